@@ -3,6 +3,7 @@ project(reaxis VERSION 0.1.0 DESCRIPTION "A layout-conversion optimizer for neur
 
 option(REAXIS_BUILD_TESTS "Build the tests and examples" OFF)
 option(REAXIS_INSTALL "Add install rules and CPack" ${PROJECT_IS_TOP_LEVEL})
+option(REAXIS_UNITY_BUILD "Compile each folder as one unit, in a third of the time" ON)
 option(REAXIS_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
 find_package(fmt REQUIRED)
@@ -21,12 +22,29 @@ function(reaxis_configure target)
                          $<$<BOOL:${REAXIS_WARNINGS_AS_ERRORS}>:-Werror>)
 endfunction()
 
+# Makes the sources of each folder one unit, so names that are private to a file must differ
+# within its folder.
+function(reaxis_group_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${REAXIS_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${reaxis_SOURCE_DIR})
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # A library of every source file below the current folder, with `include` as its public headers.
 function(reaxis_add_layer target)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   list(FILTER sources EXCLUDE REGEX "/(main|module)\\.cpp$")
   add_library(${target} STATIC ${sources})
   reaxis_configure(${target})
+  reaxis_group_by_folder(${target})
+  # So that it can go into a shared library, such as the Python module.
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 endfunction()
 

@@ -18,7 +18,7 @@ FILES = $(shell find core passes frontends tests examples -name '*.cpp' -o -name
 TYPED_PYTHON = $(shell find .ci frontends tests examples -name '*.py' -not -path 'tests/e2e/*' -not -path 'tests/package/*')
 
 .NOTPARALLEL:
-.PHONY: all configure programs demo test test-slow test-report test-tflite-models test-random bench bench-tflite sanitize bless lint format clean help
+.PHONY: all configure programs demo test test-slow test-report test-tflite-models test-random bench bench-tflite sanitize fuzz bless lint format clean help
 .PHONY: wheel package test-python test-package
 
 all: configure ## Build an optimized build/reaxis
@@ -136,6 +136,13 @@ sanitize: ## Run the C++ tests under AddressSanitizer and UBSan
 	@cmake --preset sanitize --log-level=WARNING >/dev/null
 	cmake --build --preset sanitize
 	ctest --preset sanitize
+
+# FUZZ takes the flags of tests/fuzz/run.py, such as --minutes and --targets.
+fuzz: all $(VENV)/.installed ## Fuzz the three readers for 20 minutes each
+	@$(INSTALL) clang libclang-rt-dev
+	@cmake --preset fuzz --log-level=WARNING >/dev/null
+	cmake --build --preset fuzz
+	$(VENV)/python tests/fuzz/run.py $(FUZZ)
 
 bless: programs ## Rewrite expected IR and generated docs
 	REAXIS_BLESS=1 build/reaxis_tests --gtest_brief=1 --gtest_filter='ExpectedIr.*:Docs.*'

@@ -1,7 +1,7 @@
 """Runs clang-tidy on the given C++ files, in parallel, and skips what has passed before.
 
 Usage: tidy.py BUILD_FOLDER FILE...
-A header is checked as a part of the sources that include it.
+A file is checked as a part of a unit of the build that includes it.
 """
 
 import functools
@@ -15,6 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+CONFIGURATION = ROOT / ".clang-tidy"
 INCLUDE_FOLDERS = [ROOT, *ROOT.glob("*/include")]
 INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
 
@@ -23,13 +24,14 @@ INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
 def included_by(file: Path) -> list[Path]:
     names = INCLUDE.findall(file.read_text(encoding="utf-8"))
     paths = (folder / name for name in names for folder in (file.parent, *INCLUDE_FOLDERS))
-    return [path for path in paths if path.is_file()]
+    return [path.resolve() for path in paths if path.is_file()]
 
 
-def with_headers(source: Path) -> list[Path]:
-    files = [source]
+@functools.cache
+def parts_of(unit: Path) -> list[Path]:
+    files = [unit]
     for file in files:
-        files += [header for header in included_by(file) if header not in files]
+        files += [part for part in dict.fromkeys(included_by(file)) if part not in files]
     return files
 
 
@@ -42,20 +44,23 @@ class Tidy:
         self.passed = build / "tidy-passed"
         self.passed.mkdir(exist_ok=True)
 
-    def stamp(self, source: Path) -> Path:
+    def unit_of(self, file: Path) -> Path:
+        """For a file that the build leaves out, clang-tidy takes a neighbour's flags."""
+        return next((unit for unit in self.commands if file in parts_of(unit)), file)
+
+    def stamp(self, unit: Path) -> Path:
         """A file that exists if these very inputs have passed."""
-        digest = hashlib.sha256(self.version + self.commands.get(source, "").encode())
-        configurations = (folder / ".clang-tidy" for folder in source.parents)
-        for file in [*filter(Path.is_file, configurations), *with_headers(source)]:
+        digest = hashlib.sha256(self.version + self.commands.get(unit, "").encode())
+        for file in [CONFIGURATION, *parts_of(unit)]:
             digest.update(file.read_bytes())
         return self.passed / digest.hexdigest()
 
-    def passes(self, source: Path) -> bool:
-        stamp = self.stamp(source)
+    def passes(self, unit: Path) -> bool:
+        stamp = self.stamp(unit)
         if stamp.exists():
             return True
-        command = ["clang-tidy", "--quiet", "-p", str(self.build), str(source)]
-        run = subprocess.run(command, capture_output=True, text=True, check=False)
+        command = ["clang-tidy", "--quiet", f"--config-file={CONFIGURATION}", f"-p={self.build}"]
+        run = subprocess.run([*command, unit], capture_output=True, text=True, check=False)
         if run.returncode == 0:
             stamp.touch()
         else:
@@ -65,13 +70,10 @@ class Tidy:
 
 def main(build: str, *names: str) -> int:
     tidy = Tidy(Path(build))
-    files = {Path(name).resolve() for name in names}
-    sources = {file for file in files if file.suffix == ".cpp"}
-    for header in files.difference(*map(with_headers, sources)):
-        sources.add(next((file for file in tidy.commands if header in with_headers(file)), header))
+    units = {tidy.unit_of(Path(name).resolve()) for name in names}
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(tidy.passes, sorted(sources)))
-    print(f"clang-tidy: {sum(results)} of {len(results)} files pass")
+        results = list(pool.map(tidy.passes, sorted(units)))
+    print(f"clang-tidy: {sum(results)} of {len(results)} units pass, for {len(names)} files")
     return 0 if all(results) else 1
 
 

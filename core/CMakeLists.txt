@@ -4,6 +4,8 @@ find_package(Threads REQUIRED)
 reaxis_add_layer(reaxis_core)
 target_link_libraries(reaxis_core PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> Threads::Threads)
 
+set_source_files_properties(ops/gemm.cpp ops/gemm_avx2.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 # A second matrix product, picked at run time. Only with optimization, which inlines the standard
 # library's functions and so keeps their AVX2 forms from other files.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND CMAKE_BUILD_TYPE MATCHES "^Rel")

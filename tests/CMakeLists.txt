@@ -3,6 +3,7 @@ find_package(GTest REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(reaxis_tests ${sources})
 reaxis_configure(reaxis_tests)
+reaxis_group_by_folder(reaxis_tests)
 # Optimizing the tests themselves would take longer than running them.
 target_compile_options(reaxis_tests PRIVATE -O0)
 target_link_libraries(reaxis_tests PRIVATE reaxis_frontends GTest::gmock GTest::gtest_main)

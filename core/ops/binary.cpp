@@ -8,7 +8,7 @@ namespace {
 
 enum class Form : uint8_t { Binary, Variadic, Comparison };
 
-struct Function {
+struct BinaryFunction {
   const char* name;
   const char* summary;
   Form form;
@@ -30,7 +30,7 @@ T applied(T a, T b) {
 }
 
 template <class Operator>
-Function arithmetic(const char* name, const char* summary, Form form) {
+BinaryFunction arithmetic(const char* name, const char* summary, Form form) {
   return {name,
           summary,
           form,
@@ -52,7 +52,7 @@ Dim compareExtents(const Dim& a, const Dim& b) {
 }
 
 template <class Operator>
-Function comparison(const char* name, const char* summary) {
+BinaryFunction comparison(const char* name, const char* summary) {
   return {name,
           summary,
           Form::Comparison,
@@ -62,7 +62,7 @@ Function comparison(const char* name, const char* summary) {
 }
 
 template <class Operator>
-Function bitwise(const char* name, const char* summary) {
+BinaryFunction bitwise(const char* name, const char* summary) {
   return {name, summary, Form::Binary, nullptr, applied<Operator, int64_t>};
 }
 
@@ -87,7 +87,7 @@ Dim truncatedQuotient(const Dim& a, const Dim& b) {
   return provedAtMost(1 - b, a) ? floorDiv(max(a, 0), b) : Dim::unknown();
 }
 
-std::vector<Function> functions() {
+std::vector<BinaryFunction> functions() {
   return {
       arithmetic<std::plus<>>("add", "The sum of its operands", Form::Variadic),
       arithmetic<std::minus<>>("sub", "a - b", Form::Binary),
@@ -157,7 +157,7 @@ Dims broadcastContents(const Op& op, int operand) {
   return permuted(contents, broadcastValues<int64_t>(positions, resultShape(op)));
 }
 
-std::optional<Dims> trackFunction(const Function& function, const Op& op) {
+std::optional<Dims> trackFunction(const BinaryFunction& function, const Op& op) {
   if (function.symbolic == nullptr ||
       !std::ranges::all_of(op.operands, [](const Operand& o) { return o.contents.has_value(); })) {
     return std::nullopt;
@@ -183,7 +183,7 @@ OpDef broadcasting(std::string name, std::string summary, std::vector<OperandDef
           .evaluate = inChunks(std::move(evaluate))};
 }
 
-OpDef define(const Function& function) {
+OpDef defineBinary(const BinaryFunction& function) {
   OpDef def = broadcasting(function.name, fmt::format("{}.", function.summary), {{"a"}, {"b"}},
                            [function](const Op& op) {
                              if (!isFloat(op.type(0).dtype))
@@ -275,7 +275,7 @@ OpDef where() {
 }  // namespace
 
 void addBinaryOps(OpDefs& ops) {
-  for (const Function& function : functions()) ops.push_back(define(function));
+  for (const BinaryFunction& function : functions()) ops.push_back(defineBinary(function));
   ops.insert(ops.end(), {power(), mean(), where()});
   ops.push_back(broadcasting("clip", "min(max(x, low), high).",
                              {{"x"}, {"low", Arity::Optional}, {"high", Arity::Optional}},

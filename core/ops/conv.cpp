@@ -10,8 +10,6 @@
 namespace reaxis {
 namespace {
 
-enum Operands : uint8_t { kData, kKernel, kBias };
-
 Dims spatialPart(const Dims& shape) { return {shape.begin() + 2, shape.end()}; }
 
 int64_t groupsOf(const Op& op, const Dim& groupedChannels) {

@@ -5,7 +5,7 @@
 namespace reaxis {
 namespace {
 
-enum Operands : uint8_t { kData, kIndices, kUpdates };
+enum IndexingOperands : uint8_t { kIndices = 1, kUpdates };
 
 void checkIndices(const Op& op) {
   const DType dtype = op.type(kIndices).dtype;
@@ -163,7 +163,7 @@ Types withCheckedUpdates(const Op& op, const Types& gathered) {
 }
 
 template <class T>
-T combined(const std::string& reduction, T old, T update) {
+T updated(const std::string& reduction, T old, T update) {
   using Wrapping = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
   if (reduction == "add") return static_cast<T>(static_cast<Wrapping>(old) + update);
   if (reduction == "mul") return static_cast<T>(static_cast<Wrapping>(old) * update);
@@ -187,7 +187,7 @@ Tensor scatterRuns(const Op& op, const Ints& runs, int64_t length) {
     const std::vector<T> updates = op.data(kUpdates).values<T>();
     for (int64_t i = 0; i < std::ssize(updates); ++i) {
       T& value = values[runs[i / length] * length + i % length];
-      value = combined(reduction, value, updates[i]);
+      value = updated(reduction, value, updates[i]);
     }
     return Tensor::of(data.dtype(), data.shape(), values);
   });

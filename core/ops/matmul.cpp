@@ -8,8 +8,6 @@
 namespace reaxis {
 namespace {
 
-enum Operands : uint8_t { kA, kB, kBias };
-
 template <class T>
 std::vector<T> swappedIf(bool swap, std::vector<T> axes) {
   if (swap) std::swap(axes[axes.size() - 2], axes.back());

@@ -6,8 +6,6 @@
 namespace reaxis {
 namespace {
 
-enum Operands : uint8_t { kData, kScale, kBias, kMean, kVariance };
-
 Types inferWithParameters(const Op& op) {
   for (int i = kScale; i < op.operandCount(); ++i) checkBroadcastsTo(op, i, op.shape(kData));
   return {op.type(kData)};

@@ -16,7 +16,6 @@ struct Factors {
 };
 constexpr Factors kInteger = {1, 2, 3, false};
 constexpr Factors kQLinear = {3, 2, 5, true};
-enum QLinearOperands : uint8_t { kAScale = 1, kBScale = 4, kScale = 6, kZeroPoint, kBias };
 
 std::vector<int> parametersOfA(const Factors& at) {
   return at.requantizes ? std::vector<int>{at.aZeroPoint, kAScale} : std::vector{at.aZeroPoint};
@@ -29,9 +28,9 @@ std::vector<int> parametersOfB(const Factors& at) {
 Types productType(const Op& op, const Factors& at, const Dims& shape) {
   checkDType(op, at.aZeroPoint, op.type(0).dtype);
   checkDType(op, at.bZeroPoint, op.type(at.b).dtype);
-  checkSingle(op, kScale);
-  checkSingle(op, kZeroPoint);
-  return {{at.requantizes ? op.type(kZeroPoint).dtype : DType::I32, shape}};
+  checkSingle(op, kResultScale);
+  checkSingle(op, kResultZeroPoint);
+  return {{at.requantizes ? op.type(kResultZeroPoint).dtype : DType::I32, shape}};
 }
 
 /// A parameter, or 0, with `trailing` unit axes added to line it up with a channel axis.
@@ -54,8 +53,8 @@ Tensor centred(const Tensor& codes, const Tensor& zeroPoint) {
 Tensor requantized(const Op& op, const Tensor& sums, const Tensor& scaleA, const Tensor& scaleB) {
   const std::vector<float> a = broadcastValues<float>(scaleA, sums.shape());
   const std::vector<float> b = broadcastValues<float>(scaleB, sums.shape());
-  const float scale = op.data(kScale).values<float>()[0];
-  const double zero = op.data(kZeroPoint).values<double>()[0];
+  const float scale = op.data(kResultScale).values<float>()[0];
+  const double zero = op.data(kResultZeroPoint).values<double>()[0];
   const DType dtype = op.results[0].dtype;
   Floats values = sums.values<double>();
   for (size_t i = 0; i < values.size(); ++i) {
@@ -69,8 +68,9 @@ Types inferConv(const Op& op, const Factors& at) {
   const Dims shape = convShape(op, at.b);
   for (int operand : parametersOfA(at)) checkSingle(op, operand);
   for (int operand : parametersOfB(at)) checkBroadcastsTo(op, operand, {shape[1]});
-  checkRank(op, kBias, 1);
-  if (op.has(kBias)) sameExtent(shape[1], op.shape(kBias)[0], "the length of the bias");
+  checkRank(op, kIntegerBias, 1);
+  if (op.has(kIntegerBias))
+    sameExtent(shape[1], op.shape(kIntegerBias)[0], "the length of the bias");
   return productType(op, at, shape);
 }
 
@@ -78,7 +78,7 @@ Tensor evaluateConv(const Op& op, const Factors& at) {
   const int spatial = op.rank(0) - 2;
   const Tensor sums = convolve(op, centred(op.data(0), parameter(op, at.aZeroPoint)),
                                centred(op.data(at.b), parameter(op, at.bZeroPoint, spatial + 1)),
-                               op.has(kBias) ? &op.data(kBias) : nullptr);
+                               op.has(kIntegerBias) ? &op.data(kIntegerBias) : nullptr);
   if (!at.requantizes) return sums.cast(DType::I32);
   return requantized(op, sums, parameter(op, kAScale), parameter(op, kBScale, spatial));
 }
@@ -95,11 +95,11 @@ void checkMatrixParameters(const Op& op, int matrix, const std::vector<int>& par
   for (int operand : parameters) checkBroadcastsTo(op, operand, shape);
 }
 
-Types inferMatmul(const Op& op, const Factors& at) {
+Types inferIntegerMatmul(const Op& op, const Factors& at) {
   const Dims shape = matmulShape(op, 0, at.b);
   checkMatrixParameters(op, 0, parametersOfA(at));
   checkMatrixParameters(op, at.b, parametersOfB(at));
-  checkBroadcastsTo(op, kBias, shape);
+  checkBroadcastsTo(op, kIntegerBias, shape);
   return productType(op, at, shape);
 }
 
@@ -123,11 +123,11 @@ Tensor centredMatrix(const Op& op, int matrix, int zeroPoint, const char* flag) 
   return centred(op.data(matrix), zero.reshaped(shape));
 }
 
-Tensor evaluateMatmul(const Op& op, const Factors& at) {
+Tensor evaluateIntegerMatmul(const Op& op, const Factors& at) {
   const Tensor sums = matmulProduct(op, centredMatrix(op, 0, at.aZeroPoint, "transpose_a"),
                                     centredMatrix(op, at.b, at.bZeroPoint, "transpose_b"));
   if (!at.requantizes) return sums.cast(DType::I32);
-  Floats biased = broadcastValues<double>(parameter(op, kBias), sums.shape());
+  Floats biased = broadcastValues<double>(parameter(op, kIntegerBias), sums.shape());
   std::ranges::transform(biased, sums.values<double>(), biased.begin(), std::plus<>());
   return requantized(op, Tensor::of(DType::F64, sums.shape(), biased), parameter(op, kAScale),
                      parameter(op, kBScale));
@@ -161,15 +161,14 @@ OpDef matmulOf(const char* name, const char* summary, const Factors& at) {
       .summary = summary,
       .operands = productOperands(at, "a", "b"),
       .attributes = matmulFlags(0, at.b),
-      .infer = [at](const Op& op) { return inferMatmul(op, at); },
+      .infer = [at](const Op& op) { return inferIntegerMatmul(op, at); },
       .axes = [at](const Op& op) { return ruleWithParameters(op, at); },
-      .evaluate = [at](const Op& op) { return Tensors{evaluateMatmul(op, at)}; },
+      .evaluate = [at](const Op& op) { return Tensors{evaluateIntegerMatmul(op, at)}; },
   };
 }
 
 // The remaining ops wrap an op on real numbers. Their operands are a value, its scale and its zero
 // point for each operand of that op, and then the result's scale and zero point.
-constexpr int kPerValue = 3;
 
 Op realOp(const Op& op, const std::string& name) {
   check(op.operandCount() % kPerValue == 2,

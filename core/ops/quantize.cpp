@@ -10,8 +10,6 @@
 namespace reaxis {
 namespace {
 
-enum Operands : uint8_t { kData, kScale, kZeroPoint };
-
 void checkParameters(const Op& op) {
   const Ints blocks = op.ints("block");
   check(std::ssize(blocks) == op.rank(kData) &&

@@ -192,7 +192,7 @@ Tensors evaluateRoiAlign(const Op& op) {
   return {Tensor::of(op.type(0).dtype, shape, result)};
 }
 
-enum DeformOperands : uint8_t { kKernel = 1, kOffsets, kBias, kMask };
+enum DeformOperands : uint8_t { kOffsets = 2, kDeformBias, kMask };
 
 Types inferDeformConv(const Op& op) {
   const Dims shape = convShape(op, kKernel);
@@ -207,8 +207,8 @@ Types inferDeformConv(const Op& op) {
     for (int axis = 0; axis < op.rank(0); ++axis)
       sameExtent(wanted[axis], op.shape(operand)[axis], "each extent of the offsets and the mask");
   }
-  checkRank(op, kBias, 1);
-  if (op.has(kBias)) sameExtent(shape[1], op.shape(kBias)[0], "the length of the bias");
+  checkRank(op, kDeformBias, 1);
+  if (op.has(kDeformBias)) sameExtent(shape[1], op.shape(kDeformBias)[0], "the length of the bias");
   return {{commonDType(op, 0, op.operandCount()), shape}};
 }
 
@@ -257,7 +257,7 @@ Tensors evaluateDeformConv(const Op& op) {
           {{"groups", op.integer("groups")}},
           {operandOf(windows),
            operandOf(kernel.reshaped({shape[1], splitAt(kernel.shape(), 0).inner, 1}))}};
-  if (op.has(kBias)) conv.operands.push_back(op.operands[kBias]);
+  if (op.has(kDeformBias)) conv.operands.push_back(op.operands[kDeformBias]);
   return {evaluateOp(conv)[0].reshaped(shape)};
 }
 

@@ -6,7 +6,7 @@
 namespace reaxis {
 namespace {
 
-enum Operands : uint8_t { kData, kStarts, kStops, kSteps };
+enum SliceOperands : uint8_t { kStarts = 1, kStops, kSteps };
 
 // Exporters write "no limit" as the largest 32-bit or 64-bit integer, or one near it.
 bool isBeyondAnyExtent(const Dim& bound) {
@@ -32,7 +32,7 @@ SliceRange rangeOf(const Dim& extent, const Dim& start, const Dim& stop, int64_t
           step};
 }
 
-Ints listedAxes(const Op& op) {
+Ints slicedAxes(const Op& op) {
   checkRank(op, kStarts, 1);
   const Dim& count = op.shape(kStarts)[0];
   if (!op.attributes.has("axes")) {
@@ -47,7 +47,7 @@ Ints listedAxes(const Op& op) {
 
 void moveBoundsIntoAttributes(Op& op) {
   check(op.has(kStops), "missing operand 'stops'");
-  const Ints axes = listedAxes(op);
+  const Ints axes = slicedAxes(op);
   op.attributes = {{"axes", axes}};
   if (!op.known(kStarts) || !op.known(kStops) || (op.has(kSteps) && !op.known(kSteps))) return;
   if (op.has(kSteps) && !allStatic(*op.known(kSteps))) return;

@@ -5,6 +5,7 @@
 
 #include "core/check.h"
 #include "core/ops/families.h"
+#include "core/ops/operands.h"
 #include "core/permutation.h"
 #include "core/strided.h"
 

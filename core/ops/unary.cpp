@@ -12,7 +12,7 @@ namespace {
 using RealFunction = double (*)(double x, double first, double second);
 using IntegerFunction = int64_t (*)(int64_t);
 
-struct Function {
+struct UnaryFunction {
   const char* name;
   const char* summary;
   RealFunction real;
@@ -42,7 +42,7 @@ AttributeDef parameter(const char* name, float fallback) {
   return {name, Kind::Float, double{fallback}};
 }
 
-std::vector<Function> mathFunctions() {
+std::vector<UnaryFunction> mathFunctions() {
   return {
       {"abs", "|x|", plain<std::fabs>, {}, [](int64_t x) { return x < 0 ? negate(x) : x; }},
       {"neg", "-x", [](double x, double, double) { return -x; }, {}, negate},
@@ -86,7 +86,7 @@ std::vector<Function> mathFunctions() {
   };
 }
 
-std::vector<Function> activations() {
+std::vector<UnaryFunction> activations() {
   return {
       {"relu",
        "max(x, 0)",
@@ -144,7 +144,7 @@ std::vector<Function> activations() {
   };
 }
 
-Tensors evaluateFunction(const Function& function, const Op& op) {
+Tensors evaluateFunction(const UnaryFunction& function, const Op& op) {
   const Tensor& x = op.data(0);
   if (function.real == nullptr || (function.integer != nullptr && !isFloat(x.dtype()))) {
     Ints values = x.values<int64_t>();
@@ -168,7 +168,7 @@ std::optional<Dims> trackNegation(const Op& op) {
   return contents;
 }
 
-OpDef define(const Function& function) {
+OpDef defineUnary(const UnaryFunction& function) {
   return {
       .name = function.name,
       .summary = fmt::format("{}.", function.summary),
@@ -255,8 +255,8 @@ OpDef bitCast() {
 }  // namespace
 
 void addUnaryOps(OpDefs& ops) {
-  for (const Function& function : mathFunctions()) ops.push_back(define(function));
-  for (const Function& function : activations()) ops.push_back(define(function));
+  for (const UnaryFunction& function : mathFunctions()) ops.push_back(defineUnary(function));
+  for (const UnaryFunction& function : activations()) ops.push_back(defineUnary(function));
   ops.insert(ops.end(), {cast(), bitCast()});
 }
 

@@ -15,7 +15,7 @@ struct Call {
   std::vector<const char*> constants;
 };
 
-Graph graphOf(const Call& call) {
+Graph graphOfCall(const Call& call) {
   std::string text = "graph() {\n";
   for (size_t i = 0; i < call.constants.size(); ++i)
     text += fmt::format("%{} = constant {}\n", "xab"[i], call.constants[i]);
@@ -26,7 +26,8 @@ void expectResults(const std::vector<std::pair<Call, const char*>>& table) {
   for (const auto& [call, result] : table) {
     const Graph expected =
         parseText(fmt::format("graph() {{ %y = constant {} return %y }}", result));
-    EXPECT_EQ(valueDifference(evaluate(expected, {}), evaluate(graphOf(call), {})), "") << call.op;
+    EXPECT_EQ(valueDifference(evaluate(expected, {}), evaluate(graphOfCall(call), {})), "")
+        << call.op;
   }
 }
 
@@ -141,14 +142,14 @@ TEST(Pad, SaysWhatItExpectedAndFound) {
       {{"tile(%x) {repeats = [-1]}", {kRow}}, "expected repeats of 0 or more, found [-1]"},
   };
   for (const auto& entry : table) {
-    EXPECT_THAT([&] { graphOf(entry.first); },
+    EXPECT_THAT([&] { graphOfCall(entry.first); },
                 testing::ThrowsMessage<Error>(testing::HasSubstr(entry.second)));
   }
 }
 
 TEST(AxisRules, GiveTouchedAxesTheirGrain) {
   const auto ruleOf = [](const char* op) {
-    const Graph graph = graphOf({op, {"f32[2, 8] 0"}});
+    const Graph graph = graphOfCall({op, {"f32[2, 8] 0"}});
     return toString(axisRuleOf(graph.op(graph[graph.body().nodes.back()])).value());
   };
   EXPECT_EQ(ruleOf("pad(%x) {low = [0, 4]}"), "(a, b) -> (a, b) where b: touched by 4");

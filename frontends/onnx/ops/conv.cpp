@@ -1,10 +1,9 @@
 // Conv and ConvTranspose.
+#include "core/ops/operands.h"
 #include "frontends/onnx/ops/window.h"
 
 namespace reaxis::onnx {
 namespace {
-
-enum Operands : uint8_t { kData, kKernel, kBias };
 
 ValueIds importConv(NodeImport& in) {
   const Attributes attributes = importConvAttributes(in, kKernel);

@@ -4,13 +4,12 @@
 #include <cmath>
 
 #include "core/check.h"
+#include "core/ops/operands.h"
 #include "core/permutation.h"
 #include "frontends/onnx/mapping.h"
 
 namespace reaxis::onnx {
 namespace {
-
-enum Operands : uint8_t { kA, kB, kBias };
 
 ValueIds importMatMul(NodeImport& in) {
   const bool rowVector = in.rank(kA) == 1;

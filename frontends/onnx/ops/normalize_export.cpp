@@ -1,6 +1,7 @@
 // Which of ONNX's norms spells a `normalize` or a `batch_norm` depends on where its axes lie. One
 // table of patterns serves both the exporter and the target.
 #include "core/check.h"
+#include "core/ops/operands.h"
 #include "core/permutation.h"
 #include "core/strided.h"
 #include "frontends/onnx/ops/axis_runs.h"
@@ -8,14 +9,12 @@
 namespace reaxis::onnx {
 namespace {
 
-enum Operands : uint8_t { kData, kScale, kBias, kMean, kVariance };
-
 constexpr Run kBatch{false, Parameters::Never};
 constexpr Run kChannels{false, Parameters::Either};
 constexpr Run kSpace{true, Parameters::Never};
 constexpr Run kFeatures{true, Parameters::Either};
 
-Attributes epsilonOf(const Op& op) { return {{"epsilon", op.real("epsilon")}}; }
+Attributes epsilonAttribute(const Op& op) { return {{"epsilon", op.real("epsilon")}}; }
 
 Ints joined(Ints first, const Ints& second) {
   first.insert(first.end(), second.begin(), second.end());
@@ -84,11 +83,11 @@ ValueIds emitPerChannel(NodeExport& out, std::string_view kind, const Image& ima
 }
 
 ValueIds writeBatchNorm(NodeExport& out, const Image& image) {
-  return emitPerChannel(out, "BatchNormalization", image, epsilonOf(out.op()));
+  return emitPerChannel(out, "BatchNormalization", image, epsilonAttribute(out.op()));
 }
 
 ValueIds writeInstanceNorm(NodeExport& out, const Image& image) {
-  return emitPerChannel(out, "InstanceNormalization", image, epsilonOf(out.op()));
+  return emitPerChannel(out, "InstanceNormalization", image, epsilonAttribute(out.op()));
 }
 
 /// The channels that are not normalised over.
@@ -99,7 +98,7 @@ Ints groupAxes(const Op& op, const Image& image) {
 }
 
 ValueIds writeGroupNorm(NodeExport& out, const Image& image) {
-  Attributes attributes = epsilonOf(out.op());
+  Attributes attributes = epsilonAttribute(out.op());
   attributes.set("num_groups", extentOf(out.op(), groupAxes(out.op(), image)).value());
   return emitPerChannel(out, "GroupNormalization", image, attributes);
 }

@@ -1,6 +1,7 @@
 // Ops on quantized values: the standard products, and what ONNX Runtime's quantizer writes in its
 // own domain for the ops between them.
 #include "core/named_layout.h"
+#include "core/ops/operands.h"
 #include "core/ops/support.h"
 #include "frontends/onnx/ops/spelling.h"
 #include "frontends/onnx/ops/window.h"
@@ -9,7 +10,6 @@ namespace reaxis::onnx {
 namespace {
 
 constexpr int kSinceOpset = 10;
-constexpr int kBias = 8;
 
 std::string contributed(std::string_view kind) { return fmt::format("com.microsoft:{}", kind); }
 
@@ -44,7 +44,7 @@ ValueIds importMatmul(NodeImport& in) {
 
 Names gemmFlags() { return {{"transA", "transpose_a"}, {"transB", "transpose_b"}}; }
 
-ValueIds importGemm(NodeImport& in) {
+ValueIds importQGemm(NodeImport& in) {
   declineUnless(in.real("alpha", 1) == 1 && in.has(2) && in.has(5) && in.has(7) && in.has(8));
   in.assumeRank(0, 2);
   ValueIds operands = in.inputs();
@@ -64,10 +64,10 @@ bool hasPlainParameters(const Op& op) {
 
 bool isGemm(const Op& op) {
   return op.is("qlinear_matmul") && op.rank(0) == 2 && op.rank(3) == 2 &&
-         !op.flag("transpose_result") && (op.has(kBias) || !op.attributes.empty());
+         !op.flag("transpose_result") && (op.has(kIntegerBias) || !op.attributes.empty());
 }
 
-ValueIds exportMatmul(NodeExport& out) {
+ValueIds exportQLinearMatmul(NodeExport& out) {
   const Op& op = out.op();
   const bool requantizes = op.is("qlinear_matmul");
   out.requireOpset(kSinceOpset);
@@ -79,17 +79,18 @@ ValueIds exportMatmul(NodeExport& out) {
       operands[i] = reshapedAtSource(out, i, {count});
   }
   if (isGemm(op)) {
-    operands.resize(kBias + 1, ValueId::None);
+    operands.resize(kIntegerBias + 1, ValueId::None);
     std::rotate(operands.begin() + 6, operands.end() - 1, operands.end());
     return out.emit(contributed("QGemm"), operands, givenAttributes(op, gemmFlags()));
   }
-  check(op.attributes.empty() && !op.has(kBias),
+  check(op.attributes.empty() && !op.has(kIntegerBias),
         "ONNX's quantized matrix products have neither flags nor a bias");
   return out.emit(requantizes ? "QLinearMatMul" : "MatMulInteger", operands);
 }
 
 // A product keeps its flags, so it keeps its op type too.
-std::optional<double> matmulPenalty(const Op& proposed, const Op& current, const TargetFacts&) {
+std::optional<double> qlinearMatmulPenalty(const Op& proposed, const Op& current,
+                                           const TargetFacts&) {
   const auto sameFlag = [&](const AttributeDef& def) {
     return proposed.flag(def.name) == current.flag(def.name);
   };
@@ -127,7 +128,7 @@ void addElementwise(Mappings& table, const char* kind, const char* op, int value
   };
 }
 
-ValueIds importConcat(NodeImport& in) {
+ValueIds importQLinearConcat(NodeImport& in) {
   declineUnless(in.inputCount() > 2);
   ValueIds operands = in.inputs();
   std::rotate(operands.begin(), operands.begin() + 2, operands.end());
@@ -149,7 +150,7 @@ Names poolAttributes() {
       {"kernel_shape", "window"}, {"ceil_mode", "round_up"}, {"count_include_pad", "count_pads"}};
 }
 
-ValueIds importPool(NodeImport& in) {
+ValueIds importQLinearPool(NodeImport& in) {
   declineUnless(in.rank(0) >= 3 && in.rank(0) <= 5);
   Attributes attributes = importWindow(in);
   for (const auto& [name, value] : givenAttributes(in, poolAttributes()))
@@ -171,7 +172,7 @@ ValueIds exportPool(NodeExport& out) {
   return out.emit(contributed("QLinearAveragePool"), out.operands(), attributes);
 }
 
-ValueIds importGlobalPool(NodeImport& in) {
+ValueIds importQLinearGlobalPool(NodeImport& in) {
   declineUnless(in.rank(0) >= 3);
   return in.addAll("qlinear_reduce", quantizedInputs(in, 1),
                    {{"kind", "mean"},
@@ -191,23 +192,23 @@ ValueIds exportGlobalPool(NodeExport& out) {
                   {{"channels_last", out.op().ints("axes")[0] == 1}});
 }
 
-constexpr int kSoftmaxHasOneAxis = 13;
+constexpr int kSingleAxisOpset = 13;
 
-ValueIds importSoftmax(NodeImport& in) {
+ValueIds importQLinearSoftmax(NodeImport& in) {
   const int axis = normalizedAxis(in.integer("axis", -1), in.rank(0));
-  declineUnless(in.integer("opset") >= kSoftmaxHasOneAxis || axis == in.rank(0) - 1);
+  declineUnless(in.integer("opset") >= kSingleAxisOpset || axis == in.rank(0) - 1);
   return in.addAll("qlinear_softmax", quantizedInputs(in, 1), {{"axes", Ints{axis}}});
 }
 
-ValueIds exportSoftmax(NodeExport& out) {
+ValueIds exportQLinearSoftmax(NodeExport& out) {
   const Ints axes = out.op().ints("axes");
   check(axes.size() == 1 && !out.op().flag("log"), "QLinearSoftmax is a plain one along one axis");
   return out.emit(contributed("QLinearSoftmax"), out.operands(),
-                  {{"axis", axes[0]}, {"opset", kSoftmaxHasOneAxis}});
+                  {{"axis", axes[0]}, {"opset", kSingleAxisOpset}});
 }
 
 // Off the last axis the runtime transposes there and back.
-std::optional<double> softmaxPenalty(const Op& proposed, const Op&, const TargetFacts&) {
+std::optional<double> qlinearSoftmaxPenalty(const Op& proposed, const Op&, const TargetFacts&) {
   const Ints axes = proposed.ints("axes");
   if (axes.size() != 1) return std::nullopt;
   return axes[0] == proposed.rank(0) - 1 ? 0 : 2;
@@ -219,24 +220,25 @@ void addQLinearMappings(Mappings& table) {
   addConv(table, "ConvInteger", "conv_integer", 1);
   addConv(table, "QLinearConv", "qlinear_conv", 3);
   table.imports["MatMulInteger"] = table.imports["QLinearMatMul"] = importMatmul;
-  table.imports[contributed("QGemm")] = importGemm;
-  table.exports["matmul_integer"] = table.exports["qlinear_matmul"] = {exportMatmul, matmulPenalty};
+  table.imports[contributed("QGemm")] = importQGemm;
+  table.exports["matmul_integer"] =
+      table.exports["qlinear_matmul"] = {exportQLinearMatmul, qlinearMatmulPenalty};
 
   addElementwise(table, "QLinearAdd", "qlinear_add", 2);
   addElementwise(table, "QLinearMul", "qlinear_mul", 2);
   addElementwise(table, "QLinearSigmoid", "qlinear_sigmoid", 1);
   addElementwise(table, "QLinearLeakyRelu", "qlinear_leaky_relu", 1, {{"alpha", "alpha"}});
-  table.imports[contributed("QLinearConcat")] = importConcat;
+  table.imports[contributed("QLinearConcat")] = importQLinearConcat;
   table.exports["qlinear_concat"] = {exportConcat};
-  table.imports[contributed("QLinearAveragePool")] = importPool;
+  table.imports[contributed("QLinearAveragePool")] = importQLinearPool;
   table.exports["qlinear_average_pool"] = {exportPool};
-  table.imports[contributed("QLinearGlobalAveragePool")] = importGlobalPool;
+  table.imports[contributed("QLinearGlobalAveragePool")] = importQLinearGlobalPool;
   table.exports["qlinear_reduce"] = {
       exportGlobalPool, [](const Op& proposed, const Op&, const TargetFacts&) {
         return isGlobalPool(proposed) ? std::optional(0.0) : std::nullopt;
       }};
-  table.imports[contributed("QLinearSoftmax")] = importSoftmax;
-  table.exports["qlinear_softmax"] = {exportSoftmax, softmaxPenalty};
+  table.imports[contributed("QLinearSoftmax")] = importQLinearSoftmax;
+  table.exports["qlinear_softmax"] = {exportQLinearSoftmax, qlinearSoftmaxPenalty};
 }
 
 }  // namespace reaxis::onnx

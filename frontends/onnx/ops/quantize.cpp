@@ -6,8 +6,6 @@
 namespace reaxis::onnx {
 namespace {
 
-enum Operands : uint8_t { kData, kScale, kZeroPoint };
-
 constexpr int kPerAxisOpset = 13;
 constexpr int kBlockedOpset = 21;
 
@@ -61,7 +59,7 @@ bool needsBlocks(const Op& op) {
 }
 
 /// The operands, with the parameters expanded to `full` and then reshaped to `shape`.
-ValueIds withParameters(NodeExport& out, const Dims& full, const Dims& shape) {
+ValueIds withParametersIn(NodeExport& out, const Dims& full, const Dims& shape) {
   ValueIds operands = out.operands();
   for (int i = kScale; i < out.op().operandCount(); ++i) {
     if (product(out.op().shape(i)) == product(full)) {
@@ -83,14 +81,14 @@ ValueIds exportParameters(NodeExport& out, Attributes& attributes) {
     const int64_t axis = blocked.empty() ? op.rank(kData) - 1 : blocked[0];
     attributes.set("axis", axis);
     attributes.set("block_size", op.ints("block")[axis]);
-    return withParameters(out, blockCounts(op), blockCounts(op));
+    return withParametersIn(out, blockCounts(op), blockCounts(op));
   }
   const Dims shape = parameterShape(op);
   const Ints varying = axesOtherThanOne(shape);
-  if (varying.empty()) return withParameters(out, shape, {});
+  if (varying.empty()) return withParametersIn(out, shape, {});
   out.requireOpset(kPerAxisOpset);
   attributes.set("axis", varying[0]);
-  return withParameters(out, shape, {shape[varying[0]]});
+  return withParametersIn(out, shape, {shape[varying[0]]});
 }
 
 /// The opset that first has codes of this type.

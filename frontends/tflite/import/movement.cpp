@@ -95,7 +95,7 @@ ValueIds readMirrorPad(In& in) {
 }
 
 /// An input whose length is a rank.
-ValueId perAxis(In& in, int input) {
+ValueId listPerAxis(In& in, int input) {
   declineUnless(allStatic(in.shape(in.input(input))));
   return in.indices(input);
 }
@@ -125,12 +125,12 @@ std::optional<ValueId> upsampled(In& in, ValueId x, const Dims& repeats) {
 ValueIds readTile(In& in) {
   if (const std::optional<ValueId> image = upsampled(in, in.input(0), in.elements(1)))
     return {*image};
-  return in.addAll("tile", {in.input(0), perAxis(in, 1)});
+  return in.addAll("tile", {in.input(0), listPerAxis(in, 1)});
 }
 
-ValueIds readBroadcastTo(In& in) { return in.addAll("expand", {in.input(0), perAxis(in, 1)}); }
+ValueIds readBroadcastTo(In& in) { return in.addAll("expand", {in.input(0), listPerAxis(in, 1)}); }
 
-ValueIds readFill(In& in) { return in.addAll("expand", {in.input(1), perAxis(in, 0)}); }
+ValueIds readFill(In& in) { return in.addAll("expand", {in.input(1), listPerAxis(in, 0)}); }
 
 ValueIds readZerosLike(In& in) {
   const ValueId x = in.input(0);

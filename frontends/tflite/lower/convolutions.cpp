@@ -1,14 +1,12 @@
 // Convolutions as the 2-D ones that XNNPACK runs, wherever that is possible.
 #include "core/ops/conv.h"
+#include "core/ops/operands.h"
 #include "frontends/tflite/lower/lowering.h"
 
 namespace reaxis::tflite {
 namespace {
 
 using Window = std::vector<WindowAxis>;
-
-constexpr int kKernel = 1;
-constexpr int kBias = 2;
 
 ValueId biasOf(const Site& op) { return op.has(kBias) ? op.node.operands[kBias] : ValueId::None; }
 

@@ -1,13 +1,10 @@
 // Ops on quantized values, as their float twins between dequantize and quantize. The exporter makes
 // integer operators of those again wherever TFLite has one.
+#include "core/ops/operands.h"
 #include "frontends/tflite/lower/lowering.h"
 
 namespace reaxis::tflite {
 namespace {
-
-enum ProductOperands : uint8_t { kA = 0, kB = 3, kResultScale = 6, kBias = 8 };
-/// A value is followed by its scale and its zero point.
-constexpr int kPerValue = 3;
 
 /// Lines a parameter up with the axis that has `trailing` axes after it, unless it is one number.
 Expression parameter(const Site& op, int operand, int trailing = 0) {
@@ -29,13 +26,15 @@ Expression quantized(const Site& op, Expression real, int scale) {
 Replacement lowerProduct(const Site& op, bool isConv) {
   // Parameters follow the result's axes, which are the operands' own only without flags.
   if (!isConv && !op.attributes.empty()) return std::nullopt;
-  ValueIds others = {dequantized(op, kB, isConv ? op.rank(kB) - 1 : 0)};
-  if (op.has(kBias)) {
-    others.push_back(op.operand(kBias).cast(DType::F32) * (parameter(op, kA + 1).cast(DType::F32) *
-                                                           parameter(op, kB + 1).cast(DType::F32)));
+  ValueIds others = {dequantized(op, kBCodes, isConv ? op.rank(kBCodes) - 1 : 0)};
+  if (op.has(kIntegerBias)) {
+    others.push_back(op.operand(kIntegerBias).cast(DType::F32) *
+                     (parameter(op, kACodes + 1).cast(DType::F32) *
+                      parameter(op, kBCodes + 1).cast(DType::F32)));
   }
-  return quantized(op, dequantized(op, kA).apply(isConv ? "conv" : "matmul", others, op.attributes),
-                   kResultScale);
+  return quantized(
+      op, dequantized(op, kACodes).apply(isConv ? "conv" : "matmul", others, op.attributes),
+      kResultScale);
 }
 
 Replacement lowerWrapped(const Site& op, const std::string& name) {

@@ -16,7 +16,7 @@ bool suitsKernel(const Site& op) {
   return op.rank(0) == 4 && !op.attributes.has("dilations") && op.ints("window") != Ints{1, 1};
 }
 
-Replacement liftToTwoAxes(const Site& op) {
+Replacement liftPoolToTwoAxes(const Site& op) {
   if (op.rank(0) != 3 || op.results.size() > 1) return std::nullopt;
   return op.again(op.x().unsqueezed(2), withUnitWindowAxis(op)).reshaped(op.result().shape);
 }
@@ -156,7 +156,7 @@ Replacement lowerMaxUnpool(const Site& op) {
 
 void addPoolLowerings(Lowerings& lowerings) {
   for (const char* pool : {"max_pool", "average_pool", "lp_pool"})
-    lowerings.emplace(pool, liftToTwoAxes);
+    lowerings.emplace(pool, liftPoolToTwoAxes);
   lowerings.insert({{"max_pool", lowerMaxPool},
                     {"average_pool", lowerAveragePool},
                     {"lp_pool", lowerLpPool},

@@ -2,13 +2,12 @@
 #include <cmath>
 
 #include "core/op_hooks.h"
+#include "core/ops/operands.h"
 #include "frontends/tflite/lower/lowering.h"
 #include "frontends/tflite/quantization.h"
 
 namespace reaxis::tflite {
 namespace {
-
-enum Operands : uint8_t { kData, kScale, kZeroPoint };
 
 /// The same real numbers as i8 codes, for unsigned or narrower ones.
 Tensor asSignedBytes(const Tensor& codes) {
@@ -45,7 +44,7 @@ Replacement dequantizeSignedCodes(const Site& op) {
 }
 
 /// As f32, with one entry for each index of an axis that has blocks.
-Expression parameter(const Site& op, int operand) {
+Expression quantizationParameter(const Site& op, int operand) {
   Expression values = op.operand(operand).cast(DType::F32);
   const Ints blocks = op.ints("block");
   for (int own = 0; own < values.rank(); ++own) {
@@ -60,8 +59,8 @@ Expression parameter(const Site& op, int operand) {
 Replacement dequantizeByArithmetic(const Site& op) {
   if (quantizationOf(op)) return std::nullopt;
   Expression x = op.x().cast(DType::F32);
-  if (op.has(kZeroPoint)) x = x - parameter(op, kZeroPoint);
-  return (x * parameter(op, kScale)).cast(op.result().dtype);
+  if (op.has(kZeroPoint)) x = x - quantizationParameter(op, kZeroPoint);
+  return (x * quantizationParameter(op, kScale)).cast(op.result().dtype);
 }
 
 Expression saturated(Expression codes, DType dtype) {
@@ -77,8 +76,10 @@ Replacement lowerQuantize(const Site& op) {
     return op.x().constant(evaluateOp(op).at(0));
   }
   if (quantizationOf(op) || !isInteger(codes) || bitWidth(codes) > 16) return std::nullopt;
-  const Expression steps = (op.x().cast(DType::F32) / parameter(op, kScale)).apply("round");
-  return saturated(op.has(kZeroPoint) ? steps + parameter(op, kZeroPoint) : steps, codes);
+  const Expression steps =
+      (op.x().cast(DType::F32) / quantizationParameter(op, kScale)).apply("round");
+  return saturated(op.has(kZeroPoint) ? steps + quantizationParameter(op, kZeroPoint) : steps,
+                   codes);
 }
 
 Replacement lowerDynamicQuantize(const Site& op) {

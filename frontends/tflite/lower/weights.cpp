@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/op_hooks.h"
+#include "core/ops/operands.h"
 #include "core/readers.h"
 #include "frontends/tflite/lower/lowering.h"
 #include "passes/cleanup.h"
@@ -11,7 +12,6 @@ namespace reaxis::tflite {
 namespace {
 
 constexpr int kWeights = 1;
-constexpr int kBias = 2;
 
 /// A value as the transpose of another.
 struct Transposed {
