@@ -1,4 +1,4 @@
-#include "core/equivalence.h"
+#include "reaxis/equivalence.h"
 
 #include <random>
 
@@ -7,6 +7,7 @@
 #include "core/op_hooks.h"
 #include "core/ops/indexing.h"
 #include "core/ops/support.h"
+#include "core/rewrite.h"
 
 namespace reaxis {
 namespace {
@@ -93,14 +94,17 @@ std::string describePorts(const Arrangement& arrangement) {
   return fmt::format("{}", fmt::join(ports, ", "));
 }
 
-class Checker {
+class EquivalenceChecker {
  public:
-  Checker(Op op, const std::vector<Tensor>& operands) : op_(std::move(op)) {
+  /// `operands` has the data of each operand that is present. `op` need not know it, which is how
+  /// a run-time list is tested.
+  EquivalenceChecker(Op op, const Tensors& operands) : op_(std::move(op)) {
     auto next = operands.begin();
     Op withData = op_;
-    for (Operand& operand : withData.operands) {
-      check(!operand.present || next != operands.end(), "expected data for each operand");
-      if (operand.present) operand = operandOf(*next++);
+    for (int i = 0; i < op_.operandCount(); ++i) {
+      if (!op_.has(i)) continue;
+      withData.operands[i] = operandOf(*next++);
+      if (!op_.type(i).isStatic()) op_.operands[i].type = withData.type(i);
     }
     operands_ = withData.operands;
     expected_ = evaluateOp(withData);
@@ -165,8 +169,7 @@ class Checker {
     if (contains(seen, arrangement.op.attributes)) return;
     seen.push_back(arrangement.op.attributes);
     ++count_;
-    withContext([&] { return fmt::format("{} with ports {}", op_.def->name, ports); },
-                [&] { compare(arrangement); });
+    withContext([&] { return fmt::format("with ports {}", ports); }, [&] { compare(arrangement); });
   }
 
   Tensor arrangedOperand(const Arrangement& arrangement, int i) const {
@@ -200,10 +203,44 @@ class Checker {
   int count_ = 0;
 };
 
+/// The sizes that `inputs` give to the symbols of the graph's inputs.
+std::unordered_map<std::string, Dim> sizesOfSymbols(const Graph& graph,
+                                                    const NamedTensors& inputs) {
+  std::unordered_map<std::string, Dim> sizes;
+  for (size_t i = 0; i < graph.inputs.size(); ++i) {
+    const auto input = inputs.find(graph.inputs[i].name);
+    const Type& type = graph[graph.body().arguments[i]].type;
+    if (input == inputs.end() || input->second.rank() != type.rank()) continue;
+    for (int axis = 0; axis < type.rank(); ++axis) {
+      if (const std::string* symbol = type.shape[axis].symbolName())
+        sizes.emplace(*symbol, input->second.shape()[axis]);
+    }
+  }
+  return sizes;
+}
+
 }  // namespace
 
-int checkLayoutEquivalence(Op op, const std::vector<Tensor>& operands) {
-  return Checker(std::move(op), operands).run();
+std::map<std::string, int> checkLayoutEquivalence(const Graph& graph, const NamedTensors& inputs) {
+  Graph fixed = graph;
+  inferAllTypes(fixed, sizesOfSymbols(graph, inputs));
+  std::map<ValueId, Tensor> values;
+  evaluate(fixed, inputs, [&](ValueId id, const Tensor& value) { values.emplace(id, value); });
+
+  std::map<std::string, int> forms;
+  fixed.forEachNode([&](NodeId id) {
+    const Node& node = fixed[id];
+    const bool hasRun = !node.results.empty() && values.contains(node.results[0]);
+    if (!hasRun || !node.regions.empty()) return;
+    Tensors operands;
+    for (ValueId operand : node.operands) {
+      if (operand != ValueId::None) operands.push_back(values.at(operand));
+    }
+    forms[node.def->name] +=
+        withContext([&] { return describe(fixed, node); },
+                    [&] { return EquivalenceChecker(fixed.op(node), operands).run(); });
+  });
+  return forms;
 }
 
 }  // namespace reaxis

@@ -1,68 +1,36 @@
 // Convert-then-run equals run-then-convert, for every registered op.
-#include "core/equivalence.h"
+#include "reaxis/equivalence.h"
 
 #include <gmock/gmock.h>
 
 #include <fstream>
 #include <sstream>
 
-#include "core/check.h"
 #include "core/permutation.h"
-#include "core/rewrite.h"
-#include "reaxis/evaluate.h"
+#include "reaxis/error.h"
 #include "reaxis/text.h"
 #include "tests/support/golden.h"
 
 namespace reaxis {
 namespace {
 
+using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
 
-struct Sample {
-  std::string name;
-  Op op;
-  std::vector<Tensor> operands;
-};
-
-/// The nodes of op_samples.rx, with these sizes for a, b, c and d.
-std::vector<Sample> samples(const Ints& sizes) {
+/// Checks op_samples.rx with these sizes for a, b, c and d.
+std::map<std::string, int> checkSamples(const Ints& sizes) {
   std::ostringstream text;
   text << std::ifstream(sourcePath("tests/core/op_samples.rx")).rdbuf();
-  Graph graph = parseText(text.str(), "op_samples.rx");
-  inferAllTypes(graph, {{"a", sizes[0]}, {"b", sizes[1]}, {"c", sizes[2]}, {"d", sizes[3]}});
-  std::map<ValueId, Tensor> values;
-  evaluate(graph, seededInputs(graph, 0),
-           [&](ValueId id, const Tensor& value) { values.emplace(id, value); });
-
-  std::vector<Sample> all;
-  graph.forEachNode([&](NodeId id) {
-    const Node& node = graph[id];
-    Sample& sample = all.emplace_back(Sample{graph[node.results[0]].name, graph.op(node)});
-    for (ValueId operand : node.operands) {
-      if (operand != ValueId::None) sample.operands.push_back(values.at(operand));
-    }
-  });
-  return all;
-}
-
-const Ints kDistinct = {2, 3, 6, 4};
-
-/// Returns how many forms of each op were checked.
-std::map<std::string, int> checkAll(const Ints& sizes) {
-  std::map<std::string, int> forms;
-  for (const Sample& sample : samples(sizes)) {
-    EXPECT_NO_THROW(forms[sample.op.def->name] +=
-                    checkLayoutEquivalence(sample.op, sample.operands))
-        << "sample %" << sample.name;
-  }
-  return forms;
+  const Graph graph = parseText(text.str(), "op_samples.rx");
+  const SymbolSizes symbols = {{"a", sizes[0]}, {"b", sizes[1]}, {"c", sizes[2]}, {"d", sizes[3]}};
+  return checkLayoutEquivalence(graph, seededInputs(graph, 0, symbols));
 }
 
 TEST(Equivalence, HoldsForEveryOpWithDistinctExtents) {
   // These have no evaluation of their own to compare, or hold other ops.
   const Strings exempt = {"opaque", "shape", "if", "loop", "scan", "call"};
-  const std::map<std::string, int> forms = checkAll(kDistinct);
+  const std::map<std::string, int> forms = checkSamples({2, 3, 6, 4});
   for (const OpDef* def : registeredOps()) {
     if (contains(exempt, def->name)) continue;
     ASSERT_TRUE(forms.contains(def->name)) << "op_samples.rx has no sample of " << def->name;
@@ -72,39 +40,57 @@ TEST(Equivalence, HoldsForEveryOpWithDistinctExtents) {
   }
 }
 
-TEST(Equivalence, HoldsWithEqualExtents) { checkAll({4, 4, 4, 4}); }
+TEST(Equivalence, HoldsWithEqualExtents) { EXPECT_NO_THROW(checkSamples({4, 4, 4, 4})); }
 
-TEST(Equivalence, HoldsWithUnitExtents) { checkAll({1, 1, 4, 5}); }
+TEST(Equivalence, HoldsWithUnitExtents) { EXPECT_NO_THROW(checkSamples({1, 1, 4, 5})); }
 
-/// Checks a sample under a changed copy of its op's definition.
-void checkWith(const std::string& name, const std::function<void(OpDef&)>& change) {
-  const std::vector<Sample> all = samples({4, 4, 4, 4});
-  Sample sample = *std::ranges::find(all, name, &Sample::name);
-  OpDef def = *sample.op.def;
-  change(def);
-  sample.op.def = &def;
-  checkLayoutEquivalence(sample.op, sample.operands);
+TEST(Equivalence, TakesExtentsThatOnlyTheDataGives) {
+  const Graph graph = parseText(R"(graph(%x: f32[n, 3], %keep: bool[n]) {
+    %rows = compress(%x, %keep) {axis = 0}
+    %y = abs(%rows)
+    return %y
+  })");
+  const NamedTensors inputs = seededInputs(graph, 0, {{"n", 16}});
+  EXPECT_GT(checkLayoutEquivalence(graph, inputs).at("abs"), 1);
+}
+
+/// Expects `call`, on an operand `%x`, to pass, and to fail once its op's definition is changed.
+void expectCaught(const std::string& call, const std::function<void(OpDef&)>& change) {
+  Graph graph = parseText("graph(%x: f32[4, 4, 4, 4]) { %y = " + call + " return %y }");
+  const auto checkGraph = [&] { checkLayoutEquivalence(graph, seededInputs(graph, 0)); };
+  EXPECT_NO_THROW(checkGraph());
+  Node& node = graph[graph.body().nodes.back()];
+  OpDef changed = *node.def;
+  change(changed);
+  node.def = &changed;
+  EXPECT_THAT(checkGraph, ThrowsMessage<Error>(AllOf(HasSubstr("`y`"), HasSubstr("result 0: "))));
+}
+
+void expectWrongKindCaught(const std::string& call, const std::string& attribute,
+                           AttributeKind kind) {
+  expectCaught(call, [&](OpDef& def) {
+    AttributeDef& wrong = *std::ranges::find(def.attributes, attribute, &AttributeDef::name);
+    wrong = {attribute, kind};
+  });
 }
 
 TEST(Equivalence, CatchesAnAxisDeclaredAsAPlainInteger) {
-  const auto plainAxis = [](OpDef& def) {
-    std::ranges::find(def.attributes, "axis", &AttributeDef::name)->kind = AttributeKind::Int;
-  };
-  EXPECT_THAT([&] { checkWith("cumulative", plainAxis); },
-              ThrowsMessage<Error>(HasSubstr("elements differ")));
+  expectWrongKindCaught("cumulative(%x) {axis = 1}", "axis", AttributeKind::Int);
+}
+
+TEST(Equivalence, CatchesAnAxisSetDeclaredAsPlainIntegers) {
+  expectWrongKindCaught("softmax(%x) {axes = [1]}", "axes", AttributeKind::Ints);
 }
 
 TEST(Equivalence, CatchesAGrainThatDoesNotHold) {
   // A mirrored pair of indices is not the pair in its old order.
-  const auto inPairs = [](OpDef& def) {
+  expectCaught(R"(pad(%x) {low = [0, 0, 2, 0], mode = "symmetric"})", [](OpDef& def) {
     def.axes = [](const Op& op) {
       AxisRule rule = AxisRule::carried(op.rank(0));
       rule.labels[2] = {Role::Touched, 2};
       return rule;
     };
-  };
-  EXPECT_THAT([&] { checkWith("pad_symmetric", inPairs); },
-              ThrowsMessage<Error>(HasSubstr("elements differ")));
+  });
 }
 
 }  // namespace
