@@ -1,5 +1,5 @@
-# The examples see only the public headers. Each runs as a test. On its own, this folder is a
-# project that uses an installed Reaxis.
+# The examples see only the public headers. On its own, this folder is a project that uses an
+# installed Reaxis.
 if(NOT TARGET reaxis::reaxis)
   cmake_minimum_required(VERSION 3.25)
   project(reaxis_examples LANGUAGES CXX)
@@ -7,17 +7,24 @@ if(NOT TARGET reaxis::reaxis)
   enable_testing()
 endif()
 
-function(reaxis_add_example name)
-  add_executable(${name} ${name}.cpp)
-  target_link_libraries(${name} PRIVATE reaxis::reaxis)
-  set_target_properties(${name} PROPERTIES CXX_EXTENSIONS OFF)
+foreach(example conv_tile run_passes custom_op custom_pass custom_target)
+  add_executable(${example} ${example}.cpp)
+  target_link_libraries(${example} PRIVATE reaxis::reaxis)
+  set_target_properties(${example} PROPERTIES CXX_EXTENSIONS OFF)
+endforeach()
+
+# A test that the command prints something that matches `pattern`.
+function(expect_output name pattern)
+  add_test(NAME example_${name} COMMAND ${ARGN})
+  set_tests_properties(example_${name} PROPERTIES PASS_REGULAR_EXPRESSION "${pattern}"
+                       FAIL_REGULAR_EXPRESSION "error:|ERROR:")
 endfunction()
 
-reaxis_add_example(conv_tile)
-add_test(NAME example_conv_tile COMMAND conv_tile)
-set_tests_properties(example_conv_tile PROPERTIES PASS_REGULAR_EXPRESSION "repeats = .1, 1, 1, 2.")
-
-reaxis_add_example(custom_pass)
-add_test(NAME example_custom_pass
-         COMMAND custom_pass opt ${CMAKE_CURRENT_SOURCE_DIR}/classifier.rx --passes=count-ops)
-set_tests_properties(example_custom_pass PROPERTIES PASS_REGULAR_EXPRESSION "conv: 2")
+set(models ${CMAKE_CURRENT_SOURCE_DIR})
+expect_output(conv_tile "repeats = .1, 1, 1, 2." conv_tile)
+expect_output(run_passes "before.*high = .0, 0, 1, 2.*after.*high = .0, 1, 2, 0"
+              run_passes ${models}/pad_dense.rx pad_dense.onnx)
+expect_output(custom_op "right in [1-9][0-9]+ layouts.*roll[^\n]*axis = 3" custom_op)
+expect_output(custom_pass "conv: 2" custom_pass opt ${models}/classifier.rx --passes=count-ops)
+expect_output(custom_target "HWIO.*softmax[^\n]*axes = .3.*max_pool[^\n]*NHWC.*high = .0, 0, 3, 0"
+              custom_target opt ${models}/segmenter.rx --passes=convert-for-npu)
