@@ -122,7 +122,7 @@ std::string pageJson(const PageContents& contents) {
                      {"before", stageJson(contents.source, before, summary.before)},
                      {"after", stageJson(contents.result, after, summary.after)}};
   std::string text;
-  for (const char c : jsonText(json, -1)) c == '<' ? text += "\\u003c" : text += c;
+  for (const char c : jsonText(json, -1)) text += c == '<' ? "\\u003c" : std::string(1, c);
   return text;
 }
 

@@ -41,7 +41,8 @@ std::string layoutToTry(const std::string& present, const std::string& to) {
     return NamedLayout(name, "NC").withSpatialRank(2).name();
   };
   const std::string now = present.empty() ? "NCHW" : plain(present);
-  return now != plain(to) ? to : now == "NHWC" ? "NCHW" : "NHWC";
+  if (now != plain(to)) return to;
+  return now == "NHWC" ? "NCHW" : "NHWC";
 }
 
 std::vector<Trial> portTrials(const Graph& graph, const std::vector<layout::Conflict>& conflicts,
