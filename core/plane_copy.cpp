@@ -2,14 +2,18 @@
 #include "core/plane_copy.h"
 
 #include <algorithm>
-#include <array>
 #include <cstring>
+#include <memory>
 #include <utility>
 
 namespace reaxis {
 namespace {
 
 constexpr int64_t kVectorBytes = 16;
+constexpr int64_t kCacheLineBytes = 64;
+/// The sides of a tile, which fits the second-level cache.
+constexpr int64_t kReadRunBytes = 1024;
+constexpr int64_t kWrittenRunBytes = 256;
 
 /// Transposes a square of one vector's width.
 template <class Element>
@@ -50,19 +54,24 @@ struct Square {
   }
 };
 
-/// A last square that would stick out overlaps the one before it instead.
+/// Visits where each piece of `count` elements starts. A last piece that would stick out overlaps
+/// the one before it instead.
+template <class Visit>
+[[gnu::always_inline]] inline void forEachStart(int64_t count, int64_t piece, Visit visit) {
+  const int64_t last = std::max<int64_t>(count - piece, 0);
+  for (int64_t start = 0; start < count; start += piece) visit(std::min(start, last));
+}
+
 template <class Element>
-void transposeTile(const std::byte* source, CopyLoop rows, CopyLoop columns, std::byte* out) {
+void transposeDirectly(const std::byte* source, CopyLoop rows, CopyLoop columns, std::byte* out) {
   using Block = Square<Element>;
-  for (int64_t top = 0; top < rows.count; top += Block::kSide) {
-    const int64_t row = std::max<int64_t>(std::min(top, rows.count - Block::kSide), 0);
-    for (int64_t left = 0; left < columns.count; left += Block::kSide) {
-      const int64_t column = std::min(left, columns.count - Block::kSide);
+  forEachStart(rows.count, Block::kSide, [&](int64_t row) {
+    forEachStart(columns.count, Block::kSide, [&](int64_t column) {
       Block::transpose(source + (row + column * columns.sourceStride) * Block::kBytes,
                        columns.sourceStride, out + (row * rows.outStride + column) * Block::kBytes,
                        rows.outStride, rows.count);
-    }
-  }
+    });
+  });
 }
 
 template <int64_t Bytes>
@@ -80,33 +89,51 @@ void copyElements(const std::byte* source, const std::byte* /*sourceEnd*/, CopyL
   }
 }
 
-// Tiles go through a buffer, so that memory is read and written in long runs. Strides that are
-// powers of two would otherwise map all lines of a tile to the same few sets of the cache.
+void prefetch(const std::byte* start, int64_t bytes) {
+  for (int64_t at = 0; at < bytes; at += kCacheLineBytes) __builtin_prefetch(start + at, 0, 2);
+}
+
+// Tiles go through a buffer, so that memory is read and written in runs. Strides that are powers
+// of two would otherwise map all lines of a tile to the same few sets of the cache. The runs are
+// too short for the processor to see them coming, so each is asked for ahead of time.
 template <class Element>
 void transposeInTiles(const std::byte* source, CopyLoop rows, CopyLoop columns, std::byte* out) {
   constexpr int64_t kBytes = sizeof(Element);
   constexpr int64_t kSide = Square<Element>::kSide;
-  constexpr int64_t kTile = kBytes == 1 ? 256 : 512 / kBytes;
-  constexpr int64_t kPitch = kTile + 64 / kBytes;
-  std::array<std::byte, kTile * kPitch * kBytes> tile;
-  std::array<std::byte, kSide * kPitch * kBytes> strip;
-  const int64_t height = std::min(kTile, rows.count);
-  const int64_t width = std::min(kTile, columns.count);
-  for (int64_t left = 0; left < columns.count; left += kTile) {
-    const int64_t column = std::min(left, columns.count - width);
-    for (int64_t top = 0; top < rows.count; top += kTile) {
-      const int64_t row = std::min(top, rows.count - height);
-      copyElements<kBytes>(source + (row + column * columns.sourceStride) * kBytes, nullptr,
-                           {width, columns.sourceStride, kPitch}, {height, 1}, tile.data());
-      for (int64_t next = 0; next < height; next += kSide) {
-        const int64_t first = std::min(next, height - kSide);
-        transposeTile<Element>(tile.data() + first * kBytes, {kSide, 1, kPitch}, {width, kPitch},
-                               strip.data());
-        copyElements<kBytes>(strip.data(), nullptr, {kSide, kPitch, rows.outStride}, {width, 1},
-                             out + ((row + first) * rows.outStride + column) * kBytes);
-      }
+  constexpr int64_t kPitch = (kWrittenRunBytes + kCacheLineBytes) / kBytes;
+  constexpr int64_t kRowsAhead = 8;
+  const int64_t height = std::min(kReadRunBytes / kBytes, rows.count);
+  const int64_t width = std::min(kWrittenRunBytes / kBytes, columns.count);
+  const int64_t sourceStep = columns.sourceStride * kBytes;
+  const int64_t outStep = rows.outStride * kBytes;
+  const auto tile = std::make_unique_for_overwrite<std::byte[]>(height * kPitch * kBytes);
+
+  const auto gather = [&](const std::byte* from) {
+    forEachStart(width, kSide, [&](int64_t column) {
+      const std::byte* next = from + std::min(column + kSide, width - kSide) * sourceStep;
+      forEachStart(height, kSide, [&](int64_t row) {
+        // Each square asks for its share of the next kSide runs.
+        constexpr int64_t kSquaresPerLine = kCacheLineBytes / kVectorBytes;
+        const int64_t square = row / kSide;
+        for (int64_t run = square % kSquaresPerLine; run < kSide; run += kSquaresPerLine)
+          prefetch(next + run * sourceStep + row * kBytes, 1);
+        Square<Element>::transpose(from + column * sourceStep + row * kBytes, columns.sourceStride,
+                                   &tile[(row * kPitch + column) * kBytes], kPitch, kSide);
+      });
+    });
+  };
+  const auto scatter = [&](std::byte* to) {
+    for (int64_t row = 0; row < height; ++row) {
+      prefetch(to + std::min(row + kRowsAhead, height - 1) * outStep, width * kBytes);
+      std::memcpy(to + row * outStep, &tile[row * kPitch * kBytes], width * kBytes);
     }
-  }
+  };
+  forEachStart(columns.count, width, [&](int64_t column) {
+    forEachStart(rows.count, height, [&](int64_t row) {
+      gather(source + column * sourceStep + row * kBytes);
+      scatter(out + row * outStep + column * kBytes);
+    });
+  });
 }
 
 template <class Element>
@@ -121,7 +148,7 @@ void copyPlane(const std::byte* source, const std::byte* sourceEnd, CopyLoop row
                            columns.count >= kSide &&
                            (rows.count >= kSide || lastLoadEnd <= sourceEnd - source);
   if (!isTranspose) return copyElements<kBytes>(source, sourceEnd, rows, columns, out);
-  if (rows.count <= kShortRun) return transposeTile<Element>(source, rows, columns, out);
+  if (rows.count <= kShortRun) return transposeDirectly<Element>(source, rows, columns, out);
   transposeInTiles<Element>(source, rows, columns, out);
 }
 

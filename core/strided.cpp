@@ -1,6 +1,8 @@
 #include "core/strided.h"
 
 #include <algorithm>
+#include <future>
+#include <memory>
 
 #include "core/parallel.h"
 #include "core/plane_copy.h"
@@ -80,6 +82,34 @@ void copyStrided(const std::byte* source, int elementBytes, const StridedView& v
       copy(source + from * elementBytes, sourceEnd, part, columns, out + to * elementBytes);
     }
   });
+}
+
+void streamStrided(const std::byte* source, int elementBytes, const StridedView& view,
+                   const Tensor::Read& read) {
+  constexpr int64_t kPieceBytes = 1 << 20;
+  // Fewer rows of a transposed matrix would take only a part of each cache line that they read.
+  constexpr int64_t kShortestRunBytes = 512;
+  const int64_t rows = view.shape[0];
+  const int64_t rowBytes = elementCount(view.shape) / rows * elementBytes;
+  const int64_t fewestRows = view.strides[0] == 1 ? kShortestRunBytes / elementBytes : 1;
+  const int64_t pieceRows = std::min(std::max(kPieceBytes / rowBytes, fewestRows), rows);
+  const int64_t buffers = pieceRows < rows ? 2 : 1;
+  const auto memory = std::make_unique_for_overwrite<std::byte[]>(buffers * pieceRows * rowBytes);
+  const auto make = [&](int64_t first) {
+    StridedView piece = view;
+    piece.shape[0] = std::min(pieceRows, rows - first);
+    piece.offset += first * view.strides[0];
+    std::byte* out = &memory[first / pieceRows % buffers * pieceRows * rowBytes];
+    copyStrided(source, elementBytes, piece, out);
+    return std::span<const std::byte>(out, piece.shape[0] * rowBytes);
+  };
+  std::span<const std::byte> piece = make(0);
+  for (int64_t first = pieceRows; first < rows; first += pieceRows) {
+    auto next = std::async(make, first);
+    read(piece);
+    piece = next.get();
+  }
+  read(piece);
 }
 
 Tensor copyStrided(const Tensor& source, const StridedView& view) {

@@ -21,6 +21,10 @@ int64_t elementCount(const Ints& shape);
 /// Writes the view's elements in row-major order.
 void copyStrided(const std::byte* source, int elementBytes, const StridedView& view,
                  std::byte* out);
+/// Hands the same bytes to `read` in pieces, each made while the one before it is being read.
+/// The view must have an axis and an element.
+void streamStrided(const std::byte* source, int elementBytes, const StridedView& view,
+                   const Tensor::Read& read);
 Tensor copyStrided(const Tensor& source, const StridedView& view);
 
 /// Broadcasts as NumPy does; the shapes must already be known to fit.

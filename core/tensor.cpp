@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "core/check.h"
+#include "core/layout.h"
 #include "core/permutation.h"
 #include "core/strided.h"
 
@@ -19,9 +20,31 @@ std::shared_ptr<std::byte> allocate(int64_t bytes) {
 }  // namespace
 
 struct Tensor::Storage {
+  /// A tensor's elements in another order.
+  struct Reordered {
+    Tensor source;
+    Layout layout;
+
+    StridedView view() const {
+      StridedView view;
+      for (const Factor& factor : layout.factors()) {
+        view.shape.push_back(factor.extent.value());
+        view.strides.push_back(factor.stride.value());
+      }
+      return view;
+    }
+  };
+
+  std::optional<Reordered> lockedOrigin() {
+    const std::lock_guard lock(mutex);
+    return origin;
+  }
+
   std::mutex mutex;
   /// Set for as long as the bytes are still to be made.
   Fill pending;
+  /// What `pending` would copy, if that is all it does.
+  std::optional<Reordered> origin;
   std::span<const std::byte> bytes;
   std::shared_ptr<const void> owner;
 };
@@ -75,17 +98,26 @@ std::span<const std::byte> Tensor::bytes() const {
     const std::span<std::byte> bytes(memory.get(), byteSize());
     storage_->pending(bytes);
     storage_->pending = nullptr;
+    storage_->origin.reset();
     storage_->bytes = bytes;
     storage_->owner = memory;
   }
   return storage_->bytes;
 }
 
-void Tensor::readOnce(const std::function<void(std::span<const std::byte>)>& read) const {
+void Tensor::readOnce(const Read& read) const {
   std::unique_lock lock(storage_->mutex);
   const Fill pending = storage_->pending;
   lock.unlock();
   read(pending ? build(dtype_, shape_, pending).bytes() : bytes());
+}
+
+void Tensor::readInPieces(const Read& read) const {
+  const auto origin = storage_->lockedOrigin();
+  if (!origin) return readOnce(read);
+  origin->source.readOnce([&](std::span<const std::byte> bytes) {
+    streamStrided(bytes.data(), byteWidth(dtype_), origin->view(), read);
+  });
 }
 
 Tensor Tensor::reshaped(Ints shape) const {
@@ -98,13 +130,26 @@ Tensor Tensor::reshaped(Ints shape) const {
 Tensor Tensor::transposed(const Ints& perm) const {
   check(perm.size() == shape_.size() && isPermutation(perm),
         "expected a permutation of {} axes, found {}", rank(), perm);
-  const StridedView view{permuted(shape_, perm), permuted(rowMajorStrides(shape_), perm)};
-  if (!reorders(toDims(shape_), perm)) return reshaped(view.shape);
-  return deferred(dtype_, view.shape, [source = *this, view](std::span<std::byte> out) {
-    source.readOnce([&](std::span<const std::byte> bytes) {
-      copyStrided(bytes.data(), byteWidth(source.dtype()), view, out.data());
+  const Ints shape = permuted(shape_, perm);
+  if (size_ == 0 || !reorders(toDims(shape_), perm)) return reshaped(shape);
+
+  Storage::Reordered origin{*this, Layout::transposed(toDims(shape_), perm)};
+  if (const auto earlier = storage_->lockedOrigin()) {
+    // Two orders become one copy. If they cannot, the first is made now, so that no chain grows.
+    if (std::optional<Layout> both = earlier->layout.then(origin.layout)) {
+      origin = {earlier->source, std::move(*both)};
+    } else {
+      bytes();
+    }
+  }
+  if (origin.layout.isRowMajor()) return origin.source.reshaped(shape);
+  Tensor result = deferred(dtype_, shape, [origin](std::span<std::byte> out) {
+    origin.source.readOnce([&](std::span<const std::byte> bytes) {
+      copyStrided(bytes.data(), byteWidth(origin.source.dtype()), origin.view(), out.data());
     });
   });
+  result.storage_->origin = std::move(origin);
+  return result;
 }
 
 Tensor Tensor::cast(DType dtype) const {

@@ -80,11 +80,12 @@ Tensor unpackTensor(DType dtype, Ints shape, std::span<const std::byte> bytes,
 }
 
 void readPacked(const Tensor& tensor, const std::function<void(std::string_view)>& read) {
-  tensor.readOnce([&](std::span<const std::byte> bytes) {
-    std::vector<std::byte> packed;
-    if (bitWidth(tensor.dtype()) < 8) bytes = packed = packBits(tensor.dtype(), bytes);
+  const auto asText = [&](std::span<const std::byte> bytes) {
     read({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-  });
+  };
+  if (bitWidth(tensor.dtype()) >= 8) return tensor.readInPieces(asText);
+  tensor.readOnce(
+      [&](std::span<const std::byte> bytes) { asText(packBits(tensor.dtype(), bytes)); });
 }
 
 void forEachNode(const std::vector<NodeForm>& nodes,

@@ -148,7 +148,7 @@ class TableEncoder {
       const std::array<uint32_t, kHeaderBytes / 4> header = {
           0, 0, 0, flatbuffers::EndianScalar(static_cast<uint32_t>(weight.byteSize()))};
       write(std::as_bytes(std::span(header)));
-      weight.readOnce(write);
+      weight.readInPieces(write);
       write(std::span(kZeros).first(paddingAfter(weight.byteSize())));
     }
     write(kZeros);

@@ -14,6 +14,7 @@ namespace reaxis {
 class Tensor {
  public:
   using Fill = std::function<void(std::span<std::byte>)>;
+  using Read = std::function<void(std::span<const std::byte>)>;
 
   /// Calls `fill` now, on uninitialised memory.
   static Tensor build(DType dtype, Ints shape, const Fill& fill);
@@ -41,7 +42,9 @@ class Tensor {
 
   std::span<const std::byte> bytes() const;
   /// Like bytes(), but a deferred tensor drops them again afterwards.
-  void readOnce(const std::function<void(std::span<const std::byte>)>& read) const;
+  void readOnce(const Read& read) const;
+  /// Like readOnce(), in pieces of whole elements, so that a transposed tensor is never held whole.
+  void readInPieces(const Read& read) const;
   /// The elements as float, double, int64_t or uint64_t.
   template <class T>
   std::vector<T> values() const;
