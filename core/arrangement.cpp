@@ -73,16 +73,7 @@ std::optional<Arrangement> arrangeInOneOrder(const LabelledOp& op,
   NewAxes axes = op.group(*pieces);
   if (request.preferredShape) axes = withUnitAxesAt(op, std::move(axes), *request.preferredShape);
   op.reduceRank(axes, request.maxRank);
-  if (!respectsPlaces(op, axes)) return std::nullopt;
-
-  std::vector<NewAxes> portAxes(op.portCount());
-  for (int port = 0; port < op.portCount(); ++port) {
-    const int owner = op.axes(port).broadcasts ? op.op().operandCount() : port;
-    std::ranges::copy_if(axes, std::back_inserter(portAxes[port]), [&](const NewAxis& axis) {
-      return op.axisOf(owner, axis.front().label) >= 0;
-    });
-  }
-  return op.realize(portAxes);
+  return respectsPlaces(op, axes) ? op.realizeInOneOrder(axes) : std::nullopt;
 }
 
 bool repeatsLabel(const PortAxes& port) {

@@ -39,7 +39,7 @@ Ints listOrder(const LabelledOp& op, const NewAxes& referenceAxes, int64_t lengt
 }  // namespace
 
 LabelledOp::LabelledOp(const Op& op, const AxisRule& rule)
-    : op_(op), rule_(rule), fluid_(rule.labels.size()) {
+    : op_(op), rule_(rule), fluid_(rule.labels.size()), unit_(rule.labels.size()) {
   rankMayChange_ =
       std::ranges::none_of(rule.operands,
                            [](const PortAxes& port) { return port.listAxis.has_value(); }) &&
@@ -50,6 +50,7 @@ LabelledOp::LabelledOp(const Op& op, const AxisRule& rule)
     for (int port = 0; port < portCount(); ++port) {
       if (Dim own = extent(port, l); own != 1) extents.push_back(std::move(own));
     }
+    unit_[l] = extents.empty();
     const bool uniform =
         std::ranges::adjacent_find(extents, std::not_equal_to<>()) == extents.end();
     fluid_[l] = rankMayChange_ && uniform && label(l).place == Place::Anywhere &&
@@ -78,13 +79,6 @@ int LabelledOp::axisOf(int port, int label) const {
 Dim LabelledOp::extent(int port, int label) const {
   const int axis = axisOf(port, label);
   return axis < 0 ? 1 : Arrangement::portType(op_, port).shape[axis];
-}
-
-bool LabelledOp::isUnit(int label) const {
-  for (int port = 0; port < portCount(); ++port) {
-    if (extent(port, label) != 1) return false;
-  }
-  return true;
 }
 
 std::optional<Pieces> LabelledOp::cut(int port, const Layout& layout) const {
@@ -207,6 +201,18 @@ std::optional<Arrangement> LabelledOp::realize(const std::vector<NewAxes>& portA
   }
   result.op.attributes = rewriteAxisAttributes(*this, portAxes);
   return result;
+}
+
+std::optional<Arrangement> LabelledOp::realizeInOneOrder(const NewAxes& newAxes,
+                                                         int sharedLabel) const {
+  std::vector<NewAxes> portAxes(portCount());
+  for (int port = 0; port < portCount(); ++port) {
+    const int owner = axes(port).broadcasts ? op_.operandCount() : port;
+    std::ranges::copy_if(newAxes, std::back_inserter(portAxes[port]), [&](const NewAxis& axis) {
+      return axis.front().label == sharedLabel || axisOf(owner, axis.front().label) >= 0;
+    });
+  }
+  return realize(portAxes);
 }
 
 }  // namespace reaxis

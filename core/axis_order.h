@@ -38,7 +38,8 @@ class LabelledOp {
   int axisOf(int port, int label) const;
   /// 1 if the port lacks the label.
   Dim extent(int port, int label) const;
-  bool isUnit(int label) const;
+  /// Whether the label has extent 1 in every port.
+  bool isUnit(int label) const { return unit_[label]; }
 
   /// The pieces that `layout` cuts the labels of `port` into, if the rule allows those cuts.
   std::optional<Pieces> cut(int port, const Layout& layout) const;
@@ -49,6 +50,8 @@ class LabelledOp {
 
   /// Gives each port with labels the axes listed for it, and rewrites the attributes to match.
   std::optional<Arrangement> realize(const std::vector<NewAxes>& portAxes) const;
+  /// The same where each port takes its own labels from one list. All ports take `sharedLabel`.
+  std::optional<Arrangement> realizeInOneOrder(const NewAxes& newAxes, int sharedLabel = -1) const;
 
  private:
   bool canMerge(const NewAxis& outer, const NewAxis& inner) const;
@@ -60,6 +63,7 @@ class LabelledOp {
   bool rankMayChange_ = true;
   /// For each label, whether it may be split and merged at will.
   std::vector<bool> fluid_;
+  std::vector<bool> unit_;
 };
 
 /// The attributes of `op` for the given axes of each port.

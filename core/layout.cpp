@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/check.h"
+#include "core/hash.h"
 #include "core/permutation.h"
 
 namespace reaxis {
@@ -115,9 +116,7 @@ Reordering Layout::reordering() const {
 size_t Layout::hash() const {
   size_t hash = 0;
   for (const Factor& factor : factors_) {
-    for (const Dim* dim : {&factor.extent, &factor.stride}) {
-      hash = hash * 1000003 + (dim->isStatic() ? dim->value() : -1);
-    }
+    hash = mixHash(mixHash(hash, hashOf(factor.extent)), hashOf(factor.stride));
   }
   return hash;
 }

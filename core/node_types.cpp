@@ -92,10 +92,6 @@ void mergeDeclared(Type& inferred, const Type& declared) {
   }
 }
 
-size_t hashOf(const Dim& dim) {
-  return dim.isStatic() ? dim.value() : std::hash<std::string>()(toString(dim));
-}
-
 void forEachDim(const Attributes& attributes, const std::function<void(const Dim&)>& visit) {
   for (const auto& [name, value] : attributes) {
     if (const auto* dims = value.getIf<Dims>()) std::ranges::for_each(*dims, visit);

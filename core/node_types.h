@@ -14,8 +14,6 @@ Op inferNode(const Graph& graph, Node& node);
 /// Adds to `inferred` what `declared` knows beyond it; throws Error if the two contradict.
 void mergeDeclared(Type& inferred, const Type& declared);
 
-size_t hashOf(const Dim& dim);
-
 /// Visits each Dim in an attribute.
 void forEachDim(const Attributes& attributes, const std::function<void(const Dim&)>& visit);
 

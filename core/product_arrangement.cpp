@@ -116,11 +116,14 @@ class ProductArranger {
     }
   }
 
+  /// Whether the side's own axis comes right after the batch axes, in it and in the result.
+  static bool followsBatch(const Form& form, int side) {
+    return form.transposed[side] == (side == kB) && form.transposed[kResult] == (side == kB);
+  }
+
   /// Whether a runtime can treat all batch axes as more rows (or columns) of one product.
   bool batchExtends(const Form& form, int side) const {
-    const bool leads =
-        form.transposed[side] == (side == kB) && form.transposed[kResult] == (side == kB);
-    return leads && std::ranges::all_of(form.batch, [&](const Piece& piece) {
+    return followsBatch(form, side) && std::ranges::all_of(form.batch, [&](const Piece& piece) {
              return belongsTo(side, piece.label);
            });
   }
@@ -128,10 +131,8 @@ class ProductArranger {
   /// Gives leading batch labels their own axes back, so that shapes stay as the model had them.
   void narrow(Form& form, int side, int maxRank) const {
     Pieces& outer = form.outer[side];
-    const bool leads =
-        form.transposed[side] == (side == kB) && form.transposed[kResult] == (side == kB);
-    while (leads && !outer.empty() && outer.front().label != outerLabels_[side] &&
-           outer.front().label != outer.back().label &&
+    while (followsBatch(form, side) && !outer.empty() &&
+           outer.front().label != outerLabels_[side] && outer.front().label != outer.back().label &&
            std::ssize(op_.group(form.batch)) + 2 < maxRank) {
       form.batch.push_back(outer.front());
       outer.erase(outer.begin());

@@ -12,6 +12,7 @@
 #include <unordered_set>
 
 #include "core/bounds.h"
+#include "core/hash.h"
 #include "core/node_types.h"
 #include "core/op_hooks.h"
 #include "core/rewrite.h"
@@ -27,7 +28,8 @@ class DeadNodeRemover {
  public:
   explicit DeadNodeRemover(Graph& graph)
       : graph_(graph), live_(graph.valueCount()), definesSymbol_(graph.valueCount()) {
-    findDefinitions(graph.body(), {});
+    SymbolSet visible;
+    findDefinitions(graph.body(), visible);
   }
 
   bool sweep(Region& region) {
@@ -56,19 +58,22 @@ class DeadNodeRemover {
   }
 
  private:
-  void findDefinitions(const Region& region, SymbolSet defined) {
+  void findDefinitions(const Region& region, SymbolSet& visible) {
+    std::vector<const std::string*> own;
     const auto define = [&](ValueId value) {
       for (const Dim& extent : graph_[value].type.shape) {
         const std::string* symbol = extent.symbolName();
-        if (symbol != nullptr && defined.insert(*symbol).second)
-          definesSymbol_[indexOf(value)].push_back(symbol);
+        if (symbol == nullptr || !visible.insert(*symbol).second) continue;
+        definesSymbol_[indexOf(value)].push_back(symbol);
+        own.push_back(symbol);
       }
     };
     std::ranges::for_each(region.arguments, define);
     for (NodeId id : region.nodes) {
-      for (RegionId inner : graph_[id].regions) findDefinitions(graph_[inner], defined);
+      for (RegionId inner : graph_[id].regions) findDefinitions(graph_[inner], visible);
       std::ranges::for_each(graph_[id].results, define);
     }
+    for (const std::string* symbol : own) visible.erase(*symbol);
   }
 
   bool isNeeded(ValueId value) const {
@@ -92,17 +97,13 @@ class DeadNodeRemover {
 /// Nothing for a node that must not be merged.
 std::optional<size_t> hashOfNode(const Node& node, RegionId region) {
   if (isOpaque(*node.def) || !node.regions.empty()) return std::nullopt;
-  size_t hash = std::hash<const OpDef*>()(node.def);
-  const auto mix = [&](size_t part) { hash = hash * 1000003 + part; };
-  mix(indexOf(region));
-  for (ValueId operand : node.operands) mix(indexOf(operand));
-  forEachDim(node.attributes, [&](const Dim& dim) { mix(hashOf(dim)); });
-  if (node.is("constant")) {
-    const auto& data = node.attributes.find("value")->get<Tensor>();
-    if (data.size() > kMaxTrackedElements) return std::nullopt;
-    for (std::byte byte : data.bytes()) mix(static_cast<size_t>(byte));
+  if (node.is("constant") &&
+      node.attributes.find("value")->get<Tensor>().size() > kMaxTrackedElements) {
+    return std::nullopt;
   }
-  return hash;
+  size_t hash = mixHash(std::hash<const OpDef*>()(node.def), indexOf(region));
+  for (ValueId operand : node.operands) hash = mixHash(hash, indexOf(operand));
+  return mixHash(hash, hashOf(node.attributes));
 }
 
 }  // namespace
@@ -111,6 +112,7 @@ bool removeDeadNodes(Graph& graph) { return DeadNodeRemover(graph).sweep(graph.b
 
 bool mergeCommonSubexpressions(Graph& graph) {
   std::unordered_multimap<size_t, std::pair<RegionId, const Node*>> seen;
+  seen.reserve(graph.nodeCount());
   return rewriteNodes(graph, [&](Builder& builder, const Node& node) -> Replacement {
     const std::optional<size_t> hash = hashOfNode(node, builder.region());
     if (!hash) return std::nullopt;

@@ -179,8 +179,11 @@ class Emitter {
     holdings_.setOpen(id, true);
     for (ValueId& argument : region.arguments) {
       const auto slot = slots.defined.find(argument);
-      if (slot == slots.defined.end()) holdings_.noteWritten(argument, kRowMajor, argument);
-      if (slot != slots.defined.end()) argument = defineArgument(slot->second);
+      if (slot == slots.defined.end()) {
+        holdings_.noteWritten(argument, kRowMajor, argument);
+      } else {
+        argument = defineArgument(slot->second);
+      }
     }
     emitNodes(id);
     for (int i = 0; i < std::ssize(region.results); ++i) {

@@ -6,6 +6,7 @@
 #include "core/op_hooks.h"
 #include "core/rewrite.h"
 #include "passes/layout/explain_demand.h"
+#include "passes/layout/pins.h"
 
 namespace reaxis::layout {
 namespace {
@@ -138,13 +139,8 @@ std::vector<Conflict> grouped(const Graph& graph, std::vector<Conflict> conflict
 void nameBlockedResults(const Graph& graph, const Node& node, Strings& names) {
   if (node.operands.empty() || node.operands[0] == ValueId::None || node.results.empty()) return;
   std::string& operand = names[indexOf(node.operands[0])];
-  if (isSpatial(*node.def)) {
-    for (const AttributeDef& attribute : node.def->attributes) {
-      if (attribute.kind != AttributeKind::Layout || attribute.leadingAxes != "NC") continue;
-      const NamedLayout layout = layoutOf(graph.op(node), attribute);
-      if (layout.isBlocked()) operand = layout.name();
-    }
-  }
+  if (const auto layout = dataLayoutOf(graph.op(node)); layout && layout->isBlocked())
+    operand = layout->name();
   const bool keepsAxes = node.def->axes && !node.is("transpose") &&
                          graph[node.results[0]].type.rank() == graph[node.operands[0]].type.rank();
   if (keepsAxes) names[indexOf(node.results[0])] = operand;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/node_types.h"
+#include "core/hash.h"
 #include "core/op_hooks.h"
 #include "core/permutation.h"
 
@@ -47,11 +47,10 @@ bool lookAlike(const Op& a, const Op& b) {
 }
 
 size_t hashOfOp(const Op& op) {
-  size_t hash = std::hash<const OpDef*>()(op.def);
-  const auto mix = [&](const Dim& dim) { hash = hash * 1000003 + hashOf(dim); };
+  size_t hash = mixHash(std::hash<const OpDef*>()(op.def), hashOf(op.attributes));
+  const auto mix = [&](const Dim& dim) { hash = mixHash(hash, hashOf(dim)); };
   for (const Operand& operand : op.operands) std::ranges::for_each(operand.type.shape, mix);
   for (const Type& result : op.results) std::ranges::for_each(result.shape, mix);
-  forEachDim(op.attributes, mix);
   return hash;
 }
 

@@ -11,10 +11,6 @@ bool describesData(const AttributeDef& attribute) {
   return attribute.kind == AttributeKind::Layout && attribute.leadingAxes == "NC";
 }
 
-NamedLayout dataLayoutOf(const Op& op) {
-  return layoutOf(op, *std::ranges::find_if(op.def->attributes, describesData));
-}
-
 NamedLayout kernelLayoutFor(const NamedLayout& data, const Op& op, const AttributeDef& attribute) {
   const std::string& leading = attribute.leadingAxes;
   if (data.withSpatialRank(2).name() == "NHWC") return {"OHWI", leading};
@@ -50,6 +46,12 @@ std::string withoutBlocks(const std::string& name) {
 }
 
 }  // namespace
+
+std::optional<NamedLayout> dataLayoutOf(const Op& op) {
+  const auto attribute = std::ranges::find_if(op.def->attributes, describesData);
+  if (attribute == op.def->attributes.end()) return std::nullopt;
+  return layoutOf(op, *attribute);
+}
 
 void checkOptions(const LayoutOptions& options) {
   const auto checkName = [](const std::string& name, std::string_view leadingAxes) {
@@ -96,7 +98,8 @@ Arrangement pinnedArrangement(const Op& op, const OpLayouts& wanted) {
 }
 
 bool missesBlocks(const Op& op, const OpLayouts& wanted) {
-  return NamedLayout(wanted.data, "NC").isBlocked() && !dataLayoutOf(op).isBlocked();
+  const std::optional<NamedLayout> layout = dataLayoutOf(op);
+  return layout && !layout->isBlocked() && NamedLayout(wanted.data, "NC").isBlocked();
 }
 
 }  // namespace reaxis::layout

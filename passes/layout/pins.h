@@ -5,6 +5,9 @@
 
 namespace reaxis::layout {
 
+/// Nothing for an op that is not spatial.
+std::optional<NamedLayout> dataLayoutOf(const Op& op);
+
 /// Throws Error for a layout or an op name that cannot be meant.
 void checkOptions(const LayoutOptions& options);
 

@@ -3,19 +3,17 @@
 #include "core/check.h"
 #include "core/op_hooks.h"
 #include "core/permutation.h"
+#include "passes/layout/pins.h"
 
 namespace reaxis::layout {
 namespace {
 
 void seedChannelAxes(const Op& op, const Node& node, std::vector<int>& channelAxes) {
-  for (const AttributeDef& attribute : op.def->attributes) {
-    if (attribute.kind != AttributeKind::Layout || attribute.leadingAxes != "NC") continue;
-    const NamedLayout layout = layoutOf(op, attribute);
-    if (layout.isBlocked()) continue;
-    const auto channels = static_cast<int>(inverted(layout.sourceAxes())[1]);
-    channelAxes[indexOf(node.operands[0])] = channels;
-    channelAxes[indexOf(node.results[0])] = channels;
-  }
+  const std::optional<NamedLayout> layout = dataLayoutOf(op);
+  if (!layout || layout->isBlocked()) return;
+  const auto channels = static_cast<int>(inverted(layout->sourceAxes())[1]);
+  channelAxes[indexOf(node.operands[0])] = channels;
+  channelAxes[indexOf(node.results[0])] = channels;
 }
 
 /// An identity, or a transpose of a single channel in the way that exporters write it.

@@ -9,6 +9,7 @@ namespace {
 
 constexpr size_t kMaxCandidates = 24;
 constexpr size_t kMaxLayoutsPerBuffer = 48;
+constexpr size_t kWideOp = 16;
 
 class Spreader {
  public:
@@ -56,6 +57,9 @@ class Spreader {
 
   void offer(Site& site, int port, LayoutId layout) {
     if (site.candidates.size() >= kMaxCandidates) return;
+    // Asking again for each operand of a wide op would take quadratic time.
+    const auto hasLayout = [&](const Candidate& c) { return c.layouts[port] == layout; };
+    if (site.uses.size() > kWideOp && std::ranges::any_of(site.candidates, hasLayout)) return;
     const std::optional<LayoutId> own =
         table_.between(buffers_[site.uses[port].value].layout, layout);
     if (!own) return;

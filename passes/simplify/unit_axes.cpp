@@ -5,6 +5,7 @@
 //     %b = pad(%a) {low = [0, 0, 1]}         =>  %y = pad(%x) {low = [0, 1]}
 //     %y = reshape(%b) {shape = [3, 5]}
 #include <algorithm>
+#include <utility>
 
 #include "core/axis_order.h"
 #include "core/op_hooks.h"
@@ -72,15 +73,7 @@ std::optional<Op> withResultShape(const Op& op, const Dims& shape) {
   const LabelledOp labelled(op, *rule);
   const std::optional<NewAxes> axes = axesFor(labelled, unitLabel, shape);
   if (!axes) return std::nullopt;
-
-  std::vector<NewAxes> portAxes(labelled.portCount());
-  for (int port = 0; port < labelled.portCount(); ++port) {
-    const int owner = labelled.axes(port).broadcasts ? op.operandCount() : port;
-    std::ranges::copy_if(*axes, std::back_inserter(portAxes[port]), [&](const NewAxis& axis) {
-      return axis[0].label == unitLabel || labelled.axisOf(owner, axis[0].label) >= 0;
-    });
-  }
-  std::optional<Arrangement> arranged = labelled.realize(portAxes);
+  std::optional<Arrangement> arranged = labelled.realizeInOneOrder(*axes, unitLabel);
   if (!arranged) return std::nullopt;
   canonicalize(arranged->op);
   // An extent that only run time knows would get another symbol.
@@ -92,17 +85,17 @@ std::optional<Op> withResultShape(const Op& op, const Dims& shape) {
 std::vector<bool> findPrivateValues(const Graph& graph) {
   std::vector<int> readers(graph.valueCount());
   std::vector<RegionId> home(graph.valueCount());
+  std::vector<NodeId> lastReader(graph.valueCount(), NodeId::None);
   std::vector<RegionId> pending = {RegionId::Body};
   while (!pending.empty()) {
     const RegionId region = pending.back();
     pending.pop_back();
     for (NodeId id : graph[region].nodes) {
       const Node& node = graph[id];
-      for (auto operand = node.operands.begin(); operand != node.operands.end(); ++operand) {
-        if (*operand == ValueId::None ||
-            std::find(node.operands.begin(), operand, *operand) != operand)
+      for (ValueId operand : node.operands) {
+        if (operand == ValueId::None || std::exchange(lastReader[indexOf(operand)], id) == id)
           continue;
-        readers[indexOf(*operand)] += home[indexOf(*operand)] == region ? 1 : 2;
+        readers[indexOf(operand)] += home[indexOf(operand)] == region ? 1 : 2;
       }
       for (ValueId result : node.results) home[indexOf(result)] = region;
       pending.insert(pending.end(), node.regions.begin(), node.regions.end());

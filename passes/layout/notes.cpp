@@ -1,0 +1,53 @@
+#include "passes/layout/notes.h"
+
+#include "core/check.h"
+#include "core/op_hooks.h"
+#include "passes/layout/pins.h"
+
+namespace reaxis::layout {
+
+void noteUnblockedOps(const Graph& graph, const Context& context, Strings& notes) {
+  constexpr size_t kShown = 3;
+  Strings nodes;
+  graph.forEachNode([&](NodeId id) {
+    const Node& node = graph[id];
+    if (!isSpatial(*node.def)) return;
+    const Op op = graph.op(node);
+    if (missesBlocks(op, wantedLayouts(context, graph, node, op)))
+      nodes.push_back(describe(graph, node));
+  });
+  if (nodes.empty()) return;
+  const std::string more =
+      nodes.size() > kShown ? fmt::format(" and {} more", nodes.size() - kShown) : "";
+  nodes.resize(std::min(nodes.size(), kShown));
+  notes.push_back(fmt::format("Left unblocked, since the block does not divide the channels: {}{}.",
+                              fmt::join(nodes, ", "), more));
+}
+
+void noteMovedInitializers(const Graph& graph, Strings& notes) {
+  std::vector<bool> overridable(graph.valueCount());
+  for (size_t i = 0; i < graph.inputs.size(); ++i)
+    overridable[indexOf(graph.body().arguments[i])] = graph.inputs[i].fallback.has_value();
+  int transposes = 0;
+  graph.forEachNode([&](NodeId id) {
+    const Node& node = graph[id];
+    const auto isFixedIfFrozen = [&](ValueId v) {
+      return v == ValueId::None || overridable[indexOf(v)] || graph.constant(v) != nullptr;
+    };
+    if (node.operands.empty() || !node.regions.empty() ||
+        !std::ranges::all_of(node.operands, isFixedIfFrozen))
+      return;
+    if (std::ranges::none_of(node.operands, [&](ValueId v) {
+          return v != ValueId::None && overridable[indexOf(v)];
+        }))
+      return;
+    for (ValueId result : node.results) overridable[indexOf(result)] = true;
+    transposes += movesData(graph, node) ? 1 : 0;
+  });
+  if (transposes == 0) return;
+  notes.push_back(fmt::format(
+      "--freeze-initializers would save {} transpose{} of initializers that a caller may override.",
+      transposes, transposes == 1 ? "" : "s"));
+}
+
+}  // namespace reaxis::layout
