@@ -2,8 +2,8 @@
 
 BUILD_PACKAGES := g++ ccache cmake ninja-build flatbuffers-compiler flatbuffers-compiler-dev \
   libbenchmark-dev libboost-graph-dev libcli11-dev libeigen3-dev libflatbuffers-dev libfmt-dev \
-  libgmock-dev libgtest-dev libonnx-dev libprotobuf-dev libspdlog-dev nlohmann-json3-dev \
-  protobuf-compiler
+  libgmock-dev libgtest-dev libjemalloc-dev libonnx-dev libprotobuf-dev libspdlog-dev \
+  nlohmann-json3-dev protobuf-compiler
 INSTALL := sh .ci/install-packages
 VENV := .venv/bin
 WHEEL_TOOLS := $(CURDIR)/build/wheel-tools/bin
@@ -18,7 +18,7 @@ FILES = $(shell find core passes frontends tests examples -name '*.cpp' -o -name
 TYPED_PYTHON = $(shell find .ci frontends tests examples -name '*.py' -not -path 'tests/e2e/*' -not -path 'tests/package/*')
 
 .NOTPARALLEL:
-.PHONY: all configure programs demo test test-slow test-report test-tflite-models test-random bench bench-tflite sanitize fuzz bless lint format clean help
+.PHONY: all configure programs demo test test-slow test-report test-tflite-models test-random bench sanitize fuzz bless lint format clean help
 .PHONY: wheel package test-python test-package
 
 all: configure ## Build an optimized build/reaxis
@@ -61,7 +61,7 @@ ONNX2TF_PYTHON = python3.12
 
 build/venv-onnx2tf/.installed:
 	$(ONNX2TF_PYTHON) -m venv $(@D)
-	$(@D)/bin/pip install --quiet --disable-pip-version-check onnx2tf==2.6.7 onnxslim
+	$(@D)/bin/pip install --quiet --disable-pip-version-check onnx2tf==2.6.9 onnxslim
 	@touch $@
 
 build/venv-peers/.installed: | $(VENV)/.installed
@@ -77,11 +77,6 @@ bench: all build/venv-peers/.installed build/venv-onnx2tf/.installed ## Print th
 	  --onnx2tf-python build/venv-onnx2tf/bin/python $(BENCH)
 	$(VENV)/python tests/bench/scaling.py build/reaxis
 	build/reaxis_bench
-
-bench-tflite: all $(VENV)/.installed build/venv-onnx2tf/.installed ## Time TFLite models against onnx2tf's
-	$(VENV)/python tests/judge/fill.py build/corpus tests/corpus/*.skel
-	$(VENV)/python tests/bench/tflite_latency.py build/corpus/*.onnx \
-	  --onnx2tf-python build/venv-onnx2tf/bin/python
 
 # TFLite models that other tools wrote. Each folder is made once.
 THEIRS = build/tflite-models
@@ -105,8 +100,9 @@ $(THEIRS)/mediapipe/.made: | $(VENV)/.installed
 
 $(THEIRS)/onnx2tf/.made: build/venv-onnx2tf/.installed | $(VENV)/.installed
 	$(VENV)/python tests/judge/fill.py build/corpus $(ONNX2TF_MODELS:%=tests/corpus/%.skel)
-	$(VENV)/python tests/bench/make_onnx2tf_models.py $(@D) build/venv-onnx2tf/bin/python \
-	  $(ONNX2TF_MODELS:%=build/corpus/%.onnx)
+	mkdir -p $(@D)
+	for model in $(ONNX2TF_MODELS); do build/venv-onnx2tf/bin/python tests/bench/peers.py onnx2tf \
+	  build/corpus/$$model.onnx $(@D)/$$model.tflite || exit; done
 	@touch $@
 
 test-tflite-models: all $(foreach maker,keras mediapipe onnx2tf,$(THEIRS)/$(maker)/.made) ## Read the TFLite models of TensorFlow, MediaPipe and onnx2tf

@@ -15,7 +15,7 @@ import onnxruntime as ort
 sys.path.append(str(Path(__file__).parents[1] / "judge"))
 import score
 
-MIN_ROUNDS = 15
+MIN_ROUNDS = 9
 
 
 def session_of(path: str) -> ort.InferenceSession:

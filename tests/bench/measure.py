@@ -3,6 +3,7 @@
 Only the standard library is imported: a child's peak memory starts at its parent's.
 """
 
+import itertools
 import os
 import subprocess
 import tempfile
@@ -12,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 Command = Sequence[str | Path]
+REPEATS = 5
 
 
 @dataclass(frozen=True)
@@ -22,12 +24,10 @@ class Run:
     last_line: str
 
 
-def run(command: Command, timeout: int = 900) -> Run:
+def run(command: Command) -> Run:
     with tempfile.TemporaryFile("w+", errors="replace") as output:
         start = time.perf_counter()
-        process = subprocess.Popen(
-            ["timeout", str(timeout), *command], stdout=output, stderr=subprocess.STDOUT
-        )
+        process = subprocess.Popen(command, stdout=output, stderr=subprocess.STDOUT)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
@@ -47,5 +47,5 @@ def best_of(count: int, command: Command, output: Path) -> Run:
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     print(f"\n### {title}\n")
-    for row in (header, ["---"] + ["--:"] * (len(header) - 1), *rows):
+    for row in itertools.chain([header, ["---"] + ["--:"] * (len(header) - 1)], rows):
         print("| " + " | ".join(map(str, row)) + " |", flush=True)

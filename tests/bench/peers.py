@@ -6,7 +6,9 @@ leave out the start of Python and its imports. A tool that writes no file adds w
 
 import json
 import math
+import shutil
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from importlib import import_module, metadata
@@ -14,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import onnx
+from measure import REPEATS, run
 
 Report = dict[str, Any]
 STATIC_DIMS = {"batch": 1, "height": 192, "width": 256}
@@ -36,8 +39,17 @@ def onnxruntime(ort: Any, source: Path, result: Path) -> Report:
     options.optimized_model_filepath = str(result)
     options.log_severity_level = 3
     options.add_session_config_entry("session.disable_prepacking", "1")
-    ort.InferenceSession(source, options, providers=["CPUExecutionProvider"])
-    return {}
+
+    # It is quick enough to get the best of as many runs as Reaxis does.
+    def seconds() -> float:
+        result.unlink(missing_ok=True)
+        start = time.perf_counter()
+        session = ort.InferenceSession(source, options, providers=["CPUExecutionProvider"])
+        elapsed = time.perf_counter() - start
+        del session
+        return elapsed
+
+    return {"seconds": min(seconds() for _ in range(REPEATS))}
 
 
 def onnxslim(module: Any, source: Path, result: Path) -> Report:
@@ -58,6 +70,7 @@ def tf2onnx(module: Any, source: Path, result: Path) -> Report:
 def tvm(frontend: Any, source: Path, _result: Path) -> Report:
     relax = import_module("tvm.relax")
     model = onnx.load(source)
+    # Only convolutions take a wish; pools and the other ops follow them where they can.
     layouts = {
         f"relax.nn.{op}{len(axes)}d{suffix}": [f"N{axes}C", f"O{axes}I"]
         for op, suffix in (("conv", ""), ("conv", "_transpose"))
@@ -87,21 +100,26 @@ def tvm(frontend: Any, source: Path, _result: Path) -> Report:
 
 
 def onnx2tf(module: Any, source: Path, result: Path) -> Report:
+    """It needs static shapes and a simplified model, and that step is not charged to it."""
     shapes = static_shapes(onnx.load(source))
-    folder = result.with_suffix("")
-    module.convert(
-        input_onnx_file_path=str(source),
-        output_folder_path=str(folder),
-        overwrite_input_shape=[
-            f"{name}:{','.join(map(str, shape))}" for name, shape in shapes.items()
-        ],
-        keep_shape_absolutely_input_names=list(shapes),
-        copy_onnx_input_output_names_to_tflite=True,
-        not_use_onnxsim=True,
-        non_verbose=True,
-    )
-    next(folder.glob("*_float32.tflite")).replace(result)
-    return {}
+    listed = [f"{name}:{','.join(map(str, shape))}" for name, shape in shapes.items()]
+    with tempfile.TemporaryDirectory() as folder:
+        slim = Path(folder) / "slim.onnx"
+        if not run([sys.executable, "-m", "onnxslim", source, slim, "--input-shapes", *listed]).ok:
+            slim = source
+        start = time.perf_counter()
+        module.convert(
+            input_onnx_file_path=str(slim),
+            output_folder_path=folder,
+            overwrite_input_shape=listed,
+            keep_shape_absolutely_input_names=list(shapes),
+            copy_onnx_input_output_names_to_tflite=True,
+            not_use_onnxsim=True,
+            non_verbose=True,
+        )
+        seconds = time.perf_counter() - start
+        shutil.move(next(Path(folder).glob("*_float32.tflite")), result)
+    return {"seconds": seconds}
 
 
 # The package on PyPI, the module to import, and how to call it.
@@ -119,5 +137,5 @@ if __name__ == "__main__":
     imported = import_module(module_name)
     start = time.perf_counter()
     report = convert(imported, Path(sys.argv[2]), Path(sys.argv[3]))
-    report |= {"seconds": time.perf_counter() - start, "version": metadata.version(package)}
-    print("\n" + json.dumps(report))
+    usual = {"seconds": time.perf_counter() - start, "version": metadata.version(package)}
+    print("\n" + json.dumps(usual | report))

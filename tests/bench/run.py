@@ -4,206 +4,103 @@ import argparse
 import json
 import sys
 import tempfile
-from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
-from statistics import geometric_mean
 
-from measure import Command, best_of, print_table, run
+from measure import REPEATS, Command, best_of, run
+from tables import GROUPS, NCHW, NHWC, TFLITE, Measurement, Result, print_tables
 
 HERE = Path(__file__).parent
 TESTS = HERE.parent
-REPEATS = 5
 
-# Reaxis's own columns: the flags of the conversion, and the file that it writes.
-OWN = {
-    "Reaxis NCHW": (["--to", "NCHW"], "nchw.onnx"),
-    "Reaxis NHWC": (["--to", "NHWC"], "nhwc.onnx"),
-    "Reaxis TFLite": ([], "own.tflite"),
-}
-PEERS = ["onnxruntime", "onnxslim", "onnxsim", "tf2onnx", "tvm", "onnx2tf"]
-GROUPS = {
-    "channels first": ["Reaxis NCHW", "onnxruntime", "onnxslim", "onnxsim", "tf2onnx"],
-    "channels last": ["Reaxis NHWC", "tvm", "Reaxis TFLite", "onnx2tf"],
-}
+# The flags of Reaxis's own conversions.
+OWN = {NCHW: ["--to", "NCHW"], NHWC: ["--to", "NHWC"], TFLITE: []}
+PEERS = [peer for peers in GROUPS.values() for peer in peers]
 
 
-@dataclass
-class Result:
-    """One tool on one model."""
+class Bench:
+    """All tools on one model."""
 
-    fault: str = ""
-    seconds: float = 0
-    peak_bytes: int = 0
-    transposes: int = 0
-    moved: int = 0
-    latency: float | None = None
-    version: str = ""
+    def __init__(self, source: Path, args: argparse.Namespace, folder: Path) -> None:
+        self.source, self.args, self.folder = source, args, folder
 
+    def file_of(self, tool: str) -> Path:
+        return self.folder / f"{tool}.{'tflite' if tool in (TFLITE, 'onnx2tf') else 'onnx'}"
 
-Results = dict[str, dict[str, Result]]
+    def run_own(self, tool: str) -> Result:
+        file = self.file_of(tool)
+        command: Command = [self.args.reaxis, "convert", self.source, "-o", file, *OWN[tool]]
+        done = best_of(REPEATS, command, file)
+        return Result("" if done.ok else "fails", done.seconds, done.peak_bytes)
 
+    def run_peer(self, tool: str) -> Result:
+        python = self.args.onnx2tf_python if tool == "onnx2tf" else self.args.peers_python
+        command: Command = [python, HERE / "peers.py", tool, self.source, self.file_of(tool)]
+        done = run(["timeout", self.args.timeout, *command])
+        if not done.ok:
+            print(f"  {tool} fails: {done.last_line[:200]}", file=sys.stderr)
+            return Result("fails")
+        return Result(peak_bytes=done.peak_bytes, **json.loads(done.last_line))
 
-def judge(result: Result, source: Path, converted: Path, nhwc: bool) -> None:
-    command: Command = [sys.executable, TESTS / "judge" / "score.py", source, converted]
-    line = run([*command, *(["--nhwc"] if nhwc else [])]).last_line
-    verdict = json.loads(line) if line.startswith("{") else {"ok": False}
-    result.transposes, result.moved = verdict.get("transposes", 0), verdict.get("moved", 0)
-    result.fault = "" if verdict["ok"] else "rejected"
+    def judge(self, tool: str, result: Result) -> None:
+        script = HERE / "score_onnx2tf.py" if tool == "onnx2tf" else TESTS / "judge" / "score.py"
+        flags = ["--nhwc"] if tool == NHWC else []
+        line = run([sys.executable, script, self.source, self.file_of(tool), *flags]).last_line
+        verdict = json.loads(line) if line.startswith("{") else None
+        if verdict and verdict["ok"]:
+            result.transposes, result.moved = verdict["transposes"], verdict["moved"]
+            return
+        print(f"  {tool} is rejected: {line[:200]}", file=sys.stderr)
+        result.fault = "differs" if verdict else "invalid"
 
+    def time_results(self, results: dict[str, Result]) -> None:
+        right = [tool for tool, result in results.items() if not result.fault]
+        timed = [tool for tool in (NCHW, *GROUPS[NCHW]) if tool in right]
+        seconds = self.args.latency_seconds
+        files = map(self.file_of, timed)
+        ratios = run([sys.executable, HERE / "latency.py", seconds, self.source, *files])
+        for tool, ratio in zip(timed, json.loads(ratios.last_line), strict=True):
+            results[tool].latency = ratio
+        if TFLITE in right and "onnx2tf" in right:
+            pair: Command = [self.args.reaxis, self.source, self.file_of("onnx2tf")]
+            ratio = run([sys.executable, HERE / "tflite_latency.py", seconds, *pair]).last_line
+            results[TFLITE].latency = float(ratio)
 
-def measure_model(source: Path, args: argparse.Namespace, folder: Path) -> dict[str, Result]:
-    copy = folder / "copy"
-    results = {
-        "cp": Result(
-            seconds=best_of(REPEATS, ["cp", "--reflink=never", source, copy], copy).seconds
-        )
-    }
-    files = {}
-    for tool, (flags, name) in OWN.items():
-        files[tool] = folder / name
-        done = best_of(
-            REPEATS, [args.reaxis, "convert", source, "-o", files[tool], *flags], files[tool]
-        )
-        results[tool] = Result("" if done.ok else "fails", done.seconds, done.peak_bytes)
-    for tool in args.peers:
-        files[tool] = folder / f"{tool}.{'tflite' if tool == 'onnx2tf' else 'onnx'}"
-        python = args.onnx2tf_python if tool == "onnx2tf" else args.peers_python
-        done = run([python, HERE / "peers.py", tool, source, files[tool]], args.timeout)
-        ok = done.ok and done.last_line.startswith("{")
-        results[tool] = (
-            Result(peak_bytes=done.peak_bytes, **json.loads(done.last_line))
-            if ok
-            else Result("fails")
-        )
-
-    for tool, path in files.items():
-        if path.exists() and not results[tool].fault:
-            judge(results[tool], source, path, nhwc=tool == "Reaxis NHWC")
-    timed = [tool for tool in GROUPS["channels first"] if tool in files and not results[tool].fault]
-    paired = run(
-        [
-            sys.executable,
-            HERE / "latency.py",
-            args.latency_seconds,
-            source,
-            *(files[tool] for tool in timed),
-        ]
-    )
-    for tool, ratio in zip(timed, json.loads(paired.last_line), strict=True):
-        results[tool].latency = ratio
-    return results
-
-
-def print_by_model(
-    title: str, results: Results, tools: list[str], cell: Callable[[Result], str]
-) -> None:
-    tools = [tool for tool in tools if tool in next(iter(results.values()))]
-    rows = [
-        [model, *(row[tool].fault or cell(row[tool]) for tool in tools)]
-        for model, row in results.items()
-    ]
-    print_table(title, ["model", *tools], rows)
-
-
-def summary_row(results: Results, tool: str, own: str) -> list[str]:
-    """Ratios are geometric means over the models on which both tools succeed."""
-    pairs = [
-        (row[tool], row[own]) for row in results.values() if not (row[tool].fault or row[own].fault)
-    ]
-    if not pairs:
-        return [tool, "0", *[""] * 6]
-    latencies = [theirs.latency for theirs, _ in pairs if theirs.latency]
-    return [
-        f"{tool} {pairs[0][0].version}".strip(),
-        f"{len(pairs)}",
-        f"{sum(theirs.transposes for theirs, _ in pairs)}",
-        f"{sum(theirs.moved for theirs, _ in pairs) / 1e6:.1f}",
-        f"{sum(ours.moved for _, ours in pairs) / 1e6:.1f}",
-        f"{geometric_mean(theirs.seconds / ours.seconds for theirs, ours in pairs):.1f}",
-        f"{geometric_mean(theirs.peak_bytes / ours.peak_bytes for theirs, ours in pairs):.1f}",
-        f"{geometric_mean(latencies):.3f}" if latencies else "",
-    ]
-
-
-def print_tables(results: Results, sizes: dict[str, int], peers: list[str]) -> None:
-    rows, own = [], ""
-    for tool in (tool for tools in GROUPS.values() for tool in tools):
-        own = tool if tool in OWN else own
-        if tool in OWN or tool in peers:
-            rows.append(summary_row(results, tool, own))
-    header = [
-        "tool",
-        "models",
-        "transposes",
-        "MB moved",
-        "Reaxis on those",
-        "time",
-        "memory",
-        "latency",
-    ]
-    print_table("Summary", header, rows)
-    for group, tools in GROUPS.items():
-        print_by_model(
-            f"MB moved (transposes), {group}",
-            results,
-            tools,
-            lambda r: f"{r.moved / 1e6:.2f} ({r.transposes})",
-        )
-    print_by_model(
-        "Latency against the source",
-        results,
-        GROUPS["channels first"],
-        lambda r: f"{r.latency:.2f}",
-    )
-    print_table(
-        "Converting to NHWC",
-        ["model", "file MB", "ms", "against cp", "peak MB", "against 1.5 files + 50 MB"],
-        (
-            [
-                model,
-                f"{sizes[model] / 1e6:.0f}",
-                f"{row['Reaxis NHWC'].seconds * 1e3:.0f}",
-                f"{row['Reaxis NHWC'].seconds / row['cp'].seconds:.1f}",
-                f"{row['Reaxis NHWC'].peak_bytes / 1e6:.0f}",
-                f"{row['Reaxis NHWC'].peak_bytes / (1.5 * sizes[model] + 50e6):.2f}",
-            ]
-            for model, row in results.items()
-        ),
-    )
+    def measure(self) -> Measurement:
+        copy = self.folder / "copy"
+        copying = best_of(REPEATS, ["cp", "--reflink=never", self.source, copy], copy)
+        results = {tool: self.run_own(tool) for tool in OWN}
+        results |= {tool: self.run_peer(tool) for tool in self.args.peers}
+        for tool, result in results.items():
+            if not result.fault and self.file_of(tool).exists():
+                self.judge(tool, result)
+        self.time_results(results)
+        return Measurement(self.source.stem, self.source.stat().st_size, copying.seconds, results)
 
 
 def main() -> None:
+    skeletons = {path.stem: path for path in sorted((TESTS / "corpus").glob("*.skel"))}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--reaxis", default="build/reaxis")
     parser.add_argument("--corpus", type=Path, default="build/corpus", help="for filled models")
-    parser.add_argument(
-        "--models", nargs="+", default=sorted(p.stem for p in (TESTS / "corpus").glob("*.skel"))
-    )
+    parser.add_argument("--models", nargs="+", choices=skeletons, default=list(skeletons))
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
     parser.add_argument("--peers-python", default=sys.executable)
     parser.add_argument("--onnx2tf-python", default=sys.executable)
-    parser.add_argument("--latency-seconds", default="5")
-    parser.add_argument("--timeout", type=int, default=900, help="seconds for a peer on a model")
+    parser.add_argument("--latency-seconds", default="3")
+    parser.add_argument("--timeout", default="300", help="seconds for a peer on a model")
+    parser.add_argument("--record", type=Path, default="build/bench.jsonl", help="for tables.py")
     args = parser.parse_args()
 
-    results, sizes = {}, {}
-    for model in args.models:
-        print(f"measuring {model}", file=sys.stderr)
-        source = args.corpus / f"{model}.onnx"
-        if not source.exists():
-            run(
-                [
-                    sys.executable,
-                    TESTS / "judge" / "fill.py",
-                    args.corpus,
-                    TESTS / "corpus" / f"{model}.skel",
-                ]
-            )
-        with tempfile.TemporaryDirectory() as folder:
-            results[model] = measure_model(source, args, Path(folder))
-        sizes[model] = source.stat().st_size
-    print_tables(results, sizes, args.peers)
+    with args.record.open("w") as record:
+        for model in args.models:
+            print(f"measuring {model}", file=sys.stderr)
+            source = args.corpus / f"{model}.onnx"
+            if not source.exists():
+                run([sys.executable, TESTS / "judge" / "fill.py", args.corpus, skeletons[model]])
+            with tempfile.TemporaryDirectory() as folder:
+                measurement = Bench(source, args, Path(folder)).measure()
+            print(measurement.to_json(), file=record, flush=True)
+    print_tables(args.record)
 
 
 if __name__ == "__main__":

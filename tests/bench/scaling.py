@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from measure import best_of, print_table
+from measure import Run, best_of, print_table, run
 
 IMAGE = "f32[1, 8, 6, 10]"
 
@@ -38,43 +38,47 @@ def many_readers(i: int) -> str:
     return f"%v{i + 1} = add(%v{i}, %v0)\n"
 
 
+def wide_concat(i: int) -> str:
+    return f"%v{i + 1} = leaky_relu(%v0) {{alpha = {i}.5}}\n"
+
+
 def write_graph(path: Path, block: Callable[[int], str], nodes: int) -> None:
     blocks = nodes // block(0).count("\n")
+    ends = range(1 if block is wide_concat else blocks, blocks + 1)
     with path.open("w") as file:
         file.write(f"graph(%x: {IMAGE}) {{\n%kernel = constant f32[8, 8, 1, 1] seeded(1)\n")
         file.write("%dense = constant f32[8, 8] seeded(2)\n%v0 = conv(%x, %kernel)\n")
         file.writelines(map(block, range(blocks)))
-        file.write(f"%y = conv(%v{blocks}, %kernel)\nreturn %y\n}}\n")
+        file.write(f"%all = concat({', '.join(f'%v{i}' for i in ends)}) {{axis = 2}}\n")
+        file.write("%y = conv(%all, %kernel)\nreturn %y\n}\n")
+
+
+def convert(reaxis: str, block: Callable[[int], str], nodes: int, repeats: int) -> Run:
+    with tempfile.TemporaryDirectory() as folder:
+        text, model, result = (Path(folder, name) for name in ("in.rx", "in.onnx", "out.onnx"))
+        write_graph(text, block, nodes)
+        done = run([reaxis, "opt", text, "-o", model])
+        if done.ok:
+            done = best_of(repeats, [reaxis, "convert", model, "--to=NHWC", "-o", result], result)
+    return done if done.ok else sys.exit(done.last_line)
 
 
 def main(reaxis: str, small: str = "100000", large: str = "1000000") -> None:
-    rows = []
-    with tempfile.TemporaryDirectory() as folder:
-        text, model, result = (Path(folder, name) for name in ("in.rx", "in.onnx", "out.onnx"))
-        for block in (chain, residual, attention, many_readers):
-            runs = []
-            for nodes, repeats in ((small, 3), (large, 1)):
-                write_graph(text, block, int(nodes))
-                best_of(1, [reaxis, "opt", text, "-o", model], model)
-                runs.append(
-                    best_of(
-                        repeats, [reaxis, "convert", model, "--to", "NHWC", "-o", result], result
-                    )
-                )
-                if not runs[-1].ok:
-                    sys.exit(runs[-1].last_line)
-            first, second = runs
-            rows.append(
-                (
-                    block.__name__.replace("_", " "),
-                    f"{second.seconds:.1f}",
-                    f"{second.seconds / first.seconds:.1f}",
-                    f"{second.peak_bytes / 1e6:.0f}",
-                    f"{second.peak_bytes / first.peak_bytes:.1f}",
-                )
-            )
-    header = ("graph", "seconds", "time ratio", "peak MB", "memory ratio")
-    print_table(f"{int(large):,} nodes against {int(small):,}", header, rows)
+    def row(block: Callable[[int], str]) -> list[str]:
+        first, second = convert(reaxis, block, int(small), 3), convert(reaxis, block, int(large), 1)
+        return [
+            block.__name__.replace("_", " "),
+            f"{second.seconds:.1f}",
+            f"{second.seconds / first.seconds:.1f}",
+            f"{second.peak_bytes / 1e6:.0f}",
+            f"{second.peak_bytes / first.peak_bytes:.1f}",
+        ]
+
+    print_table(
+        f"{int(large):,} nodes against {int(small):,}",
+        ["graph", "seconds", "time ratio", "peak MB", "memory ratio"],
+        map(row, (chain, residual, attention, many_readers, wide_concat)),
+    )
 
 
 if __name__ == "__main__":
