@@ -9,36 +9,64 @@ namespace {
 
 using Bytes = std::span<const std::byte>;
 
-template <class List, class T>
-List listOf(const flatbuffers::Vector<T>* vector) {
-  return vector == nullptr ? List() : List(vector->begin(), vector->end());
-}
-
 template <class T>
 int64_t countOf(const flatbuffers::Vector<T>* vector) {
   return vector == nullptr ? 0 : vector->size();
 }
-
-std::string textOf(const flatbuffers::String* text) { return flatbuffers::GetString(text); }
 
 void checkIndex(int64_t index, int64_t count, const char* what) {
   check(index >= 0 && index < count, "expected the number of one of {} {}, found {}", count, what,
         index);
 }
 
-/// Decodes each table of a list, and puts its place in front of any Error.
-template <class Table, class Decode>
-auto each(const flatbuffers::Vector<flatbuffers::Offset<Table>>* tables, const char* what,
-          const Decode& decodeOne) {
-  std::vector<decltype(decodeOne(std::declval<const Table&>()))> items;
-  for (int64_t i = 0; i < countOf(tables); ++i) {
-    items.push_back(withContext([&] { return fmt::format("{} {}", what, i); },
-                                [&] { return decodeOne(*tables->Get(i)); }));
-  }
-  return items;
-}
+/// Copies out of a flatbuffer. Its tables may share their parts, so that a small file could stand
+/// for a huge model; this refuses one that is out of proportion.
+class Copier {
+ public:
+  explicit Copier(int64_t fileBytes) : room_(kLeastRoom + kMostGrowth * fileBytes) {}
 
-Attribute listField(const flatbuffers::VectorOfAny* list, reflection::BaseType element) {
+  void makeRoom(int64_t count, int64_t width) {
+    check(count <= room_ / width, "expected a model of at most {} times the size of its file",
+          kMostGrowth);
+    room_ -= count * width;
+  }
+
+  template <class List, class T>
+  List list(const flatbuffers::Vector<T>* vector) {
+    makeRoom(countOf(vector), sizeof(typename List::value_type));
+    return vector == nullptr ? List() : List(vector->begin(), vector->end());
+  }
+
+  std::string text(const flatbuffers::String* text) {
+    makeRoom(countOf(text), 1);
+    return flatbuffers::GetString(text);
+  }
+
+  /// Decodes each table of a list, and puts its place in front of any Error.
+  template <class Table, class Decode>
+  auto each(const flatbuffers::Vector<flatbuffers::Offset<Table>>* tables, const char* what,
+            const Decode& decodeOne) {
+    using Item = decltype(decodeOne(std::declval<const Table&>()));
+    makeRoom(countOf(tables), sizeof(Item));
+    std::vector<Item> items;
+    for (int64_t i = 0; i < countOf(tables); ++i) {
+      items.push_back(withContext([&] { return fmt::format("{} {}", what, i); },
+                                  [&] { return decodeOne(*tables->Get(i)); }));
+    }
+    return items;
+  }
+
+ private:
+  static constexpr int64_t kLeastRoom = int64_t{64} << 20;
+  /// Sparse weights grow the most.
+  static constexpr int64_t kMostGrowth = 128;
+
+  int64_t room_;
+};
+
+Attribute listField(Copier& copier, const flatbuffers::VectorOfAny* list,
+                    reflection::BaseType element) {
+  copier.makeRoom(list->size(), sizeof(Dim));
   Floats reals;
   Ints integers;
   for (size_t i = 0; i < list->size(); ++i) {
@@ -51,11 +79,12 @@ Attribute listField(const flatbuffers::VectorOfAny* list, reflection::BaseType e
   return flatbuffers::IsFloat(element) ? Attribute(reals) : Attribute(integers);
 }
 
-Attribute fieldOf(const flatbuffers::Table& table, const reflection::Field& field) {
+Attribute fieldOf(Copier& copier, const flatbuffers::Table& table, const reflection::Field& field) {
   const reflection::Type& type = *field.type();
-  if (type.base_type() == reflection::String) return textOf(flatbuffers::GetFieldS(table, field));
+  if (type.base_type() == reflection::String)
+    return copier.text(flatbuffers::GetFieldS(table, field));
   if (type.base_type() == reflection::Vector)
-    return listField(flatbuffers::GetFieldAnyV(table, field), type.element());
+    return listField(copier, flatbuffers::GetFieldAnyV(table, field), type.element());
   if (type.base_type() == reflection::Float) return flatbuffers::GetAnyFieldF(table, field);
   const int64_t value = flatbuffers::GetAnyFieldI(table, field);
   if (type.base_type() == reflection::Bool) return value != 0;
@@ -75,41 +104,42 @@ void checkNoFieldsFrom(const flatbuffers::Table& table, size_t first) {
 }
 
 template <class... Kinds>
-Ints sparseIndices(schema::SparseIndexVector kind, const void* table) {
+Ints sparseIndices(Copier& copier, schema::SparseIndexVector kind, const void* table) {
   Ints values;
   const auto readAs = [&]<class Kind>(const Kind* list) {
     if (list != nullptr && kind == schema::SparseIndexVectorTraits<Kind>::enum_value)
-      values = listOf<Ints>(list->values());
+      values = copier.list<Ints>(list->values());
   };
   (readAs(static_cast<const Kinds*>(table)), ...);
   return values;
 }
 
-Sparsity sparsityOf(const schema::SparsityParameters& table) {
+Sparsity sparsityOf(Copier& copier, const schema::SparsityParameters& table) {
   const auto indices =
       sparseIndices<schema::Int32Vector, schema::Uint16Vector, schema::Uint8Vector>;
-  Sparsity sparsity = {each(table.dim_metadata(), "sparse level",
-                            [&](const schema::DimensionMetadata& level) {
-                              return SparseLevel{
-                                  0, level.format() == schema::DimensionType::DENSE,
-                                  level.dense_size(),
-                                  indices(level.array_segments_type(), level.array_segments()),
-                                  indices(level.array_indices_type(), level.array_indices())};
-                            }),
-                       listOf<Ints>(table.block_map())};
-  const Ints order = listOf<Ints>(table.traversal_order());
+  Sparsity sparsity = {
+      copier.each(table.dim_metadata(), "sparse level",
+                  [&](const schema::DimensionMetadata& level) {
+                    return SparseLevel{
+                        0, level.format() == schema::DimensionType::DENSE, level.dense_size(),
+                        indices(copier, level.array_segments_type(), level.array_segments()),
+                        indices(copier, level.array_indices_type(), level.array_indices())};
+                  }),
+      copier.list<Ints>(table.block_map())};
+  const Ints order = copier.list<Ints>(table.traversal_order());
   check(order.size() == sparsity.levels.size(), "expected {} sparse levels, found {}", order.size(),
         sparsity.levels.size());
   for (size_t i = 0; i < order.size(); ++i) sparsity.levels[i].axis = order[i];
   return sparsity;
 }
 
-std::optional<Quantization> quantizationOf(const schema::QuantizationParameters* table,
+std::optional<Quantization> quantizationOf(Copier& copier,
+                                           const schema::QuantizationParameters* table,
                                            const Ints& shape) {
   if (table == nullptr) return std::nullopt;
   check(table->details_type() == 0, "blockwise and custom quantization cannot be read");
-  Quantization result = {listOf<std::vector<float>>(table->scale()),
-                         listOf<Ints>(table->zero_point())};
+  Quantization result = {copier.list<std::vector<float>>(table->scale()),
+                         copier.list<Ints>(table->zero_point())};
   const int64_t count = std::ssize(result.scales);
   if (count == 0 || result.scales == std::vector{0.0F}) return std::nullopt;
   if (result.zeroPoints.size() == 1) result.zeroPoints.resize(count, Ints(result.zeroPoints)[0]);
@@ -123,10 +153,10 @@ std::optional<Quantization> quantizationOf(const schema::QuantizationParameters*
   return result;
 }
 
-void decodeShape(const schema::Tensor& table, TensorInfo& info) {
+void decodeShape(Copier& copier, const schema::Tensor& table, TensorInfo& info) {
   check(countOf(table.shape()) <= kMaxRank, "expected a rank of at most {}, found {}", kMaxRank,
         countOf(table.shape()));
-  info.shape = listOf<Ints>(table.shape());
+  info.shape = copier.list<Ints>(table.shape());
   info.hasRank = table.has_rank() || !info.shape.empty();
   if (countOf(table.shape_signature()) == std::ssize(info.shape)) {
     info.initialShape = info.shape;
@@ -165,7 +195,8 @@ flatbuffers::Verifier verifierFor(Bytes file) {
 
 class Decoder {
  public:
-  explicit Decoder(const MappedFile& file) : file_(file), verifier_(verifierFor(file.bytes)) {
+  explicit Decoder(const MappedFile& file)
+      : file_(file), verifier_(verifierFor(file.bytes)), copier_(std::ssize(file.bytes)) {
     constexpr size_t kHeaderBytes = 8;
     check(file.bytes.size() >= kHeaderBytes && schema::ModelBufferHasIdentifier(file.bytes.data()),
           "not a TFLite model: expected the identifier TFL3 at byte 4");
@@ -176,14 +207,18 @@ class Decoder {
   }
 
   Model model() {
-    Model model = {textOf(root_->description()), each(root_->subgraphs(), "subgraph",
-                                                      [&](const auto& s) { return subgraph(s); })};
+    Model model = {
+        copier_.text(root_->description()),
+        copier_.each(root_->subgraphs(), "subgraph", [&](const auto& s) { return subgraph(s); })};
     check(!model.subgraphs.empty(), "expected a subgraph, found none");
-    model.signatures = each(root_->signature_defs(), "signature",
-                            [&](const auto& table) { return signature(table, model); });
-    model.metadata = each(root_->metadata(), "metadata", [&](const schema::Metadata& table) {
-      return Metadata{textOf(table.name()), asList(DType::U8, buffer(table.buffer()))};
-    });
+    model.signatures = copier_.each(root_->signature_defs(), "signature",
+                                    [&](const auto& table) { return signature(table, model); });
+    model.metadata =
+        copier_.each(root_->metadata(), "metadata", [&](const schema::Metadata& table) {
+          const Bytes bytes = buffer(table.buffer());
+          copier_.makeRoom(std::ssize(bytes), 1);
+          return Metadata{copier_.text(table.name()), asList(DType::U8, bytes)};
+        });
     model.archive = findArchive(file_.bytes);
     return model;
   }
@@ -210,28 +245,31 @@ class Decoder {
     return Tensor::borrow(dtype, {std::ssize(bytes) / byteWidth(dtype)}, bytes, file_.owner);
   }
 
-  Tensor dataOf(const schema::Tensor& table, const TensorInfo& info, Bytes bytes) const {
+  Tensor dataOf(const schema::Tensor& table, const TensorInfo& info, Bytes bytes) {
     check(std::ranges::count(info.shape, kDynamic) == 0,
           "expected a constant with a static shape, found {}", info.shape);
     if (table.sparsity() != nullptr) {
       check(info.rawType.empty(), "sparse tensors of type {} cannot be read", info.rawType);
-      return densified(asList(info.dtype, bytes), info.shape, sparsityOf(*table.sparsity()));
+      copier_.makeRoom(product(toDims(info.shape)).value(), byteWidth(info.dtype));
+      return densified(asList(info.dtype, bytes), info.shape,
+                       sparsityOf(copier_, *table.sparsity()));
     }
     if (!info.rawType.empty()) return asList(DType::U8, bytes);
     return Tensor::borrow(info.dtype, info.shape, bytes, file_.owner);
   }
 
-  TensorInfo tensor(const schema::Tensor& table) const {
+  TensorInfo tensor(const schema::Tensor& table) {
     check(table.external_buffer() == 0, "weights in another file cannot be read");
-    TensorInfo info = {.name = textOf(table.name()), .isVariable = table.is_variable()};
+    TensorInfo info = {.name = copier_.text(table.name()), .isVariable = table.is_variable()};
     decodeType(table.type(), info);
-    decodeShape(table, info);
+    decodeShape(copier_, table, info);
     const Bytes bytes = buffer(table.buffer());
     if (!bytes.empty() || table.sparsity() != nullptr) {
       if (!info.initialShape.empty()) info.shape = info.initialShape;
       info.data = dataOf(table, info, bytes);
     }
-    if (!isFloat(info.dtype)) info.quantization = quantizationOf(table.quantization(), info.shape);
+    if (!isFloat(info.dtype))
+      info.quantization = quantizationOf(copier_, table.quantization(), info.shape);
     return info;
   }
 
@@ -252,14 +290,14 @@ class Decoder {
       const bool hasValue =
           flatbuffers::IsScalar(field->type()->base_type()) || table.CheckField(field->offset());
       if (hasValue && !field->deprecated())
-        result.fields.set(field->name()->str(), fieldOf(table, *field));
+        result.fields.set(field->name()->str(), fieldOf(copier_, table, *field));
     }
     return result;
   }
 
-  static TensorIds tensorIds(const flatbuffers::Vector<int32_t>* list, int64_t tensors,
-                             bool mayOmit = false) {
-    auto ids = listOf<TensorIds>(list);
+  TensorIds tensorIds(const flatbuffers::Vector<int32_t>* list, int64_t tensors,
+                      bool mayOmit = false) {
+    auto ids = copier_.list<TensorIds>(list);
     for (TensorId id : ids) {
       if (id != kNoTensor || !mayOmit) checkIndex(id, tensors, "tensors");
     }
@@ -271,12 +309,13 @@ class Decoder {
     const schema::OperatorCode& code = *root_->operator_codes()->Get(table.opcode_index());
     const Bytes custom = bytesOf(table.custom_options(), table.large_custom_options_offset(),
                                  table.large_custom_options_size());
+    copier_.makeRoom(std::ssize(custom), 1);
     Operator op = {nameOfCode(code),
                    tensorIds(table.inputs(), tensors, true),
                    tensorIds(table.outputs(), tensors),
                    options("BuiltinOptions", table.builtin_options_type(), table.builtin_options()),
                    code.version(),
-                   textOf(code.custom_code()),
+                   copier_.text(code.custom_code()),
                    std::string(MappedFile{custom}.text()),
                    tensorIds(table.intermediates(), tensors)};
     if (op.options.table.empty())
@@ -287,26 +326,30 @@ class Decoder {
 
   Subgraph subgraph(const schema::SubGraph& table) {
     const int64_t tensors = countOf(table.tensors());
-    return {textOf(table.name()),
-            each(table.tensors(), "tensor", [&](const auto& entry) { return tensor(entry); }),
-            tensorIds(table.inputs(), tensors), tensorIds(table.outputs(), tensors),
-            each(table.operators(), "operator",
-                 [&](const auto& entry) { return operation(entry, tensors); })};
+    return {
+        copier_.text(table.name()),
+        copier_.each(table.tensors(), "tensor", [&](const auto& entry) { return tensor(entry); }),
+        tensorIds(table.inputs(), tensors), tensorIds(table.outputs(), tensors),
+        copier_.each(table.operators(), "operator",
+                     [&](const auto& entry) { return operation(entry, tensors); })};
   }
 
-  static Signature signature(const schema::SignatureDef& table, const Model& model) {
+  Signature signature(const schema::SignatureDef& table, const Model& model) {
     checkIndex(table.subgraph_index(), std::ssize(model.subgraphs), "subgraphs");
     const Subgraph& subgraph = model.subgraphs[table.subgraph_index()];
     const auto port = [&](const schema::TensorMap& entry) {
       checkIndex(entry.tensor_index(), std::ssize(subgraph.tensors), "tensors");
-      return Signature::Port{textOf(entry.name()), static_cast<TensorId>(entry.tensor_index())};
+      return Signature::Port{copier_.text(entry.name()),
+                             static_cast<TensorId>(entry.tensor_index())};
     };
-    return {textOf(table.signature_key()), static_cast<int>(table.subgraph_index()),
-            each(table.inputs(), "input", port), each(table.outputs(), "output", port)};
+    return {copier_.text(table.signature_key()), static_cast<int>(table.subgraph_index()),
+            copier_.each(table.inputs(), "input", port),
+            copier_.each(table.outputs(), "output", port)};
   }
 
   const MappedFile& file_;
   flatbuffers::Verifier verifier_;
+  Copier copier_;
   const schema::Model* root_ = nullptr;
 };
 

@@ -9,7 +9,6 @@
 #include "core/permutation.h"
 #include "frontends/files.h"
 #include "frontends/tflite/kept.h"
-#include "frontends/tflite/optimize/optimize.h"
 #include "passes/cleanup.h"
 
 namespace reaxis::tflite {
@@ -42,8 +41,8 @@ std::vector<Signature> chosenSignatures(const Model& model, const std::string& k
   return model.signatures;
 }
 
-/// In the shell each input and output has a tensor of its own. A
-/// tensor that is an output several times goes to one port after the other.
+/// In the shell each input and output has a tensor of its own. A tensor that is an output several
+/// times goes to one port after the other.
 void pointAtShell(Signature& signature, const Subgraph& source, const Subgraph& shell) {
   for (const Side& side : kSides) {
     std::map<TensorId, TensorIds> unclaimed;

@@ -1,11 +1,10 @@
 #include "frontends/tflite/kept.h"
 
 #include <map>
+#include <set>
 
 #include "core/check.h"
-#include "core/permutation.h"
 #include "frontends/tflite/flatbuffer.h"
-#include "frontends/tflite/optimize/optimize.h"
 
 namespace reaxis::tflite {
 namespace {
@@ -25,23 +24,6 @@ Attributes withRenumberedCalls(const Attributes& fields, const Renumbering& renu
     }
   }
   return result;
-}
-
-/// The numbers of the subgraphs that running `op` may reach.
-Ints calledSubgraphs(const Model& model, const Operator& op) {
-  Ints found;
-  const auto note = [&](int64_t number) {
-    check(number >= 0 && number < std::ssize(model.subgraphs),
-          "expected the number of one of {} subgraphs, found {}", model.subgraphs.size(), number);
-    if (!contains(found, number)) found.push_back(number);
-    return number;
-  };
-  withRenumberedCalls(op.options.fields, note);
-  for (size_t next = 0; next < found.size(); ++next) {  // NOLINT(modernize-loop-convert): it grows.
-    for (const Operator& inner : model.subgraphs[found[next]].operators)
-      withRenumberedCalls(inner.options.fields, note);
-  }
-  return found;
 }
 
 bool hasOwnEffects(const Subgraph& subgraph, const Operator& op) {
@@ -75,8 +57,21 @@ Model unpacked(std::string bytes) {
   return decode({std::as_bytes(std::span(*owner)), owner});
 }
 
-bool isPrivate(const TensorInfo& tensor) {
-  return tensor.isVariable || (tensor.data && !tensor.rawType.empty());
+Ints calledSubgraphs(const Model& model, const Operator& op) {
+  Ints found;
+  std::set<int64_t> seen;
+  const auto note = [&](int64_t number) {
+    check(number >= 0 && number < std::ssize(model.subgraphs),
+          "expected the number of one of {} subgraphs, found {}", model.subgraphs.size(), number);
+    if (seen.insert(number).second) found.push_back(number);
+    return number;
+  };
+  withRenumberedCalls(op.options.fields, note);
+  for (size_t next = 0; next < found.size(); ++next) {  // NOLINT(modernize-loop-convert): it grows.
+    for (const Operator& inner : model.subgraphs[found[next]].operators)
+      withRenumberedCalls(inner.options.fields, note);
+  }
+  return found;
 }
 
 bool hasEffects(const Model& model, const Subgraph& subgraph, const Operator& op) {
@@ -95,7 +90,7 @@ Model isolated(const Model& model, const Subgraph& subgraph, const Operator& op)
   for (TensorId& id : copy.inputs) {
     if (id == kNoTensor) continue;
     id = addTensor(own, subgraph.tensors[id]);
-    if (isPrivate(own.tensors[id])) continue;
+    if (own.tensors[id].isVariable) continue;
     own.tensors[id].data.reset();
     own.inputs.push_back(id);
   }
@@ -104,11 +99,13 @@ Model isolated(const Model& model, const Subgraph& subgraph, const Operator& op)
   for (TensorId& id : copy.intermediates) id = addTensor(own, subgraph.tensors[id]);
 
   Model result = {.subgraphs = {own}};
-  const Ints called = calledSubgraphs(model, op);
-  for (int64_t number : called) result.subgraphs.push_back(model.subgraphs[number]);
+  std::map<int64_t, int64_t> numbers;
+  for (int64_t number : calledSubgraphs(model, op)) {
+    numbers[number] = std::ssize(result.subgraphs);
+    result.subgraphs.push_back(model.subgraphs[number]);
+  }
   for (Subgraph& part : result.subgraphs)
-    renumberCalls(part,
-                  [&](int64_t n) { return std::ranges::find(called, n) - called.begin() + 1; });
+    renumberCalls(part, [&](int64_t number) { return numbers.at(number); });
   return result;
 }
 

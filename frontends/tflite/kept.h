@@ -18,14 +18,13 @@ constexpr std::string_view kKeptCode = "KEPT";
 std::string packed(const Model& model);
 Model unpacked(std::string bytes);
 
-/// Whether the tensor stays with the operator rather than becoming an operand: recurrent state,
-/// and constants that the IR cannot hold.
-bool isPrivate(const TensorInfo& tensor);
+/// The numbers of the subgraphs that running `op` may reach.
+Ints calledSubgraphs(const Model& model, const Operator& op);
 /// Whether the operator, or one in a subgraph that it calls, changes a variable or a table.
 bool hasEffects(const Model& model, const Subgraph& subgraph, const Operator& op);
 
 /// A model whose first subgraph has only `op`. Its inputs are those of `op` that are present and
-/// not private.
+/// no variables: recurrent state stays with the operator.
 Model isolated(const Model& model, const Subgraph& subgraph, const Operator& op);
 
 /// Puts the real operators in the place of those with kKeptCode.

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "reaxis/attribute.h"
@@ -72,6 +73,11 @@ struct Subgraph {
   /// In the order in which they run.
   std::vector<Operator> operators;
 };
+
+inline TensorId addTensor(Subgraph& subgraph, TensorInfo info) {
+  subgraph.tensors.push_back(std::move(info));
+  return static_cast<TensorId>(subgraph.tensors.size() - 1);
+}
 
 struct Signature {
   struct Port {

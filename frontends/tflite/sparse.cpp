@@ -35,10 +35,16 @@ std::span<const int64_t> childrenOf(const SparseLevel& level, size_t node) {
   return std::span(level.indices).subspan(segments[node], segments[node + 1] - segments[node]);
 }
 
-Ints leafPositions(const StridedView& view, const Sparsity& sparsity) {
+Ints leafPositions(const StridedView& view, const Sparsity& sparsity, int64_t leaves) {
+  // Each node of a dense level has leaves or a segment below it.
+  int64_t mostNodes = leaves;
+  for (const SparseLevel& level : sparsity.levels)
+    mostNodes = std::max(mostNodes, std::ssize(level.segments));
   Ints positions = {0};
   for (const SparseLevel& level : sparsity.levels) {
     const int64_t extent = view.shape[level.axis];
+    check(!level.isDense || std::ssize(positions) * extent <= mostNodes,
+          "expected sparse elements for each index of the dense axis {}", level.axis);
     const Ints all = countUp(0, level.isDense ? extent : 0);
     Ints below;
     for (size_t node = 0; node < positions.size(); ++node) {
@@ -58,11 +64,8 @@ Ints leafPositions(const StridedView& view, const Sparsity& sparsity) {
 }  // namespace
 
 Tensor densified(const Tensor& stored, const Ints& shape, const Sparsity& sparsity) {
-  constexpr int64_t kMostElements = int64_t{1} << 28;
-  const int64_t count = product(toDims(shape)).value();
-  check(count > 0 && count <= kMostElements,
-        "expected a sparse tensor of 1 to {} elements, found {}", kMostElements, count);
-  const Ints positions = leafPositions(blockedView(shape, sparsity), sparsity);
+  check(!contains(shape, 0), "expected a sparse tensor with elements, found {}", shape);
+  const Ints positions = leafPositions(blockedView(shape, sparsity), sparsity, stored.size());
   check(std::ssize(positions) == stored.size(), "expected {} sparse elements, found {}",
         positions.size(), stored.size());
   const int64_t width = byteWidth(stored.dtype());

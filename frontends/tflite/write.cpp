@@ -16,19 +16,19 @@ void optimize(Subgraph& subgraph, const Graph& graph, const TfliteOptions& optio
   useIntegerKernels(subgraph);
   if (options.float16Weights || cameWithFloat16Weights(graph))
     halveWeights(subgraph, options.float16Weights);
-  guardSharedMemory(subgraph);
-  assignVersions(subgraph);
+  for (Operator& op : subgraph.operators) op.version = versionOf(subgraph, op);
 }
 
 }  // namespace
 
 void writeTflite(const Graph& graph, const std::filesystem::path& path,
                  const TfliteOptions& options) {
-  const Model model = exportEntries(graph, [&](const Graph& entry, const Subgraph& ports) {
+  Model model = exportEntries(graph, [&](const Graph& entry, const Subgraph& ports) {
     Model written = exportGraph(entry, ports);
     for (Subgraph& subgraph : written.subgraphs) optimize(subgraph, graph, options);
     return written;
   });
+  for (Subgraph& subgraph : model.subgraphs) guardSharedMemory(subgraph);
   OutputFile file(path);
   encode(model, [&](std::span<const std::byte> bytes) { file.write(bytes); });
   file.commit();

@@ -5,13 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from onnx_support import REAXIS, saved
+from tflite_source import CODES, OWN_KERNELS, fetched, unpack
 
-CODES = {value: name for name, value in vars(schema.BuiltinOperator).items()}
 # LiteRT has two implementations of most operators: its own kernels, and XNNPACK's.
-RESOLVERS = (OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES, OpResolverType.AUTO)
+RESOLVERS = (OWN_KERNELS, OpResolverType.AUTO)
 
 
 def noise(value, sizes, seed):
@@ -59,23 +58,14 @@ def run(path, feeds, resolver=OpResolverType.AUTO):
     try:
         return runner(**feeds)
     except ValueError as error:
-        # The run is over, but the binding cannot hand out a tensor without elements.
+        # The run is over, but an output has no elements.
         if "Invalid tensor size" not in str(error):
             raise
-    return {
-        name: interpreter.get_tensor(port["index"])
-        if port["shape"].all()
-        else np.empty(port["shape"], port["dtype"])
-        for name, port in runner.get_output_details().items()
-    }
+    return {name: fetched(interpreter, port) for name, port in runner.get_output_details().items()}
 
 
 def input_shapes(path):
     return [list(port["shape_signature"]) for port in Interpreter(str(path)).get_input_details()]
-
-
-def unpack(path):
-    return schema.ModelT.InitFromPackedBuf(path.read_bytes())
 
 
 def operators(path):

@@ -8,6 +8,7 @@ import onnx
 import pytest
 from ai_edge_litert.interpreter import Interpreter
 from litert import build, noise
+from onnx_support import reaxis, saved
 from score import run_onnx
 
 LINES = Path(__file__).with_name("tflite_ops.txt").read_text().splitlines()
@@ -74,6 +75,36 @@ def test_float16_keeps_weights_that_would_overflow(tmp_path):
         "k = Constant <value_float=1e6> (); m = Mul (w, k); y = Add (x, m)",
     )
     assert_same(model, litert.convert(model, tmp_path, "--weights", "float16"))
+
+
+def test_a_weight_with_several_readers_is_stored_once(tmp_path):
+    model = build("float[2,64] x, float[64,64] w", "a = MatMul (x, w); y = MatMul (a, w)")
+    path = litert.convert(model, tmp_path)
+    assert path.stat().st_size < 1.2 * 64 * 64 * 4
+    assert_same(model, path)
+
+
+def test_a_run_of_factors_folds_into_one_weight(tmp_path):
+    steps = "".join(f"c{i + 1} = Mul (c{i}, {'hd'[i % 2]});" for i in range(41))
+    model = build(
+        "float[2,3] x, float[3,4] w",
+        "h = Constant <value_float=0.5> (); d = Constant <value_float=2.0> ();"
+        f"c0 = MatMul (x, w); {steps} y = Relu (c41)",
+    )
+    path = litert.convert(model, tmp_path)
+    assert litert.codes(path) == ["FULLY_CONNECTED"]
+    assert_same(model, path)
+
+
+def test_a_source_in_a_blocked_layout(tmp_path):
+    model = build(
+        "float[1,8,5,4] x, float[12,8,2,3] w, float[12,1,1] ws",
+        "c = Conv (x, w); m = Mul (c, ws); y = AveragePool <kernel_shape=[2,2]> (m)",
+    )
+    blocked = tmp_path / "blocked.rx"
+    reaxis("convert", saved(model, tmp_path), "--to", "NCHW4c", "-o", blocked)
+    assert "NCHW4c" in blocked.read_text()
+    assert_same(model, litert.convert(blocked, tmp_path))
 
 
 def test_refusal_lists_every_op_and_writes_nothing(tmp_path):

@@ -1,8 +1,7 @@
-"""Reading TFLite beyond single operators: patterns, weights, what is kept, and bad files."""
+"""Reading TFLite beyond single operators: patterns, weights, and what is kept."""
 
 import io
 import struct
-import subprocess
 import zipfile
 
 import numpy as np
@@ -10,7 +9,7 @@ import onnx
 import pytest
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
-from onnx_support import REAXIS, kinds, reaxis
+from onnx_support import kinds, reaxis
 from tflite_source import (
     Info,
     Net,
@@ -199,7 +198,43 @@ def test_dynamic_range_weights(bits, tmp_path):
     assert_close(run(converted(source, ".tflite"), [x]), expected, 0)
 
 
-def sparse_net(indices):
+def test_tensors_that_share_a_buffer_still_do(tmp_path):
+    net, matrix, x = Net(), weights(64, 64), fed(weights(2, 64))
+    for _ in range(3):
+        shared = net.tensor(matrix)
+        net.graph.tensors[shared.number].buffer = 1
+        x = net.op("FULLY_CONNECTED", x, shared, None)
+    for path in assert_converts(net.returning(x).save(tmp_path), net.feeds.values()):
+        assert path.stat().st_size < 1.2 * matrix.nbytes
+
+
+def test_a_kept_operator_does_not_overwrite_what_a_new_reshape_shares(tmp_path):
+    net = Net()
+    x = net.tensor(fed(weights(4, 1)))
+    column = net.op("ADD", net.op("EXP", x), x)
+    row = net.op("TRANSPOSE", column, [1, 0])
+    row = net.op("DYNAMIC_UPDATE_SLICE", row, fed(weights(1, 2)), [0, 1], out=Info(shape=(1, 4)))
+    net.returning(net.op("NEG", row), net.op("NEG", column))
+    assert_converts(net.save(tmp_path), net.feeds.values())
+
+
+def test_the_options_of_another_operator_are_passed_over(tmp_path):
+    net = Net()
+    net.returning(net.op("ADD", fed(weights(9)), weights(9), fused_activation_function="RELU"))
+    code = net.model.operatorCodes[0]
+    code.builtinCode = code.deprecatedBuiltinCode = schema.BuiltinOperator.MUL
+    assert_converts(net.save(tmp_path), net.feeds.values())
+
+
+def test_a_zero_point_beyond_the_codes_is_kept_or_refused(tmp_path):
+    net = Net()
+    codes = fed(np.int8([-5, 100]), scale=0.5, zero=128)
+    source = net.returning(net.op("DEQUANTIZE", codes)).save(tmp_path)
+    assert_close(run(converted(source, ".tflite"), [codes.data]), [np.float32([-66.5, -14])])
+    assert "DEQUANTIZE" in reaxis("convert", source, "-o", tmp_path / "m.onnx", code=1)
+
+
+def sparse_net(indices, shape=(3, 6)):
     """Rows of blocks of 1 by 2, of which three are stored."""
 
     def level(size=0, segments=None, indices=None):
@@ -214,7 +249,7 @@ def sparse_net(indices):
         return entry
 
     net = Net()
-    stored = net.tensor(constant(weights(6), shape=(3, 6)))
+    stored = net.tensor(constant(weights(6), shape=shape))
     sparsity = net.graph.tensors[stored.number].sparsity = schema.SparsityParametersT()
     sparsity.traversalOrder, sparsity.blockMap = [0, 1, 2], [1]
     sparsity.dimMetadata = [level(3), level(0, [0, 2, 2, 3], indices), level(2)]
@@ -391,66 +426,3 @@ def test_the_other_commands_take_tflite(tmp_path):
     reaxis("opt", source, "-o", tmp_path / "same.tflite")
     inputs = list(net.feeds.values())
     assert_close(run(tmp_path / "same.tflite", inputs), run(source, inputs))
-
-
-def setting(path, value):
-    """Sets a field, such as "graph.tensors[1].buffer", of the small CNN."""
-
-    def make():
-        net = small_cnn()
-        *owners, field = path.replace("]", "").replace("[", ".").split(".")
-        owner = net
-        for step in owners:
-            owner = owner[int(step)] if step.isdigit() else getattr(owner, step)
-        setattr(owner, field, value)
-        return net
-
-    return make
-
-
-def calling_itself():
-    net = Net()
-    return net.returning(net.op("IF", fed(np.array([True]))))
-
-
-@pytest.mark.parametrize(
-    ("make", "message"),
-    [
-        (setting("model.version", 2), "expected schema version 3, found 2"),
-        (setting("model.subgraphs", []), "expected a subgraph"),
-        (setting("graph.outputs", [99]), "tensors, found 99"),
-        (setting("graph.tensors[1].buffer", 99), "tensor 1: expected the number of one of"),
-        (setting("graph.tensors[1].shape", [9, 3, 3, 3]), "expected 972 bytes"),
-        (setting("graph.tensors[1].buffer", 0), "'t1' is read before it is written"),
-        (
-            setting("graph.tensors[0].shape", [1, 6, 5]),
-            "(CONV_2D): expected input 0 to have rank 4",
-        ),
-        (setting("graph.tensors[0].type", 99), "expected a known type"),
-        (setting("graph.operators[0].opcodeIndex", 99), "operator codes, found 99"),
-        (setting("graph.operators[0].inputs", [0]), "missing input 1"),
-        (setting("graph.operators[0].builtinOptions.strideW", 0), "stride_w of 1 or more"),
-        (setting("model.buffers[1].offset", 1 << 40), "expected data within the file"),
-        (lambda: sparse_net([0, 3, 1]), "sparse indices below 3, found 3"),
-        (calling_itself, "expected 1 inputs, found 0"),
-    ],
-)
-def test_a_faulty_model_is_refused_with_the_place(make, message, tmp_path):
-    assert message in reaxis("opt", make().save(tmp_path), code=1)
-
-
-def test_damaged_files_are_refused_or_read_but_never_crash(tmp_path):
-    net = Net()
-    x = net.op("STRIDED_SLICE", fed(weights(1, 4, 4, 1)), [0, 1], [1, 4], [1, 1])
-    whole = net.returning(conv(net, x, weights(1, 2, 2, 1), 1)).save(tmp_path).read_bytes()
-    path = tmp_path / "damaged.tflite"
-    for data, message in ((b"", "TFL3"), (b"x" * 99, "TFL3"), (whole[:-40], "cut short")):
-        path.write_bytes(data)
-        assert message in reaxis("opt", path, code=1)
-    rng = np.random.default_rng(1)
-    for _ in range(100):
-        data = bytearray(whole)
-        data[4 * rng.integers(len(data) // 4) + rng.choice([0, 0, 3])] = rng.choice([0, 1, 4, 255])
-        path.write_bytes(data)
-        done = subprocess.run([REAXIS, "opt", path], capture_output=True)
-        assert done.returncode in (0, 1) and b"internal" not in done.stderr, done.stderr

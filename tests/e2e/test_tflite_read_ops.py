@@ -146,6 +146,7 @@ MOVEMENT = [
     strided([0, 1, 0], [0, 2, 0], [1, 1, 1], new_axis_mask=0b101, shrink_axis_mask=0b010),
     strided([1, 2, -4], [2, 2, 3], [1, 1, 1], offset=True),
     strided([-9, 0, 0], [0, 5, 6], [-1, 1, 1], end_mask=0b001),
+    case("STRIDED_SLICE", real(4, 5), given([-9, -2]), [-99, -99], [-1, -1]),
     strided(given([-1, 1, 4]), given([0, 4, 0]), [1, 1, -1], shrink_axis_mask=0b001),
 ]
 

@@ -197,6 +197,16 @@ def converted(source, suffix, *flags, name="converted"):
     return path
 
 
+def fetched(interpreter, port):
+    """The binding cannot hand out a tensor without elements."""
+    is_empty = 0 in port["shape"]
+    return (
+        np.empty(port["shape"], port["dtype"])
+        if is_empty
+        else interpreter.get_tensor(port["index"])
+    )
+
+
 def run(path, inputs, resolver=OWN_KERNELS):
     """The outputs of a model of either format, in order."""
     if path.suffix == ".onnx":
@@ -212,7 +222,7 @@ def run(path, inputs, resolver=OWN_KERNELS):
     for port, data in ports:
         interpreter.set_tensor(port["index"], data)
     interpreter.invoke()
-    return [interpreter.get_tensor(port["index"]) for port in interpreter.get_output_details()]
+    return [fetched(interpreter, port) for port in interpreter.get_output_details()]
 
 
 def assert_close(actual, expected, tolerance=1e-5, steps=0):

@@ -6,16 +6,13 @@
 namespace reaxis::tflite {
 namespace {
 
-/// XNNPACK takes tensors up to this rank.
-constexpr int kUnaryRank = 6;
-
 Mapping unary(const char* code, DTypes types = kFloat, Options (*optionsOf)(const Op&) = nullptr) {
   return {.write =
               [=](Emitter& out, const Op& op, const TensorIds& in) {
                 return TensorIds{out.unary(code, in[0], optionsOf ? optionsOf(op) : Options{})};
               },
           .types = std::move(types),
-          .maxRank = kUnaryRank,
+          .maxRank = kMaxXnnpackRank,
           .twin = code};
 }
 
@@ -141,7 +138,7 @@ void addElementwiseMappings(Mappings& mappings) {
 
       {"clip", {writeClip, kNumbers}},
       {"where", {.write = writeWhere, .types = kCopyable, .dataOperand = 1}},
-      {"cast", {writeCast, {}, kUnaryRank}},
+      {"cast", {writeCast, {}, kMaxXnnpackRank}},
   });
 }
 

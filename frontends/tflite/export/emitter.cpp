@@ -1,5 +1,7 @@
 #include "frontends/tflite/export/emitter.h"
 
+#include <fmt/ranges.h>
+
 #include <cmath>
 
 #include "core/ops/support.h"
@@ -92,7 +94,7 @@ TensorId Emitter::constant(const Tensor& data) {
 }
 
 TensorId Emitter::capture(TensorId outer) {
-  if (!contains(captures_->tensors, outer)) captures_->tensors.push_back(outer);
+  if (captures_->known.insert(outer).second) captures_->tensors.push_back(outer);
   if (!captured_.contains(outer)) {
     captured_[outer] = declare(captures_->outer.type(outer));
     info(captured_[outer]).quantization = captures_->outer.info(outer).quantization;
@@ -148,20 +150,32 @@ TensorId Emitter::view(std::string code, const TensorIds& inputs, const Dims& sh
   return result;
 }
 
-TensorId Emitter::quantizedWeight(const Tensor& codes, Quantization quantization, int axis) {
-  quantization.axis = axis;
-  return dequantize(relabel(constant(codes), quantization));
+TensorId Emitter::withCodes(TensorId weight, const Tensor& codes, int64_t axis) {
+  Quantization parameters = info(weightCodes_[weight]).quantization.value();
+  parameters.axis = static_cast<int>(axis);
+  return dequantize(relabel(constant(codes), parameters));
+}
+
+TensorId Emitter::once(TensorId weight, std::string how, const std::function<TensorId()>& make) {
+  const auto [entry, isNew] = weightForms_.try_emplace({weight, std::move(how)});
+  if (isNew) entry->second = make();
+  return entry->second;
 }
 
 TensorId Emitter::reshape(TensorId x, const Dims& to) {
   if (shape(x) == to && !std::ranges::any_of(to, &Dim::isUnknown)) return x;
-  if (info(x).data && allStatic(to)) return constant(info(x).data->reshaped(toInts(to)));
+  const auto reshaped = [&](const std::function<TensorId()>& make) {
+    return once(x, "reshape " + toString(to), make);
+  };
+  if (info(x).data && allStatic(to))
+    return reshaped([&] { return constant(info(x).data->reshaped(toInts(to))); });
   if (weightCodes_.contains(x) && allStatic(to)) {
     const TensorInfo codes = info(weightCodes_[x]);
     const Quantization& parameters = *codes.quantization;
     const std::optional<int> axis =
         parameters.scales.size() == 1 ? 0 : axisAfterReshape(shape(x), parameters.axis, to);
-    if (axis) return quantizedWeight(codes.data->reshaped(toInts(to)), parameters, *axis);
+    if (axis)
+      return reshaped([&] { return withCodes(x, codes.data->reshaped(toInts(to)), *axis); });
   }
   // Delegates need a shape that is a constant, or implied.
   Dims given = to;
@@ -180,12 +194,14 @@ TensorId Emitter::reshape(TensorId x, const Dims& to) {
 TensorId Emitter::transpose(TensorId x, const Ints& perm) {
   const Dims to = permuted(shape(x), perm);
   if (std::ranges::is_sorted(perm)) return x;
-  if (info(x).data) return constant(info(x).data->transposed(perm));
-  if (weightCodes_.contains(x)) {
-    const TensorInfo codes = info(weightCodes_[x]);
-    const Quantization& parameters = *codes.quantization;
-    const int64_t axis = parameters.scales.size() == 1 ? 0 : inverted(perm)[parameters.axis];
-    return quantizedWeight(codes.data->transposed(perm), parameters, static_cast<int>(axis));
+  if (isWeight(x)) {
+    return once(x, "transpose " + toString(perm), [&] {
+      if (info(x).data) return constant(info(x).data->transposed(perm));
+      const TensorInfo codes = info(weightCodes_[x]);
+      const Quantization& parameters = *codes.quantization;
+      const int64_t axis = parameters.scales.size() == 1 ? 0 : inverted(perm)[parameters.axis];
+      return withCodes(x, codes.data->transposed(perm), axis);
+    });
   }
   if (!reorders(shape(x), perm)) return reshape(x, to);
   check(std::ssize(perm) <= kMaxTransposeRank, "expected a rank of at most {}, found {}",
@@ -223,10 +239,14 @@ TensorId Emitter::dequantize(TensorId codes) {
 // CAST is the one operator that ignores quantization parameters in every runtime.
 TensorId Emitter::relabel(TensorId codes, const std::optional<Quantization>& quantization) {
   if (info(codes).quantization == quantization) return codes;
-  const TensorId result = info(codes).data ? constant(Tensor(*info(codes).data))
-                                           : cast(cast(codes, DType::I32), type(codes).dtype);
-  info(result).quantization = quantization;
-  return result;
+  const auto labelled = [&](TensorId tensor) {
+    info(tensor).quantization = quantization;
+    return tensor;
+  };
+  if (!info(codes).data) return labelled(cast(cast(codes, DType::I32), type(codes).dtype));
+  const auto [scales, zeroPoints, axis] = quantization.value_or(Quantization());
+  return once(codes, fmt::format("relabel {} {} {}", fmt::join(scales, ","), zeroPoints, axis),
+              [&] { return labelled(constant(Tensor(*info(codes).data))); });
 }
 
 bool Emitter::isWeight(TensorId tensor) const {

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
+#include <utility>
 
 #include "frontends/tflite/model.h"
 #include "passes/layout/movement.h"
@@ -12,6 +14,11 @@
 namespace reaxis::tflite {
 
 constexpr int kMaxTransposeRank = 6;
+/// Of PAD, SLICE and STRIDED_SLICE.
+constexpr int kMaxSliceRank = 5;
+/// Above it, XNNPACK passes over most operators, but fails on reductions, SOFTMAX and
+/// FULLY_CONNECTED.
+constexpr int kMaxXnnpackRank = 6;
 
 class Emitter;
 
@@ -19,6 +26,8 @@ class Emitter;
 struct Captures {
   Emitter& outer;
   TensorIds tensors;
+  /// The same, for looking up.
+  std::set<TensorId> known;
 };
 
 class Emitter {
@@ -84,7 +93,10 @@ class Emitter {
 
   void setType(TensorId tensor, const Type& type);
   TensorId view(std::string code, const TensorIds& inputs, const Dims& shape, Options options = {});
-  TensorId quantizedWeight(const Tensor& codes, Quantization quantization, int axis);
+  /// `codes` in the place of those of a dequantized constant, whose scales now run along `axis`.
+  TensorId withCodes(TensorId weight, const Tensor& codes, int64_t axis);
+  /// Makes the form of a weight that `how` names only once, so that its readers still share it.
+  TensorId once(TensorId weight, std::string how, const std::function<TensorId()>& make);
   /// These give lists of one element.
   TensorId number(const Dim& dim);
   TensorId computeNumber(const Dim& dim);
@@ -98,6 +110,7 @@ class Emitter {
   std::set<TensorId> computed_;
   /// From each dequantized constant to that constant.
   std::map<TensorId, TensorId> weightCodes_;
+  std::map<std::pair<TensorId, std::string>, TensorId> weightForms_;
   std::map<TensorId, TensorId> captured_, shapes_;
   /// By the printed form of a Dim.
   std::map<std::string, Axis> extents_;
@@ -110,6 +123,11 @@ int broadcastRankLimit(const std::string& code);
 /// The product of the extents from axis `first` up to `end`.
 inline Dim extentOf(const Dims& shape, int64_t first, int64_t end) {
   return product({shape.begin() + first, shape.begin() + end});
+}
+
+/// [before, along, after] the axis.
+inline Dims around(const Dims& shape, int64_t axis) {
+  return {extentOf(shape, 0, axis), shape[axis], extentOf(shape, axis + 1, std::ssize(shape))};
 }
 
 }  // namespace reaxis::tflite

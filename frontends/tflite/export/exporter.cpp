@@ -29,14 +29,18 @@ bool isComputedFromExtents(const Value& value) {
 /// The parameters with which the graph reads each of its integer inputs.
 std::unordered_map<ValueId, Quantization> quantizedInputs(const Graph& graph) {
   std::unordered_map<ValueId, Quantization> found;
+  // From each input and each view of one to that input.
+  std::unordered_map<ValueId, ValueId> inputs;
+  for (ValueId input : graph.body().arguments) inputs[input] = input;
   for (NodeId id : graph.body().nodes) {
-    if (!graph[id].is("dequantize")) continue;
-    ValueId codes = graph[id].operands[0];
-    while (graph[codes].producer != NodeId::None && isView(graph[graph[codes].producer]))
-      codes = graph[graph[codes].producer].operands[0];
-    if (graph[codes].producer != NodeId::None) continue;
-    if (const auto parameters = quantizationOf(graph.op(graph[id])))
-      found.emplace(codes, *parameters);
+    const Node& node = graph[id];
+    if (!(isView(node) || node.is("dequantize")) || !inputs.contains(node.operands[0])) continue;
+    const ValueId input = inputs[node.operands[0]];
+    if (isView(node)) {
+      inputs[node.results[0]] = input;
+    } else if (const auto parameters = quantizationOf(graph.op(node))) {
+      found.emplace(input, *parameters);
+    }
   }
   return found;
 }
@@ -153,6 +157,17 @@ TensorIds RegionExporter::writeMapped(const Node& node) {
   return mapping->write(out_, op, inputs);
 }
 
+// A constant that a Tensor cannot hold has come as the list of its bytes.
+TensorId RegionExporter::keptInput(ValueId value, TensorInfo source) {
+  const Tensor* bytes = graph().constant(value);
+  if (source.rawType.empty() || bytes == nullptr)
+    return out_.relabel(tensorOf(value), source.quantization);
+  source.data = *bytes;
+  const TensorId tensor = out_.constant(*bytes);
+  out_.info(tensor) = std::move(source);
+  return tensor;
+}
+
 TensorIds RegionExporter::writeKept(const Node& node) {
   const Subgraph own = unpacked(node.origin.extra).subgraphs[0];
   check(own.operators.size() == 1 && own.inputs.size() == node.operands.size() &&
@@ -160,8 +175,7 @@ TensorIds RegionExporter::writeKept(const Node& node) {
         "expected the operands and results of the source's operator");
   TensorIds inputs;
   for (TensorId id : own.inputs)
-    inputs.push_back(
-        out_.relabel(tensorOf(node.operands[inputs.size()]), own.tensors[id].quantization));
+    inputs.push_back(keptInput(node.operands[inputs.size()], own.tensors[id]));
   const TensorIds results = out_.emitMany(std::string(kKeptCode), inputs, graph().op(node).results);
   out_.subgraph().operators.back().customOptions = node.origin.extra;
   for (size_t i = 0; i < own.outputs.size(); ++i) {
@@ -176,7 +190,7 @@ TensorIds RegionExporter::writeKept(const Node& node) {
 
 TensorId RegionExporter::addOutput(TensorId tensor) {
   Subgraph& subgraph = out_.subgraph();
-  const bool isShared = !out_.isComputed(tensor) || contains(subgraph.outputs, tensor);
+  const bool isShared = !out_.isComputed(tensor) || !outputs_.insert(tensor).second;
   const TensorId own = isShared ? out_.copy(tensor) : tensor;
   return subgraph.outputs.emplace_back(own);
 }

@@ -44,11 +44,13 @@ class RegionExporter {
   TensorIds write(const Node& node);
   TensorIds writeMapped(const Node& node);
   TensorIds writeKept(const Node& node);
+  TensorId keptInput(ValueId value, TensorInfo source);
 
   ExportState& state_;
   RegionExporter* outer_ = nullptr;
   Emitter out_;
   std::unordered_map<ValueId, TensorId> tensors_;
+  std::set<TensorId> outputs_;
 };
 
 TensorIds writeIf(RegionExporter& outer, const Node& node);

@@ -40,7 +40,18 @@ TensorIds writeGatherNd(Emitter& out, const Op& op, const TensorIds& in) {
   return {out.emit("GATHER_ND", {in[0], rowsOf(out, op, in)}, op.results[0])};
 }
 
-// SCATTER_ND adds its updates to zeros, so a second one counts the updates of each element.
+// DIV has no i64, so such values are divided as i32, and only where they must be.
+TensorId meansOf(Emitter& out, TensorId sums, TensorId counts) {
+  if (out.type(sums).dtype != DType::I64) return out.binary("DIV", sums, counts);
+  const TensorId isShared =
+      out.broadcasting("LESS", {out.scalar(DType::I64, 1), counts}, DType::Bool);
+  const TensorId narrowSums = out.cast(sums, DType::I32);
+  const TensorId means = out.binary("DIV", narrowSums, out.cast(counts, DType::I32));
+  return out.broadcasting("SELECT_V2", {isShared, out.cast(means, DType::I64), sums}, DType::I64);
+}
+
+// SCATTER_ND adds its updates to zeros, so a second one counts the updates of each element. An
+// element that is given one value several times must get it once.
 TensorIds writeScatterNd(Emitter& out, const Op& op, const TensorIds& in) {
   const std::string& reduction = op.text("reduction");
   check(reduction == "none" || reduction == "add", "TFLite cannot scatter with '{}'", reduction);
@@ -59,7 +70,7 @@ TensorIds writeScatterNd(Emitter& out, const Op& op, const TensorIds& in) {
   if (reduction == "add") return {out.binary("ADD", in[0], sums)};
   const TensorId one = out.scalar(dtype, 1);
   const TensorId counts = scattered(out.binary("ADD", out.unary("ZEROS_LIKE", updates), one));
-  if (dtype != DType::I64) sums = out.binary("DIV", sums, out.binary("MAXIMUM", counts, one));
+  sums = meansOf(out, sums, out.binary("MAXIMUM", counts, one));
   const TensorId untouched = out.broadcasting("LESS", {counts, one}, DType::Bool);
   return {out.broadcasting("SELECT_V2", {untouched, in[0], sums}, dtype)};
 }

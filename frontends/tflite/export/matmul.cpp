@@ -1,11 +1,11 @@
 // Matrix products: FULLY_CONNECTED where the right side is a weight, or else BATCH_MATMUL.
+#include "core/ops/operands.h"
 #include "frontends/tflite/export/mapping.h"
 
 namespace reaxis::tflite {
 namespace {
 
-constexpr int kBias = 2;
-constexpr int kMaxRank = 5;
+constexpr int kMaxMatmulRank = 5;
 
 struct Side {
   int operand;
@@ -44,6 +44,9 @@ bool biasIsPerColumn(Emitter& out, const Op& op, const TensorIds& in) {
 
 TensorId fullyConnected(Emitter& out, TensorId x, TensorId weights, TensorId bias,
                         const Type& result) {
+  const int rank = out.type(x).rank();
+  if (rank > kMaxXnnpackRank)
+    x = out.reshape(x, {extentOf(out.shape(x), 0, rank - 1), out.shape(x).back()});
   Dims shape = out.shape(x);
   shape.back() = result.shape.back();
   const TensorId y = out.emit("FULLY_CONNECTED", {x, weights, bias}, {result.dtype, shape},
@@ -55,12 +58,13 @@ TensorId batchMatmul(Emitter& out, TensorId left, TensorId right, const Product&
                      const Type& result) {
   const Options options = {"BatchMatMulOptions",
                            {{"adj_x", sides.left.transposed}, {"adj_y", sides.right.transposed}}};
-  if (result.rank() <= kMaxRank) return out.emit("BATCH_MATMUL", {left, right}, result, options);
+  if (result.rank() <= kMaxMatmulRank)
+    return out.emit("BATCH_MATMUL", {left, right}, result, options);
   const Dim batch = extentOf(result.shape, 0, result.rank() - 2);
   const auto flattened = [&](const Dims& shape) {
     const Dim own = extentOf(shape, 0, std::ssize(shape) - 2);
-    check(own == batch || own == 1, "BATCH_MATMUL broadcasts up to rank {}, found {}", kMaxRank,
-          result.rank());
+    check(own == batch || own == 1, "BATCH_MATMUL broadcasts up to rank {}, found {}",
+          kMaxMatmulRank, result.rank());
     return Dims{own, shape[shape.size() - 2], shape.back()};
   };
   left = out.reshape(left, flattened(out.shape(left)));
@@ -118,7 +122,7 @@ std::optional<double> matmulPenalty(const Op& op) {
 }  // namespace
 
 void addMatmulMappings(Mappings& mappings) {
-  mappings["matmul"] = {writeMatmul, kFloat, kMaxRank, matmulPenalty};
+  mappings["matmul"] = {writeMatmul, kFloat, kMaxMatmulRank, matmulPenalty};
   for (const char* name : {"conv_integer", "matmul_integer"})
     mappings[name] = refusal(
         "TFLite has no product with an i32 result, and its sums are too long to be exact in f32");

@@ -6,10 +6,8 @@
 namespace reaxis::tflite {
 namespace {
 
-constexpr int kSliceRank = 5;
-
-void checkSliceRank(const Op& op) {
-  check(op.rank(0) <= kSliceRank, "expected a rank of at most {}, found {}", kSliceRank,
+void checkMaxSliceRank(const Op& op) {
+  check(op.rank(0) <= kMaxSliceRank, "expected a rank of at most {}, found {}", kMaxSliceRank,
         op.rank(0));
 }
 
@@ -41,17 +39,28 @@ Ints listedAxes(const Op& op, int rank) {
   return op.attributes.has("axes") ? op.ints("axes") : countUp(0, rank);
 }
 
+bool mayStepBack(const Op& slice) {
+  if (!slice.has(3)) return false;
+  const std::optional<Dims> steps = slice.known(3);
+  return !steps ||
+         !std::ranges::all_of(*steps, [](const Dim& step) { return provedAtMost(0, step); });
+}
+
 TensorIds writeRunTimeSlice(Emitter& out, const Op& op, const TensorIds& in) {
   const auto bounds = [&](int operand, int64_t rest) {
     if (!op.has(operand)) return out.ints(Ints(op.rank(0), rest));
     return spreadOver(out, in[operand], op.ints("axes"), op.rank(0), rest);
   };
-  return {out.emit("STRIDED_SLICE", {in[0], bounds(1, 0), bounds(2, INT32_MAX), bounds(3, 1)},
+  // Backwards from before the first element, a slice starts at it, and the kernel gives nothing.
+  TensorId start = bounds(1, 0);
+  if (mayStepBack(op))
+    start = out.binary("MAXIMUM", start, out.unary("NEG", out.ints(op.shape(0))));
+  return {out.emit("STRIDED_SLICE", {in[0], start, bounds(2, INT32_MAX), bounds(3, 1)},
                    op.results[0], {"StridedSliceOptions"})};
 }
 
 TensorIds writeSlice(Emitter& out, const Op& op, const TensorIds& in) {
-  checkSliceRank(op);
+  checkMaxSliceRank(op);
   if (op.has(1)) return writeRunTimeSlice(out, op, in);
   Dims start = op.dims("start");
   Dims stop = op.dims("stop");
@@ -79,7 +88,7 @@ TensorIds writeSplit(Emitter& out, const Op& op, const TensorIds& in) {
   const int64_t parts = std::ssize(op.results);
   const Attributes count = {{"num_splits", parts}};
   const TensorId axis = out.scalar(DType::I32, op.axis());
-  if (op.has(1) || op.rank(0) > kSliceRank) {
+  if (op.has(1) || op.rank(0) > kMaxSliceRank) {
     const TensorId sizes = op.has(1) ? out.cast(in[1], DType::I32) : out.ints(op.dims("sizes"));
     return out.emitMany("SPLIT_V", {in[0], sizes, axis}, op.results, {"SplitVOptions", count});
   }
@@ -131,7 +140,7 @@ TensorIds writeRunTimePad(Emitter& out, const Op& op, const TensorIds& in) {
 }
 
 TensorIds writePad(Emitter& out, const Op& op, const TensorIds& in) {
-  checkSliceRank(op);
+  checkMaxSliceRank(op);
   check(!op.attributes.has("interior"), "TFLite has no interior padding");
   if (op.has(kPadWidths)) return writeRunTimePad(out, op, in);
   const Dims low = op.dims("low");
@@ -207,7 +216,7 @@ void addMovementMappings(Mappings& mappings) {
   mappings.insert({
       {"reshape", {writeReshape}},
       {"transpose", {writeTranspose}},
-      {"concat", {writeConcat, kCopyable, 6}},
+      {"concat", {writeConcat, kCopyable, kMaxXnnpackRank}},
       {"split", {writeSplit, {DType::F32, DType::I32, DType::I64, DType::I8, DType::U8}}},
       {"slice", {writeSlice, kCopyable}},
       {"pad", {writePad, {DType::F32, DType::I32, DType::I64}}},

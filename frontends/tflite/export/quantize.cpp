@@ -37,8 +37,8 @@ TensorIds writeDequantize(Emitter& out, const Op& op, const TensorIds& in) {
 }  // namespace
 
 void addQuantizeMappings(Mappings& mappings) {
-  mappings["quantize"] = {writeQuantize, {}, 6};
-  mappings["dequantize"] = {writeDequantize, {}, 6};
+  mappings["quantize"] = {writeQuantize, {}, kMaxXnnpackRank};
+  mappings["dequantize"] = {writeDequantize, {}, kMaxXnnpackRank};
 }
 
 }  // namespace reaxis::tflite

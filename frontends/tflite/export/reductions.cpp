@@ -5,10 +5,23 @@
 namespace reaxis::tflite {
 namespace {
 
-TensorId reduced(Emitter& out, const std::string& code, TensorId x, const Ints& axes) {
+TensorId reducedAtOnce(Emitter& out, const std::string& code, TensorId x, const Ints& axes) {
   Type result = out.type(x);
   for (int64_t axis : axes) result.shape[axis] = 1;
   return out.emit(code, {x, out.ints(axes)}, result, {"ReducerOptions", {{"keep_dims", true}}});
+}
+
+/// Of floats, and with the axes kept.
+TensorId reduced(Emitter& out, const std::string& code, TensorId x, const Ints& axes) {
+  Type result = out.type(x);
+  if (result.rank() > kMaxXnnpackRank) {
+    for (int64_t axis : axes) {
+      x = reducedAtOnce(out, code, out.reshape(x, around(result.shape, axis)), {1});
+      result.shape[axis] = 1;
+    }
+    return out.reshape(x, result.shape);
+  }
+  return reducedAtOnce(out, code, x, axes);
 }
 
 TensorIds writeReduce(Emitter& out, const Op& op, const TensorIds& in) {
@@ -16,6 +29,8 @@ TensorIds writeReduce(Emitter& out, const Op& op, const TensorIds& in) {
   check(code != kReductionCodes.end(), "TFLite has no reduction '{}' of {}", op.text("kind"),
         op.type(0));
   if (op.ints("axes").empty()) return in;
+  if (op.rank(0) > kMaxXnnpackRank && isFloat(op.type(0).dtype))
+    return {out.reshape(reduced(out, code->second, in[0], op.ints("axes")), op.results[0].shape)};
   return {out.emit(code->second, {in[0], out.ints(op.ints("axes"))}, op.results[0],
                    {"ReducerOptions", {{"keep_dims", op.flag("keep_dims")}}})};
 }
@@ -58,6 +73,7 @@ int64_t checkedStart(const Op& op) {
 TensorIds writeSoftmax(Emitter& out, const Op& op, const TensorIds& in) {
   const int64_t first = checkedStart(op);
   Dims rows(op.shape(0).begin(), op.shape(0).begin() + first);
+  if (first >= kMaxXnnpackRank) rows = {product(rows)};
   rows.push_back(extentOf(op.shape(0), first, op.rank(0)));
   const TensorId x = out.reshape(in[0], rows);
   const TensorId y = op.flag("log") ? out.unary("LOG_SOFTMAX", x)
@@ -137,12 +153,12 @@ TensorIds writeNormalize(Emitter& out, const Op& op, const TensorIds& in) {
 
 void addReductionMappings(Mappings& mappings) {
   mappings.insert({
-      {"reduce", {writeReduce, kNumbers, 6}},
+      {"reduce", {writeReduce, kNumbers, kMaxXnnpackRank}},
       {"arg_reduce", {writeArgReduce, kNarrowNumbers}},
-      {"softmax", {writeSoftmax, kFloat, 6, onlyOnTrailingAxes}},
+      {"softmax", {writeSoftmax, kFloat, kMaxXnnpackRank, onlyOnTrailingAxes}},
       {"top_k", {writeTopK, kNumbers, 5, onlyOnTrailingAxes}},
       {"cumulative", {writeCumulative, kNumbers}},
-      {"normalize", {writeNormalize, kFloat, 6}},
+      {"normalize", {writeNormalize, kFloat, kMaxXnnpackRank}},
   });
 }
 

@@ -26,9 +26,8 @@ bool interpolatesOn(Grid grid, const Op& op, int64_t axis) {
   if (!scaleFollowsExtents(op, axis)) return false;
   if (coordinates == "asymmetric") return grid == Grid::Corner;
   const Dim& to = op.results[0].shape[axis];
-  const bool neverShrinksToOne = !hasSizes(op) && !to.isStatic()
-                                     ? true
-                                     : provedAtMost(2, to) || provedAtMost(op.shape(0)[axis], to);
+  const bool neverShrinksToOne = (!hasSizes(op) && !to.isStatic()) || provedAtMost(2, to) ||
+                                 provedAtMost(op.shape(0)[axis], to);
   return grid == Grid::Centres && (coordinates.starts_with("half_pixel") ||
                                    (coordinates == "pytorch_half_pixel" && neverShrinksToOne));
 }
@@ -150,7 +149,7 @@ Ints nearestSources(const Op& resize, int64_t axis) {
 }
 
 void addResizeMappings(Mappings& mappings) {
-  mappings["resize"] = {writeResize, kFloat, 6, resizePenalty};
+  mappings["resize"] = {writeResize, kFloat, kMaxXnnpackRank, resizePenalty};
 }
 
 }  // namespace reaxis::tflite

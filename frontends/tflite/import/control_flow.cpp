@@ -22,7 +22,7 @@ class WhileImport {
  public:
   explicit WhileImport(In& in)
       : in_(in), initial_(in.inputs()), changing_(in.state().changingExtents[&in.op()]) {
-    // hasEffects has seen that the subgraph exists.
+    // calledSubgraphs has seen that the subgraph exists.
     const Subgraph& body = in.state().model.subgraphs[in.integer("body_subgraph_index")];
     check(body.inputs.size() == initial_.size() && body.outputs.size() == initial_.size(),
           "expected a body with {} inputs and outputs, found {} and {}", initial_.size(),

@@ -36,6 +36,17 @@ Type declaredType(const TensorInfo& tensor) {
   return type;
 }
 
+constexpr int64_t kBytesPerUnitOfWork = 1024;
+
+int64_t workIn(const Subgraph& subgraph) {
+  return 1 + std::ssize(subgraph.tensors) + std::ssize(subgraph.operators);
+}
+
+void spend(ImportState& state, int64_t work) {
+  state.budget -= work;
+  check(state.budget >= 0, "its subgraphs call each other too often");
+}
+
 class SubgraphImport {
  public:
   SubgraphImport(ImportState& state, const Subgraph& subgraph, RegionId region)
@@ -46,7 +57,6 @@ class SubgraphImport {
           subgraph_.inputs.size(), inputs.size());
     for (size_t i = 0; i < inputs.size(); ++i) values_.bind(subgraph_.inputs[i], inputs[i]);
     for (const Operator& op : subgraph_.operators) {
-      check(--state_.budget >= 0, "its subgraphs call each other too often");
       const ValueIds results = withContext([&] { return placeOf(op); }, [&] { return import(op); });
       for (size_t i = 0; i < op.outputs.size(); ++i) values_.bind(op.outputs[i], results[i]);
     }
@@ -69,6 +79,8 @@ class SubgraphImport {
   }
 
   ValueIds import(const Operator& op) {
+    for (int64_t number : calledSubgraphs(state_.model, op))
+      spend(state_, workIn(state_.model.subgraphs[number]));
     const Reader* reader = findReader(op);
     if (reader == nullptr || !isExpressible(op) ||
         (state_.forTflite && (reader->isOneWay || !keepsItsKernel(op)))) {
@@ -82,9 +94,7 @@ class SubgraphImport {
   }
 
   bool isExpressible(const Operator& op) {
-    const bool hasOtherTypes = anyTensor(op, [&](TensorId id) {
-      return info(id).isVariable || !(isComputable(info(id).dtype) || isQuantized(info(id)));
-    });
+    const bool hasOtherTypes = anyTensor(op, [&](TensorId id) { return !holdsNumbers(info(id)); });
     return !hasOtherTypes && !hasEffects(state_.model, subgraph_, op) &&
            std::ranges::all_of(op.inputs, [&](TensorId id) {
              return id == kNoTensor || state_.graph[values_.stored(id)].type.ranked;
@@ -143,9 +153,10 @@ class SubgraphImport {
                  .origin = {.domain = std::string(kKeptDomain),
                             .kind = nameOf(op),
                             .extra = packed(isolated(state_.model, subgraph_, op))}};
+    spend(state_, std::ssize(node.origin.extra) / kBytesPerUnitOfWork);
     for (TensorId id : op.inputs) {
       if (id == kNoTensor) continue;
-      if (!isPrivate(info(id))) node.operands.push_back(values_.stored(id));
+      if (!info(id).isVariable) node.operands.push_back(values_.verbatim(id));
       check(!info(id).isVariable || variables_.insert(id).second,
             "expected a variable tensor of its own, but '{}' is shared", info(id).name);
     }
@@ -174,11 +185,16 @@ ValueId addInput(Builder& builder, const std::string& name, const TensorInfo& te
 }
 
 int64_t budgetFor(const Model& model) {
-  constexpr int64_t kReadsPerOperator = 256;
-  int64_t budget = 0;
-  for (const Subgraph& subgraph : model.subgraphs)
-    budget += kReadsPerOperator * std::ssize(subgraph.operators);
-  return budget;
+  constexpr int64_t kReadsOfAll = 256;
+  int64_t work = 0;
+  for (const Subgraph& subgraph : model.subgraphs) {
+    work += workIn(subgraph);
+    for (const TensorInfo& tensor : subgraph.tensors)
+      work += tensor.data ? tensor.data->byteSize() / kBytesPerUnitOfWork : 0;
+    for (const Operator& op : subgraph.operators)
+      work += std::ssize(op.customOptions) / kBytesPerUnitOfWork;
+  }
+  return kReadsOfAll * work;
 }
 
 }  // namespace
@@ -189,6 +205,7 @@ ValueIds importSubgraph(ImportState& state, int64_t number, RegionId region,
         "expected the number of one of {} subgraphs, found {}", state.model.subgraphs.size(),
         number);
   check(state.depth < kMaxRegionDepth, "subgraphs nest deeper than {}", kMaxRegionDepth);
+  spend(state, workIn(state.model.subgraphs[number]));
   ++state.depth;
   ValueIds outputs = withContext(
       [&] { return fmt::format("subgraph {}", number); },
@@ -201,7 +218,9 @@ Graph importModel(const Model& model, const TfliteReadOptions& options) {
   const Interface interface = interfaceOf(model, options.signature);
   Graph graph;
   graph.name = model.subgraphs[interface.subgraphs[0]].name;
-  ImportState state = {model, graph, options.forTflite, budgetFor(model)};
+  const bool convolves =
+      std::ranges::count(model.subgraphs[0].operators, "CONV_2D", &Operator::code) > 0;
+  ImportState state = {model, graph, options.forTflite, convolves, budgetFor(model)};
   Builder builder(graph);
   for (int64_t number : interface.subgraphs) {
     const Subgraph& subgraph = model.subgraphs[number];

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <tuple>
 
 #include "frontends/tflite/model.h"
 #include "frontends/tflite/tflite.h"
@@ -28,7 +29,10 @@ struct ImportState {
   const Model& model;
   Graph& graph;
   bool forTflite;
-  /// How many more operators may be read. A subgraph is read again for each of its callers.
+  /// Whether the first subgraph has a CONV_2D.
+  bool convolves;
+  /// How much more work may be done, in tensors, operators and kilobytes. A subgraph is read or
+  /// copied again for each of its callers.
   int64_t budget;
   /// The entry of the model that is being read, and how deep in its calls.
   int entry = 0;
@@ -57,6 +61,8 @@ class TensorValues {
   void bind(TensorId tensor, ValueId value);
   /// The elements as the file has them; throws Error if nothing has written them.
   ValueId stored(TensorId tensor);
+  /// The same, but a constant that a Tensor cannot hold is the list of its bytes.
+  ValueId verbatim(TensorId tensor);
   /// What they stand for, which differs for a quantized tensor.
   ValueId real(TensorId tensor);
 
@@ -64,12 +70,18 @@ class TensorValues {
   ValueId convert(std::string_view op, ValueId x, DType codes, const Quantization& parameters);
 
  private:
+  ValueId constantFor(const TensorInfo& tensor);
+
   const Subgraph& subgraph_;
   Builder builder_;
   ValueIds stored_, real_;
+  /// By their place in the file, which several tensors may share.
+  std::map<std::tuple<const std::byte*, DType, Ints>, ValueId> weights_;
 };
 
 /// Whether kernels take its elements for codes. Only as a bias do wider integers count as such.
 bool isQuantized(const TensorInfo& tensor);
+/// Whether the IR can compute with it, as numbers or as codes.
+bool holdsNumbers(const TensorInfo& tensor);
 
 }  // namespace reaxis::tflite

@@ -94,9 +94,9 @@ ValueIds readReverseSequence(In& in) {
 
 /// Every index into `shape`, as rows along a further axis.
 Tensor indexGrid(Ints shape) {
-  constexpr int64_t kMostRows = 1 << 20;
+  constexpr int64_t kMostIndices = 1 << 20;
   const int64_t count = product(toDims(shape)).value();
-  declineUnless(count <= kMostRows);
+  declineUnless(count <= kMostIndices / std::ssize(shape));
   Ints rows;
   Ints index(shape.size());
   for (int64_t row = 0; row < count; ++row) {

@@ -104,13 +104,12 @@ ValueId listPerAxis(In& in, int input) {
 /// Channels first the latter copies single elements, which a resize does much faster.
 std::optional<ValueId> upsampled(In& in, ValueId x, const Dims& repeats) {
   constexpr int64_t kLargestFactor = 64;
-  const auto convolves = [](const Operator& op) { return op.code == "CONV_2D"; };
+  if (!in.state().convolves || in.state().forTflite || !isFloat(in.dtype(x))) return std::nullopt;
   for (int axis : {2, 3}) {
     if (in.rank(x) != 5 || repeats.size() != 5 || in.shape(x)[axis] != 1) continue;
     const Dim& factor = repeats[axis];
     if (std::ranges::count(repeats, 1) != 4 || !factor.isStatic() || factor.value() < 2 ||
-        factor.value() > kLargestFactor || !isFloat(in.dtype(x)) || in.state().forTflite ||
-        std::ranges::none_of(in.state().model.subgraphs[0].operators, convolves)) {
+        factor.value() > kLargestFactor) {
       continue;
     }
     Floats scales(4, 1);

@@ -1,9 +1,35 @@
 #include "frontends/tflite/import/operator_import.h"
 
+#include <cctype>
+
 #include "core/bounds.h"
 #include "core/fold.h"
+#include "frontends/tflite/float16.h"
 
 namespace reaxis::tflite {
+namespace {
+
+std::string lettersOf(std::string name) {
+  std::erase(name, '_');
+  for (char& letter : name)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return name;
+}
+
+/// Runtimes pass over a table that is meant for another operator.
+bool hasOwnOptions(const Operator& op) {
+  static const std::map<std::string, Strings> kShared = {
+      {"Pool2DOptions", {"AVERAGE_POOL_2D", "MAX_POOL_2D", "L2_POOL_2D"}},
+      {"Conv3DOptions", {"CONV_3D", "CONV_3D_TRANSPOSE"}},
+      {"L2NormOptions", {"L2_NORMALIZATION"}},
+      {"ReducerOptions",
+       {"SUM", "MEAN", "REDUCE_MAX", "REDUCE_MIN", "REDUCE_PROD", "REDUCE_ANY", "REDUCE_ALL"}}};
+  const auto shared = kShared.find(op.options.table);
+  return shared != kShared.end() ? contains(shared->second, op.code)
+                                 : lettersOf(op.options.table) == lettersOf(op.code + "Options");
+}
+
+}  // namespace
 
 int checkedAxis(int64_t axis, int64_t rank) {
   check(axis >= -rank && axis < rank, "expected one of {} axes, found {}", rank, axis);
@@ -11,6 +37,10 @@ int checkedAxis(int64_t axis, int64_t rank) {
 }
 
 bool allKnown(const Dims& dims) { return std::ranges::none_of(dims, &Dim::isUnknown); }
+
+OperatorImport::OperatorImport(ImportState& state, TensorValues& values, const Operator& op,
+                               bool onCodes)
+    : state_(state), values_(values), op_(op), onCodes_(onCodes), hasOptions_(hasOwnOptions(op)) {}
 
 const TensorInfo& OperatorImport::info(int input) const {
   check(has(input), "missing input {}", input);
@@ -89,19 +119,17 @@ ValueIds OperatorImport::addAll(std::string_view op, ValueIds operands, Attribut
   constexpr int64_t kGrowthLimit = 1024;
   const ValueIds results =
       builder().insert({&opNamed(op), std::move(operands), std::move(attributes)}, declared);
+  check(!results.empty(), "expected a result of {}, found none", op);
   return foldNode(builder(), graph()[graph()[results[0]].producer], kGrowthLimit).value_or(results);
 }
 
 ValueId OperatorImport::cast(ValueId x, DType to) {
   if (dtype(x) == to) return x;
   const Tensor* data = graph().constant(x);
-  if (data == nullptr || !isFloat(data->dtype()) || !isFloat(to))
-    return add("cast", {x}, {{"to", to}});
   // Folding would not let float16 weights grow, and layouts are free only for constants.
-  return builder().constant(
-      Tensor::deferred(to, data->shape(), [weights = *data, to](std::span<std::byte> out) {
-        std::ranges::copy(weights.cast(to).bytes(), out.begin());
-      }));
+  if (data != nullptr && data->dtype() == DType::F16 && to == DType::F32)
+    return builder().constant(asFloat32(*data));
+  return add("cast", {x}, {{"to", to}});
 }
 
 ValueId OperatorImport::withUnitAxis(ValueId x, int64_t axis) {

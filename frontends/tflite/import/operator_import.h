@@ -25,8 +25,7 @@ struct Widths {
 class OperatorImport {
  public:
   /// With `onCodes`, quantized inputs are not dequantized.
-  OperatorImport(ImportState& state, TensorValues& values, const Operator& op, bool onCodes)
-      : state_(state), values_(values), op_(op), onCodes_(onCodes) {}
+  OperatorImport(ImportState& state, TensorValues& values, const Operator& op, bool onCodes);
 
   ImportState& state() { return state_; }
   Graph& graph() { return state_.graph; }
@@ -59,7 +58,7 @@ class OperatorImport {
   int64_t number(int input);
   Widths widths(int input);
 
-  /// Options, which are zero where the operator has no table.
+  /// Options, which are zero where the operator has no table of its own kind.
   int64_t integer(std::string_view name) const { return option<int64_t>(name, 0); }
   bool flag(std::string_view name) const { return option(name, false); }
   double real(std::string_view name) const { return option(name, 0.0); }
@@ -97,14 +96,14 @@ class OperatorImport {
  private:
   template <class T>
   T option(std::string_view name, T zero) const {
-    const Attribute* value = op_.options.fields.find(name);
+    const Attribute* value = hasOptions_ ? op_.options.fields.find(name) : nullptr;
     return value == nullptr ? std::move(zero) : value->get<T>();
   }
 
   ImportState& state_;
   TensorValues& values_;
   const Operator& op_;
-  bool onCodes_;
+  bool onCodes_, hasOptions_;
 };
 
 /// Counts a negative axis from the end; throws Error if there is no such axis.
@@ -127,7 +126,7 @@ struct Reader {
   bool isOneWay = false;
 };
 
-/// By built-in code, or by the name of a custom operator.
+/// By built-in code, or by "CUSTOM " and the name of a custom operator.
 using Readers = std::map<std::string, Reader, std::less<>>;
 
 inline Reader oneWay(std::function<ValueIds(OperatorImport&)> read, Codes codes = Codes::Rescaled) {

@@ -145,10 +145,20 @@ class StridedSlice {
     if (isSet("begin_mask", entry)) result.start = {step > 0 ? 0 : -1};
     if (isOffset) result.stop = offsetStop(result);
     if (isSet("end_mask", entry)) result.stop = {step > 0 ? kSliceToEnd : kSliceToBeginning};
-    // Backwards from before the first element is nothing here, where a slice would start at it.
-    const Dim& start = result.start.known;
-    if (step < 0 && !start.isUnknown() && provedAtMost(start + extent(), -1)) return {{0}, {0}};
-    return result;
+    return step < 0 ? emptyBeforeFirst(result) : result;
+  }
+
+  /// Backwards from before the first element is nothing here, where a slice would start at it.
+  Range emptyBeforeFirst(Range range) {
+    const Bound position = sum(in_, range.start, {extent()});
+    if (!position.known.isUnknown()) {
+      if (provedAtMost(-1, range.start.known) || provedAtMost(0, position.known)) return range;
+      if (provedAtMost(position.known, -1)) return {{0}, {0}};
+    }
+    const ValueId zero = in_.scalar(DType::I64, 0);
+    const ValueId isBefore = in_.add("less", {valueOf(in_, position), zero});
+    range.stop = {Dim::unknown(), in_.add("where", {isBefore, zero, valueOf(in_, range.stop)})};
+    return range;
   }
 
   /// With `offset`, the end counts from the first element that is read.

@@ -21,22 +21,36 @@ Tensor unpackedInt4(const Tensor& packed, const Ints& shape) {
 
 bool isPackedWeight(const TensorInfo& tensor) { return tensor.rawType == "INT4" && tensor.data; }
 
-Tensor constantOf(const TensorInfo& tensor) {
-  if (isPackedWeight(tensor)) return unpackedInt4(*tensor.data, tensor.shape);
-  check(tensor.rawType.empty() || !tensor.data, "expected numbers in tensor '{}', found {}",
-        tensor.name, tensor.rawType);
-  if (tensor.data) return *tensor.data;
-  check(contains(tensor.shape, 0) && !contains(tensor.shape, kDynamic),
-        "tensor '{}' is read before it is written", tensor.name);
-  return Tensor::zeros(tensor.dtype, tensor.shape);
-}
-
 }  // namespace
 
 bool isQuantized(const TensorInfo& tensor) {
   const DType dtype = tensor.dtype;
   return tensor.quantization && (dtype == DType::I8 || dtype == DType::U8 || dtype == DType::I16 ||
                                  isPackedWeight(tensor));
+}
+
+bool holdsNumbers(const TensorInfo& tensor) {
+  if (tensor.isVariable) return false;
+  if (!isQuantized(tensor)) return isComputable(tensor.dtype);
+  // Kernels take any zero point, where the IR's must be one of the codes.
+  const Ints& zeros = tensor.quantization->zeroPoints;
+  const DType codes = isPackedWeight(tensor) ? DType::I8 : tensor.dtype;
+  return Tensor::list(zeros).cast(codes).values<int64_t>() == zeros;
+}
+
+ValueId TensorValues::constantFor(const TensorInfo& tensor) {
+  if (isPackedWeight(tensor)) return builder_.constant(unpackedInt4(*tensor.data, tensor.shape));
+  if (!tensor.data) {
+    check(contains(tensor.shape, 0) && !contains(tensor.shape, kDynamic),
+          "tensor '{}' is read before it is written", tensor.name);
+    return builder_.constant(Tensor::zeros(tensor.dtype, tensor.shape));
+  }
+  check(tensor.rawType.empty(), "expected numbers in tensor '{}', found {}", tensor.name,
+        tensor.rawType);
+  const auto [entry, isNew] =
+      weights_.try_emplace({tensor.data->bytes().data(), tensor.dtype, tensor.shape});
+  if (isNew) entry->second = builder_.constant(*tensor.data);
+  return entry->second;
 }
 
 void TensorValues::bind(TensorId tensor, ValueId value) {
@@ -47,9 +61,14 @@ void TensorValues::bind(TensorId tensor, ValueId value) {
 }
 
 ValueId TensorValues::stored(TensorId tensor) {
-  if (stored_[tensor] == ValueId::None)
-    bind(tensor, builder_.constant(constantOf(subgraph_.tensors[tensor])));
+  if (stored_[tensor] == ValueId::None) bind(tensor, constantFor(subgraph_.tensors[tensor]));
   return stored_[tensor];
+}
+
+ValueId TensorValues::verbatim(TensorId tensor) {
+  const TensorInfo& info = subgraph_.tensors[tensor];
+  return info.data && !info.rawType.empty() ? builder_.constant(*info.data, info.name)
+                                            : stored(tensor);
 }
 
 ValueId TensorValues::real(TensorId tensor) {

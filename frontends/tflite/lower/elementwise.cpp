@@ -33,6 +33,22 @@ Expression mish(Expression x) {
 Expression cosh(Expression x) { return (exp(x) + exp(-x)) * 0.5; }
 Expression asin(Expression x) { return (x / sqrt((1 - x) * (x + 1))).apply("atan"); }
 
+/// An odd function, as x + cubic * x^3 near 0, where the formula `elsewhere` loses its digits.
+Expression withSeriesNearZero(Expression x, double cubic, Expression elsewhere) {
+  const Expression square = x * x;
+  return where(square < 0.0025, x * (square * cubic + 1), elsewhere);
+}
+
+// In this form it does not matter if the square overflows.
+Expression asinh(Expression x) {
+  const Expression rest = log(sqrt(1 / (x * x) + 1) + 1);
+  return withSeriesNearZero(x, -1.0 / 6, (log(abs(x)) + rest) * x.apply("sign"));
+}
+
+Expression atanh(Expression x) {
+  return withSeriesNearZero(x, 1.0 / 3, log((x + 1) / (1 - x)) * 0.5);
+}
+
 /// x, or `alpha * (exp(x) - 1)` below 0.
 Expression elu(Expression x, double alpha) {
   return positivePart(x) + negativePart(x).apply("elu") * alpha;
@@ -59,10 +75,12 @@ Replacement lowerHardSigmoid(const Site& op) {
 }
 
 Replacement lowerShrink(const Site& op) {
-  const Expression x = op.x();
+  // The parameters are no integers, even where x is.
+  const Expression x = isFloat(op.type(0).dtype) ? op.x() : op.x().cast(DType::F32);
   const double lambda = op.real("lambda");
   const double bias = op.real("bias");
-  return where(x < -lambda, x + bias, where(x > lambda, x + -bias, x.number(0)));
+  return where(x < -lambda, x + bias, where(x > lambda, x + -bias, x.number(0)))
+      .cast(op.result().dtype);
 }
 
 Replacement lowerIsInf(const Site& op) {
@@ -130,9 +148,9 @@ void addElementwiseLowerings(Lowerings& lowerings) {
       {"acos", formula([](E x) { return sqrt((1 - x) / (x + 1)).apply("atan") * 2; })},
       {"sinh", formula([](E x) { return x.apply("tanh") * cosh(x); })},
       {"cosh", formula(cosh)},
-      {"asinh", formula([](E x) { return x.apply("sign") * log(abs(x) + sqrt(x * x + 1)); })},
+      {"asinh", formula(asinh)},
       {"acosh", formula([](E x) { return log(x + sqrt(x + -1) * sqrt(x + 1)); })},
-      {"atanh", formula([](E x) { return log((x + 1) / (1 - x)) * 0.5; })},
+      {"atanh", formula(atanh)},
       {"softplus", formula(softplus)},
       {"softsign", formula([](E x) { return x / (abs(x) + 1); })},
       {"mish", formula(mish)},

@@ -1,5 +1,7 @@
 #include "frontends/tflite/lower/expression.h"
 
+#include <cmath>
+
 #include "core/ops/lanes.h"
 #include "core/ops/slice.h"
 
@@ -9,6 +11,12 @@ Expression Expression::cast(DType dtype) const {
   if (type().dtype == dtype) return *this;
   if (const Tensor* data = builder_->graph().constant(id_)) return constant(data->cast(dtype));
   return apply("cast", {}, {{"to", dtype}});
+}
+
+Expression Expression::saturated(DType dtype) const {
+  const double count = std::ldexp(1.0, bitWidth(dtype));
+  const double lowest = isUnsigned(dtype) ? 0 : -count / 2;
+  return apply("clip", {number(lowest), number(lowest + count - 1)}).cast(dtype);
 }
 
 Expression Expression::unsqueezed(int axis) const {

@@ -37,6 +37,8 @@ class Expression {
   Expression reshaped(const Dims& shape) const { return with(builder_->reshape(id_, shape)); }
   Expression transposed(const Ints& perm) const { return with(builder_->transpose(id_, perm)); }
   Expression cast(DType dtype) const;
+  /// A cast of floats that clips them to the range of the integer type first.
+  Expression saturated(DType dtype) const;
   /// Inserts an axis of extent 1.
   Expression unsqueezed(int axis) const;
   /// `count` elements along one axis.

@@ -45,6 +45,14 @@ bool freezeInputsWithFallbacks(Graph& graph) {
   return true;
 }
 
+/// The transpose that brings the axes to channels first, each with its blocks right after it.
+Ints channelsFirstOrder(const NamedLayout& layout) {
+  const Ints sources = layout.sourceAxes();
+  Ints perm = countUp(0, layout.rank());
+  std::ranges::stable_sort(perm, {}, [&](int64_t axis) { return sources[axis]; });
+  return perm;
+}
+
 /// Lowerings see spatial ops as their definitions do, whatever layout the source had.
 Replacement toChannelsFirst(Builder& builder, const Node& node) {
   const Op op = builder.graph().op(node);
@@ -54,19 +62,24 @@ Replacement toChannelsFirst(Builder& builder, const Node& node) {
   for (const AttributeDef& attribute : node.def->attributes) {
     if (attribute.kind != Kind::Layout) continue;
     const NamedLayout layout = layoutOf(op, attribute);
-    if (layout.isBlocked()) return std::nullopt;
-    changes = changes || !layout.isChannelsFirst();
+    changes = changes || layout.isBlocked() || !layout.isChannelsFirst();
+    const Ints order = channelsFirstOrder(layout);
     plain.attributes.erase(attribute.name);
     for (int i : attribute.operands) {
-      if (op.has(i))
-        plain.operands[i] = builder.transpose(node.operands[i], inverted(layout.sourceAxes()));
+      if (!op.has(i)) continue;
+      plain.operands[i] = Expression(builder, node.operands[i])
+                              .transposed(order)
+                              .reshaped(layout.undo(op.shape(i)));
     }
-    for (int i : attribute.results) resultOrders.emplace_back(i, layout.sourceAxes());
+    for (int i : attribute.results) resultOrders.emplace_back(i, order);
   }
   if (!changes) return std::nullopt;
   ValueIds results = builder.insert(plain);
   for (const auto& [i, order] : resultOrders) {
-    if (i < std::ssize(results)) results[i] = builder.transpose(results[i], order);
+    if (i >= std::ssize(results)) continue;
+    results[i] = Expression(builder, results[i])
+                     .reshaped(permuted(op.results[i].shape, order))
+                     .transposed(inverted(order));
   }
   return results;
 }

@@ -1,19 +1,11 @@
 // The pads, slices and repeats that TFLite's own operators do not cover.
 #include "core/ops/pad.h"
 #include "core/ops/slice.h"
+#include "frontends/tflite/export/emitter.h"
 #include "frontends/tflite/lower/lowering.h"
 
 namespace reaxis::tflite {
 namespace {
-
-/// Of PAD, SLICE and STRIDED_SLICE.
-constexpr int kMaxRank = 5;
-
-/// [before, along, after] the axis.
-Dims around(const Dims& shape, int axis) {
-  return {product({shape.begin(), shape.begin() + axis}), shape[axis],
-          product({shape.begin() + axis + 1, shape.end()})};
-}
 
 Dims withExtent(Dims shape, int axis, const Dim& extent) {
   shape[axis] = extent;
@@ -22,7 +14,7 @@ Dims withExtent(Dims shape, int axis, const Dim& extent) {
 
 /// A pad or slice of too high a rank, as one of rank 3 for each axis that it changes.
 Replacement oneAxisAtATime(const Site& op) {
-  if (op.rank(0) <= kMaxRank || op.has(1)) return std::nullopt;
+  if (op.rank(0) <= kMaxSliceRank || op.has(1)) return std::nullopt;
   Expression x = op.x();
   for (int axis = 0; axis < op.rank(0); ++axis) {
     Attributes attributes = op.attributes;

@@ -1,6 +1,4 @@
 // Quantization that tensors can carry becomes signed 8-bit; the rest becomes float arithmetic.
-#include <cmath>
-
 #include "core/op_hooks.h"
 #include "core/ops/operands.h"
 #include "frontends/tflite/lower/lowering.h"
@@ -11,10 +9,11 @@ namespace {
 
 /// The same real numbers as i8 codes, for unsigned or narrower ones.
 Tensor asSignedBytes(const Tensor& codes) {
-  const int64_t shift = codes.dtype() == DType::U8 ? INT8_MIN : 0;
+  const std::byte flipped = codes.dtype() == DType::U8 ? std::byte{0x80} : std::byte{0};
   return Tensor::deferred(DType::I8, codes.shape(), [=](std::span<std::byte> out) {
-    std::ranges::transform(codes.values<int64_t>(), out.begin(),
-                           [&](int64_t code) { return static_cast<std::byte>(code + shift); });
+    codes.readOnce([&](std::span<const std::byte> bytes) {
+      std::ranges::transform(bytes, out.begin(), [&](std::byte code) { return code ^ flipped; });
+    });
   });
 }
 
@@ -63,12 +62,6 @@ Replacement dequantizeByArithmetic(const Site& op) {
   return (x * quantizationParameter(op, kScale)).cast(op.result().dtype);
 }
 
-Expression saturated(Expression codes, DType dtype) {
-  const double count = std::ldexp(1.0, bitWidth(dtype));
-  const double lowest = isUnsigned(dtype) ? 0 : -count / 2;
-  return codes.apply("clip", {codes.number(lowest), codes.number(lowest + count - 1)}).cast(dtype);
-}
-
 Replacement lowerQuantize(const Site& op) {
   const DType codes = op.result().dtype;
   if (op.operands[kData].data && op.operands[kScale].data &&
@@ -78,8 +71,8 @@ Replacement lowerQuantize(const Site& op) {
   if (quantizationOf(op) || !isInteger(codes) || bitWidth(codes) > 16) return std::nullopt;
   const Expression steps =
       (op.x().cast(DType::F32) / quantizationParameter(op, kScale)).apply("round");
-  return saturated(op.has(kZeroPoint) ? steps + quantizationParameter(op, kZeroPoint) : steps,
-                   codes);
+  return (op.has(kZeroPoint) ? steps + quantizationParameter(op, kZeroPoint) : steps)
+      .saturated(codes);
 }
 
 Replacement lowerDynamicQuantize(const Site& op) {
@@ -92,8 +85,8 @@ Replacement lowerDynamicQuantize(const Site& op) {
   const Expression range = extreme("max") - low;
   const Expression scale = where(range > 0, range / x.number(UINT8_MAX), x.number(1));
   const Expression zero = (-low / scale).apply("round");
-  return ValueIds{saturated((x / scale).apply("round") + zero, DType::U8), scale,
-                  saturated(zero, DType::U8)};
+  return ValueIds{((x / scale).apply("round") + zero).saturated(DType::U8), scale,
+                  zero.saturated(DType::U8)};
 }
 
 }  // namespace

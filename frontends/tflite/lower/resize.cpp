@@ -48,9 +48,7 @@ Replacement lowerResize(const Site& op) {
   const DType dtype = op.type(0).dtype;
   if (!isFloat(dtype) && op.text("mode") != "nearest") {
     if (bitWidth(dtype) != 8) return std::nullopt;
-    const Expression real = op.again(op.x().cast(DType::F32), op.attributes).apply("round");
-    const double lowest = isUnsigned(dtype) ? 0 : INT8_MIN;
-    return real.apply("clip", {real.number(lowest), real.number(lowest + UINT8_MAX)}).cast(dtype);
+    return op.again(op.x().cast(DType::F32), op.attributes).apply("round").saturated(dtype);
   }
   if (resizesImages(op) && resizeOptionsOf(op)) return std::nullopt;
   if (axes.size() == 1) return spellOutAxis(op, static_cast<int>(axes[0]));

@@ -1,6 +1,7 @@
 // A convolution or matrix product with constant weights takes over a constant factor or addend for
 // each of its output channels. So does a group norm. A transpose in between is no obstacle.
 #include <cmath>
+#include <unordered_map>
 
 #include "core/op_hooks.h"
 #include "core/ops/operands.h"
@@ -38,6 +39,10 @@ std::optional<Channels> channelsOf(const Op& op) {
   return Channels{op.results[0].rank() - 1, op.rank(kWeights) - (op.flag("transpose_b") ? 2 : 1)};
 }
 
+bool allFinite(const std::vector<float>& values) {
+  return std::ranges::all_of(values, [](float value) { return std::isfinite(value); });
+}
+
 /// One number for each index of `axis` of `type`, if that is all that the constant varies along.
 std::optional<std::vector<float>> perChannel(const Tensor* data, const Type& type, int64_t axis) {
   const Dim& count = type.shape[axis];
@@ -47,10 +52,15 @@ std::optional<std::vector<float>> perChannel(const Tensor* data, const Type& typ
     return std::nullopt;
   std::vector<float> values = data->values<float>();
   values.resize(count.value(), values.empty() ? 0 : values[0]);
-  if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); }))
-    return std::nullopt;
+  if (!allFinite(values)) return std::nullopt;
   return values;
 }
+
+/// Weights as the file has them, and what each output channel is multiplied by.
+struct Scaled {
+  Tensor weights;
+  std::vector<float> factors;
+};
 
 Tensor scaledAlong(const Tensor& weights, int axis, std::vector<float> factors) {
   const int64_t inner = splitAt(weights.shape(), axis).inner;
@@ -111,7 +121,7 @@ class Folder {
  private:
   bool hasOneReader(ValueId value) const { return readers_[indexOf(value)] == 1; }
 
-  Replacement foldOperand(Builder& builder, const Node& node, int constant) const {
+  Replacement foldOperand(Builder& builder, const Node& node, int constant) {
     const ValueId value = node.operands[1 - constant];
     if (graph_.constant(node.operands[constant]) == nullptr) return std::nullopt;
     if (Replacement norm = foldIntoGroupNorm(builder, node, constant)) return norm;
@@ -172,7 +182,7 @@ class Folder {
 
   /// Makes `linear` do the work of `node` too, if it can.
   bool combine(Builder& builder, const Node& node, Node& linear, const Channels& channels,
-               std::vector<float> values, std::vector<float> bias) const {
+               std::vector<float> values, std::vector<float> bias) {
     const Tensor* weights = graph_.constant(linear.operands[kWeights]);
     const bool scales = node.is("mul") || node.is("div");
     // Shared weights would be stored twice.
@@ -182,18 +192,32 @@ class Folder {
       if (!std::isfinite(values[i])) return false;
       bias[i] = scales ? bias[i] * values[i] : bias[i] + (node.is("sub") ? -values[i] : values[i]);
     }
+    if (scales &&
+        !scaleWeights(builder, linear.operands[kWeights], channels.inWeights, std::move(values)))
+      return false;
     linear.operands.resize(kBias + 1);
     linear.operands[kBias] = builder.constant(Tensor::of(DType::F32, {std::ssize(bias)}, bias));
-    if (scales) {
-      linear.operands[kWeights] =
-          builder.constant(scaledAlong(*weights, channels.inWeights, std::move(values)),
-                           graph_[linear.operands[kWeights]].name);
+    return true;
+  }
+
+  // A run of factors is multiplied first, so that the weights are still copied only once.
+  bool scaleWeights(Builder& builder, ValueId& weights, int axis, std::vector<float> factors) {
+    Scaled scaled = {*graph_.constant(weights), std::move(factors)};
+    if (const auto before = scaled_.find(weights); before != scaled_.end()) {
+      scaled.weights = before->second.weights;
+      for (size_t i = 0; i < scaled.factors.size(); ++i)
+        scaled.factors[i] *= before->second.factors[i];
     }
+    if (!allFinite(scaled.factors)) return false;
+    weights =
+        builder.constant(scaledAlong(scaled.weights, axis, scaled.factors), graph_[weights].name);
+    scaled_.emplace(weights, std::move(scaled));
     return true;
   }
 
   const Graph& graph_;
   std::vector<int> readers_;
+  std::unordered_map<ValueId, Scaled> scaled_;
 };
 
 }  // namespace

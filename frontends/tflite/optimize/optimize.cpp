@@ -1,10 +1,10 @@
 #include "frontends/tflite/optimize/optimize.h"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "core/permutation.h"
+#include "frontends/tflite/float16.h"
 #include "frontends/tflite/kept.h"
 
 namespace reaxis::tflite {
@@ -16,37 +16,6 @@ bool takesActivation(const Subgraph& subgraph, const Operator& op) {
       "DIV",     "AVERAGE_POOL_2D",   "MAX_POOL_2D", "TRANSPOSE_CONV"};
   return contains(kCodes, op.code) && subgraph.tensors[op.outputs[0]].dtype == DType::F32 &&
          !op.options.table.empty() && !op.options.fields.has("fused_activation_function");
-}
-
-bool fitsFloat16(const Tensor& data) {
-  constexpr float kLargest = 65504;
-  bool fits = true;
-  data.readOnce([&](std::span<const std::byte> bytes) {
-    const std::vector<float> values =
-        Tensor::borrow(DType::F32, data.shape(), bytes, nullptr).values<float>();
-    fits = std::ranges::none_of(
-        values, [](float value) { return std::isfinite(value) && std::abs(value) > kLargest; });
-  });
-  return fits;
-}
-
-bool isExactInFloat16(const Tensor& data) {
-  bool isExact = true;
-  data.readOnce([&](std::span<const std::byte> bytes) {
-    const Tensor values = Tensor::borrow(DType::F32, data.shape(), bytes, nullptr);
-    isExact = values.cast(DType::F16).cast(DType::F32) == values;
-  });
-  return isExact;
-}
-
-Tensor asFloat16(const Tensor& data) {
-  return Tensor::deferred(DType::F16, data.shape(), [data](std::span<std::byte> out) {
-    data.readOnce([&](std::span<const std::byte> bytes) {
-      const Tensor halved =
-          Tensor::borrow(DType::F32, data.shape(), bytes, nullptr).cast(DType::F16);
-      std::ranges::copy(halved.bytes(), out.begin());
-    });
-  });
 }
 
 }  // namespace
@@ -63,12 +32,8 @@ std::vector<int> countReaders(const Subgraph& subgraph) {
 }
 
 bool isView(const Operator& op) {
-  return contains(Strings{"RESHAPE", "EXPAND_DIMS", "SQUEEZE", "TRANSPOSE"}, op.code);
-}
-
-TensorId addTensor(Subgraph& subgraph, TensorInfo info) {
-  subgraph.tensors.push_back(std::move(info));
-  return static_cast<TensorId>(subgraph.tensors.size() - 1);
+  static const Strings kViews = {"RESHAPE", "EXPAND_DIMS", "SQUEEZE", "TRANSPOSE"};
+  return contains(kViews, op.code);
 }
 
 // Reshapes and transposes in between do not care whether the activation came before them.

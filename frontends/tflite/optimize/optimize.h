@@ -17,16 +17,16 @@ bool hasIntegerKernel(const std::string& code);
 /// without `mayRound`, change them.
 void halveWeights(Subgraph& subgraph, bool mayRound);
 /// Copies a tensor where LiteRT would overwrite it while another name for it is still needed.
+/// Kept operators must be in place, since they may share or overwrite too.
 void guardSharedMemory(Subgraph& subgraph);
 /// Removes the operators and tensors that no output needs. Inputs and kept operators stay.
 void removeUnused(Subgraph& subgraph);
-/// Gives each operator the version of the first runtime that had all it uses.
-void assignVersions(Subgraph& subgraph);
+/// The version of the first runtime that had all that the operator uses.
+int versionOf(const Subgraph& subgraph, const Operator& op);
 
 /// For each tensor, how many operators and outputs read it.
 std::vector<int> countReaders(const Subgraph& subgraph);
 /// Whether its result is its first input in another shape or order.
 bool isView(const Operator& op);
-TensorId addTensor(Subgraph& subgraph, TensorInfo info);
 
 }  // namespace reaxis::tflite

@@ -11,6 +11,14 @@
 #include "frontends/tflite/optimize/optimize.h"
 
 namespace reaxis::tflite {
+namespace {
+
+bool isSmaller(const TensorInfo& a, const TensorInfo& b) {
+  return a.hasRank && b.hasRank && !contains(a.shape, kDynamic) && !contains(b.shape, kDynamic) &&
+         elementCount(a.shape) < elementCount(b.shape);
+}
+
+}  // namespace
 
 void guardSharedMemory(Subgraph& subgraph) {
   static const Strings kOverwriting = {"ADD", "SUB",     "MUL",
@@ -21,24 +29,27 @@ void guardSharedMemory(Subgraph& subgraph) {
   std::vector<bool> shares(readers.size());
   std::vector<bool> hidesReaders(readers.size());
   for (Operator& op : std::exchange(subgraph.operators, {})) {
-    if (isView(op) && op.code != "TRANSPOSE") {
+    // A kept operator has whatever its file gave it.
+    const bool isWhole =
+        !op.inputs.empty() && !contains(op.inputs, kNoTensor) && !op.outputs.empty();
+    if (isWhole && isView(op) && op.code != "TRANSPOSE") {
       const TensorId source = op.inputs[0];
       shares[op.outputs[0]] = true;
       hidesReaders[op.outputs[0]] = hidesReaders[source] || (shares[source] && readers[source] > 1);
     }
-    for (size_t i = 0; contains(kOverwriting, op.code) && i < op.inputs.size(); ++i) {
+    const bool overwrites = isWhole && contains(kOverwriting, op.code);
+    for (size_t i = 0; overwrites && i < op.inputs.size(); ++i) {
       const TensorId input = op.inputs[i];
       const TensorInfo info = subgraph.tensors[input];
-      const bool isSmaller =
-          !contains(info.shape, kDynamic) &&
-          !contains(subgraph.tensors[op.outputs[0]].shape, kDynamic) &&
-          elementCount(info.shape) < elementCount(subgraph.tensors[op.outputs[0]].shape);
-      if (info.data || readers[input] > 1 || isSmaller) continue;
+      if (info.data || readers[input] > 1 || isSmaller(info, subgraph.tensors[op.outputs[0]]))
+        continue;
       shares[op.outputs[0]] = true;
       if (!hidesReaders[input]) continue;
       // A copy at any rank, which XNNPACK takes.
       op.inputs[i] = addTensor(subgraph, info);
-      subgraph.operators.push_back({"MAXIMUM", {input, input}, {op.inputs[i]}});
+      Operator copy = {"MAXIMUM", {input, input}, {op.inputs[i]}};
+      copy.version = versionOf(subgraph, copy);
+      subgraph.operators.push_back(std::move(copy));
     }
     subgraph.operators.push_back(std::move(op));
   }

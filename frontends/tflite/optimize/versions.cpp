@@ -18,6 +18,7 @@ const std::map<std::string, int> kInt8Versions = {{"ADD", 2},
                                                   {"GATHER", 2},
                                                   {"LOGISTIC", 2},
                                                   {"MAX_POOL_2D", 2},
+                                                  {"MAXIMUM", 2},
                                                   {"MEAN", 2},
                                                   {"MUL", 2},
                                                   {"PAD", 2},
@@ -71,17 +72,15 @@ int versionForFeatures(const Subgraph& subgraph, const Operator& op) {
 
 }  // namespace
 
-void assignVersions(Subgraph& subgraph) {
-  for (Operator& op : subgraph.operators) {
-    op.version = std::max(op.version, versionForFeatures(subgraph, op));
-    for (TensorId id : op.inputs) {
-      if (id == kNoTensor) continue;
-      const TensorInfo& input = subgraph.tensors[id];
-      if (input.dtype == DType::I8) op.version = std::max(op.version, versionIn(kInt8Versions, op));
-      if (input.shape.size() > 4)
-        op.version = std::max(op.version, versionIn(kRankFiveVersions, op));
-    }
+int versionOf(const Subgraph& subgraph, const Operator& op) {
+  int version = versionForFeatures(subgraph, op);
+  for (TensorId id : op.inputs) {
+    if (id == kNoTensor) continue;
+    const TensorInfo& input = subgraph.tensors[id];
+    if (input.dtype == DType::I8) version = std::max(version, versionIn(kInt8Versions, op));
+    if (input.shape.size() > 4) version = std::max(version, versionIn(kRankFiveVersions, op));
   }
+  return version;
 }
 
 }  // namespace reaxis::tflite
