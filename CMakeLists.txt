@@ -46,6 +46,10 @@ function(reaxis_add_layer target)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_compile_options(${target} PRIVATE -fno-semantic-interposition)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+  # As when it is installed, another project's warning flags do not apply to the public headers.
+  if(NOT PROJECT_IS_TOP_LEVEL)
+    set_target_properties(${target} PROPERTIES SYSTEM ON)
+  endif()
 endfunction()
 
 add_subdirectory(core)
@@ -55,6 +59,8 @@ add_library(reaxis::reaxis ALIAS reaxis_frontends)
 
 if(SKBUILD)
   add_subdirectory(frontends/python)
+  # `make wheel` gathers these.
+  install(FILES ${PROJECT_BINARY_DIR}/NOTICES.txt DESTINATION ${SKBUILD_METADATA_DIR}/licenses OPTIONAL)
 elseif(REAXIS_INSTALL)
   include(frontends/package/install.cmake)
 endif()

@@ -12,6 +12,8 @@ install(TARGETS reaxis_core reaxis_passes reaxis_frontends EXPORT reaxis-targets
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY core/include/ passes/include/ frontends/include/ TYPE INCLUDE)
 install(DIRECTORY docs/ TYPE DOC)
+# `make package` gathers these.
+install(FILES ${PROJECT_BINARY_DIR}/NOTICES.txt TYPE DOC OPTIONAL)
 install(EXPORT reaxis-targets NAMESPACE reaxis:: DESTINATION ${package_folder})
 write_basic_package_version_file(reaxis-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${CMAKE_CURRENT_LIST_DIR}/reaxis-config.cmake

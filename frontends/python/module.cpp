@@ -129,14 +129,14 @@ void defineModule(nb::module_& module) {
   addException<InternalError>(module, "InternalError", PyExc_RuntimeError);
 
   const auto withoutGil = nb::call_guard<nb::gil_scoped_release>();
-  nb::class_<ConversionFlags>(module, "Flags");
+  nb::class_<ConversionFlags>(module, "Flags");  // NOLINT(bugprone-unused-raii)
   module.def("flags", makeFlags);
   module.def("convert", convertFile, withoutGil);
   module.def("explain", explainFile, withoutGil);
   module.def("check", checkFiles, withoutGil);
   module.def("run_command", runCommand, withoutGil);
 
-  nb::class_<Graph>(module, "Graph");
+  nb::class_<Graph>(module, "Graph");  // NOLINT(bugprone-unused-raii)
   module.def(
       "load", [](const fs::path& path, const ConversionFlags& f) { return load(path, f.load); },
       withoutGil);

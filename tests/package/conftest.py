@@ -6,6 +6,7 @@ from pathlib import Path
 import fill
 import onnx
 import pytest
+import score
 
 
 @pytest.fixture(scope="session")
@@ -31,3 +32,35 @@ def run(tmp_path):
         return done.stdout
 
     return run_command
+
+
+@pytest.fixture
+def assert_nhwc(unet):
+    """Asserts that a file is the U-Net in NHWC, with no transpose left."""
+
+    def assert_converted(result):
+        verdict = score.score(unet, result, nhwc=True)
+        assert (verdict["ok"], verdict["moved"]) == (True, 0)
+
+    return assert_converted
+
+
+@pytest.fixture
+def prefix(root, run, tmp_path):
+    """The unpacked tarball."""
+    (tarball,) = root.glob("build/packages/*.tar.gz")
+    (tmp_path / "prefix").mkdir()
+    run("tar", "-xf", tarball, "--strip-components=1", "-C", "prefix")
+    return tmp_path / "prefix"
+
+
+@pytest.fixture
+def cmake(run, tmp_path):
+    """Configures and builds a CMake project, and returns the folder of its programs."""
+
+    def build(source, *flags):
+        run("cmake", "-S", source, "-B", "project-build", "-G", "Ninja", *flags)
+        run("cmake", "--build", "project-build")
+        return tmp_path / "project-build"
+
+    return build

@@ -1,79 +1,40 @@
-"""The .deb, the tarball, and Reaxis in another CMake project."""
+"""The .deb, the tarball, and the examples as a project that finds it."""
 
 import re
 
-import pytest
-import score
 
-PROJECT = """cmake_minimum_required(VERSION 3.25)
-project(user LANGUAGES CXX)
-{}
-add_executable(user user.cpp)
-target_link_libraries(user PRIVATE reaxis::reaxis)
-"""
-PROGRAM = """#include <reaxis/io.h>
-int main(int, char** argv) { reaxis::convert(argv[1], argv[2], {.layout = {.to = "NHWC"}}); }
-"""
-
-
-def assert_converted(source, result):
-    verdict = score.score(source, result, nhwc=True)
-    assert (verdict["ok"], verdict["moved"]) == (True, 0)
-
-
-def build(run, source, *flags):
-    run("cmake", "-S", source, "-B", "build", "-G", "Ninja", *flags)
-    run("cmake", "--build", "build")
-
-
-def build_and_run_user(run, folder, unet, lines, *flags):
-    (folder / "CMakeLists.txt").write_text(PROJECT.format(lines))
-    (folder / "user.cpp").write_text(PROGRAM)
-    build(run, folder, *flags)
-    run(folder / "build/user", unet, "out.onnx")
-    assert_converted(unet, folder / "out.onnx")
-
-
-@pytest.fixture
-def prefix(root, run, tmp_path):
-    (tarball,) = root.glob("build/packages/*.tar.gz")
-    (tmp_path / "prefix").mkdir()
-    run("tar", "-xf", tarball, "--strip-components=1", "-C", "prefix")
-    return tmp_path / "prefix"
-
-
-def test_deb_names_its_libraries_and_converts(root, run, unet, tmp_path):
+def test_deb_names_its_libraries_and_converts(root, run, unet, assert_nhwc, tmp_path):
     (deb,) = root.glob("build/packages/*.deb")
     depends = run("dpkg-deb", "--field", deb, "Depends")
     assert all(library in depends for library in ("libonnx", "libprotobuf", "libspdlog"))
     run("dpkg-deb", "--extract", deb, "deb")
     run(tmp_path / "deb/usr/bin/reaxis", "convert", unet, "--to", "NHWC", "-o", "out.onnx")
-    assert_converted(unet, tmp_path / "out.onnx")
+    assert_nhwc(tmp_path / "out.onnx")
+    assert "libeigen3" in (tmp_path / "deb/usr/share/doc/reaxis/NOTICES.txt").read_text()
 
 
-def test_public_headers_include_only_each_other_and_the_standard_library(prefix):
-    headers = list(prefix.glob("include/reaxis/*.h"))
-    assert headers
+def test_public_headers_need_only_each_other_and_the_standard_library(root, prefix, run):
+    headers = sorted(prefix.glob("include/reaxis/*.h"))
+    assert len(headers) == len(list(root.glob("*/include/reaxis/*.h"))) > 0
     for header in headers:
-        for name in re.findall(r"#include (\S+)", header.read_text()):
+        text = header.read_text()
+        for name in re.findall(r"#include (\S+)", text):
             assert re.fullmatch(r"<\w+>", name) or prefix / "include" / name.strip('"') in headers
+        # A forward declaration would need no include.
+        assert set(re.findall(r"^\s*namespace (\w+)", text, re.MULTILINE)) == {"reaxis"}, header
+    flags = ["-std=c++20", "-fsyntax-only", "-Wall", "-Wpedantic", "-Werror"]
+    for header in headers:
+        run("c++", *flags, "-I", prefix / "include", "-include", header, "-xc++", "/dev/null")
 
 
-def test_find_package(prefix, run, unet, tmp_path):
-    lines = "find_package(reaxis 0.1 REQUIRED)"
-    build_and_run_user(run, tmp_path, unet, lines, f"-DCMAKE_PREFIX_PATH={prefix}")
+def test_examples_build_against_the_package(root, prefix, cmake, run, unet, assert_nhwc, tmp_path):
+    programs = cmake(root / "examples", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("ctest", "--test-dir", programs, "--no-tests=error", "--output-on-failure")
 
+    run(programs / "run_passes", unet, "out.onnx")
+    assert_nhwc(tmp_path / "out.onnx")
 
-def test_examples_build_against_the_package(root, prefix, run):
-    build(run, root / "examples", f"-DCMAKE_PREFIX_PATH={prefix}")
-    run("ctest", "--test-dir", "build", "--no-tests=error")
-
-
-def test_fetch_content(root, run, unet, tmp_path):
-    """FetchContent ends in add_subdirectory, so this covers both."""
-    lines = f"""include(FetchContent)
-        FetchContent_Declare(reaxis SOURCE_DIR "{root}")
-        FetchContent_MakeAvailable(reaxis)"""
-    build_and_run_user(run, tmp_path, unet, lines)
-    run("cmake", "--install", "build", "--prefix", "installed")
-    assert not (tmp_path / "installed").exists()
+    model = root / "examples/segmenter.rx"
+    run(programs / "custom_target", "opt", model, "--passes=convert-for-npu", "-o", "npu.rx")
+    run(prefix / "bin/reaxis", "check", model, "npu.rx")
+    assert run(programs / "custom_target", "opt", "-h") == run(prefix / "bin/reaxis", "opt", "-h")

@@ -1,0 +1,47 @@
+# The Makefile's rules for other tools: their virtual environments, and the models that they write.
+
+.PHONY: test-tflite-models
+
+# onnx2tf pins its own versions of the oracles, and needs a newer Python than the rest.
+ONNX2TF_PYTHON = python3.12
+
+build/venv-onnx2tf/.installed:
+	$(ONNX2TF_PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet onnx2tf==2.6.9 onnxslim
+	@touch $@
+
+build/venv-peers/.installed: | $(VENV)/.installed
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet \
+	  apache-tvm onnx onnxruntime onnxsim onnxslim tensorflow-cpu tf2onnx
+	@touch $@
+
+# TFLite models that other tools wrote. Each folder is made once.
+THEIRS = build/tflite-models
+ONNX2TF_MODELS = poolformer_s12 segformer_b0 yolo_style
+
+build/venv-tensorflow/.installed: | $(VENV)/.installed
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet tensorflow-cpu==2.18.1 keras==3.16.0
+	@touch $@
+
+$(THEIRS)/keras/.made: build/venv-tensorflow/.installed
+	build/venv-tensorflow/bin/python tests/bench/make_keras_models.py $(@D)
+	@touch $@
+
+$(THEIRS)/mediapipe/.made: | $(VENV)/.installed
+	$(VENV)/pip download --quiet --no-deps --dest build/downloads mediapipe==0.10.14
+	$(VENV)/python -m zipfile --extract build/downloads/mediapipe-0.10.14-*.whl build/downloads/mediapipe
+	mkdir -p $(@D)
+	find build/downloads/mediapipe -name '*.tflite' -exec cp {} $(@D) ';'
+	@touch $@
+
+$(THEIRS)/onnx2tf/.made: build/venv-onnx2tf/.installed | $(VENV)/.installed
+	$(VENV)/python tests/judge/fill.py build/corpus $(ONNX2TF_MODELS:%=tests/corpus/%.skel)
+	mkdir -p $(@D)
+	for model in $(ONNX2TF_MODELS); do build/venv-onnx2tf/bin/python tests/bench/peers.py onnx2tf \
+	  build/corpus/$$model.onnx $(@D)/$$model.tflite || exit; done
+	@touch $@
+
+test-tflite-models: all $(foreach maker,keras mediapipe onnx2tf,$(THEIRS)/$(maker)/.made) ## Read the TFLite models of TensorFlow, MediaPipe and onnx2tf
+	$(PYTEST) -m tflite_models
