@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/check.h"
+#include "core/rule_words.h"
 
 namespace reaxis {
 namespace {
@@ -48,17 +49,26 @@ int AxisRule::addLabel(Label label) {
   return static_cast<int>(labels.size()) - 1;
 }
 
-std::string toString(const AxisRule& rule) {
-  constexpr std::array kRoles = {"carried", "touched",    "reduced", "row",
+std::string_view wordFor(Role role) {
+  constexpr std::array kWords = {"carried", "touched",    "reduced", "row",
                                  "column",  "contracted", "pinned"};
-  constexpr std::array kPlaces = {"", " first", " together", " last"};
+  return kWords[static_cast<int>(role)];
+}
+
+std::string_view wordFor(Place place) {
+  constexpr std::array kWords = {"anywhere", "first", "together", "last"};
+  return kWords[static_cast<int>(place)];
+}
+
+std::string toString(const AxisRule& rule) {
   std::vector<std::string> notes;
   for (int i = 0; i < std::ssize(rule.labels); ++i) {
     const Label& label = rule.labels[i];
     if (label.role == Role::Carried && label.place == Place::Anywhere) continue;
-    notes.push_back(fmt::format("{}: {}{}{}", labelName(i), kRoles[static_cast<int>(label.role)],
-                                label.grain > 1 ? fmt::format(" by {}", label.grain) : "",
-                                kPlaces[static_cast<int>(label.place)]));
+    std::string& note =
+        notes.emplace_back(fmt::format("{}: {}", labelName(i), wordFor(label.role)));
+    if (label.grain > 1) note += fmt::format(" by {}", label.grain);
+    if (label.place != Place::Anywhere) note += fmt::format(" {}", wordFor(label.place));
   }
   return fmt::format("{} -> {}{}{}", portsText(rule.operands), portsText(rule.results),
                      notes.empty() ? "" : " where ", fmt::join(notes, ", "));

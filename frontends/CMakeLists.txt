@@ -18,6 +18,11 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
              report/page.css report/page.js report/page.html)
 target_link_libraries(reaxis_frontends PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
+# The built-in rules for custom ops, likewise.
+file(READ onnx/built_in.rules rules)
+file(CONFIGURE OUTPUT generated/built_in_rules.inc CONTENT "R\"rules(@rules@)rules\"" @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS onnx/built_in.rules)
+
 add_executable(reaxis cli/main.cpp)
 reaxis_configure(reaxis)
 target_link_libraries(reaxis PRIVATE reaxis_frontends)

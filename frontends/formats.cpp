@@ -8,6 +8,7 @@
 #include "core/check.h"
 #include "core/permutation.h"
 #include "frontends/files.h"
+#include "frontends/onnx/custom_ops.h"
 #include "frontends/onnx/onnx.h"
 #include "frontends/report/dot.h"
 #include "frontends/tflite/tflite.h"
@@ -19,11 +20,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Graph readText(const fs::path& path, const LoadOptions& /*options*/) {
+Graph parseTextFile(const fs::path& path) {
   if (!isStandardStream(path)) return parseText(mapFile(path).text(), path.string());
   std::ostringstream text;
   text << std::cin.rdbuf();
   return parseText(text.view(), path.string());
+}
+
+Graph readText(const fs::path& path, const LoadOptions& options, OpRules& rules) {
+  Graph graph = parseTextFile(path);
+  // Unless rules are asked for, text IR means exactly what it says.
+  if (!options.opRules.empty()) onnx::applyOpRules(graph, rules);
+  return graph;
 }
 
 void writeText(const Graph& graph, const fs::path& path, const SaveOptions& /*options*/) {
@@ -37,8 +45,8 @@ Format onnxFormat(std::string dialect, const OnnxWriteOptions& options) {
       .dialect = std::move(dialect),
       .ownLayout = options.forOnnxRuntime ? "NHWC" : "NCHW",
       .read =
-          [](const fs::path& path, const LoadOptions& load) {
-            return readOnnx(path, {load.allowExternalLinks, load.freezeInitializers});
+          [](const fs::path& path, const LoadOptions& load, OpRules& rules) {
+            return readOnnx(path, rules, {load.allowExternalLinks, load.freezeInitializers});
           },
       .write = [options](const Graph& graph, const fs::path& path,
                          const SaveOptions&) { writeOnnx(graph, path, options); },
@@ -50,7 +58,7 @@ void saveDot(const Graph& graph, const fs::path& path, const SaveOptions& /*opti
   writeDot(graph, path);
 }
 
-Graph loadTflite(const fs::path& path, const LoadOptions& options) {
+Graph loadTflite(const fs::path& path, const LoadOptions& options, OpRules& /*rules*/) {
   return readTflite(path, {options.signature, options.forSameFormat});
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "frontends/op_rules.h"
 #include "reaxis/io.h"
 
 namespace reaxis {
@@ -19,7 +20,7 @@ struct Format {
   /// The default of `--to`.
   std::string ownLayout;
   /// Null for a format that is only written.
-  std::function<Graph(const std::filesystem::path&, const LoadOptions&)> read;
+  std::function<Graph(const std::filesystem::path&, const LoadOptions&, OpRules&)> read;
   std::function<void(const Graph&, const std::filesystem::path&, const SaveOptions&)> write;
   /// Optional. What the format can run, and at what price.
   std::function<std::shared_ptr<const Target>(const Graph&)> target;

@@ -21,8 +21,10 @@ auto aboutFile(const std::filesystem::path& path, Body&& body) {
 }  // namespace
 
 Graph load(const std::filesystem::path& path, const LoadOptions& options) {
+  OpRules rules(options.opRules);
   return aboutFile(path, [&] {
-    Graph graph = inputFormat(path).read(path, options);
+    Graph graph = inputFormat(path).read(path, options, rules);
+    rules.report(path);
     if (options.freezeInitializers) freezeDefaults(graph);
     return graph;
   });

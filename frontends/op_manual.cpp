@@ -24,6 +24,7 @@ const std::map<std::string_view, std::string_view> kExamples = {
     {"conv_integer", "(u8[1, 4, 8], u8[6, 4, 3])"},
     {"conv_transpose", "(f32[1, 4, 8], f32[4, 6, 3], f32[6])"},
     {"cumulative", "(f32[2, 3, 4]) {axis = 1}"},
+    {"custom", R"x((f32[2, 3, 4]) {op = "com.example.Swish", rule = "(...) -> (...)"})x"},
     {"deform_conv", "(f32[1, 4, 6, 8], f32[5, 4, 1, 1], f32[1, 2, 6, 8])"},
     {"depth_to_space", "(f32[1, 4, 6, 8]) {block = 2}"},
     {"dequantize", "(i8[2, 3, 4], f32[3, 1])"},

@@ -9,6 +9,7 @@ OpDefs builtinOps() {
   addConcatOps(ops);
   addControlFlowOps(ops);
   addConvOps(ops);
+  addCustomOps(ops);
   addDepthSpaceOps(ops);
   addEinsumOps(ops);
   addGatherOps(ops);

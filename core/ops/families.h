@@ -16,6 +16,7 @@ void addBinaryOps(OpDefs& ops);
 void addConcatOps(OpDefs& ops);
 void addControlFlowOps(OpDefs& ops);
 void addConvOps(OpDefs& ops);
+void addCustomOps(OpDefs& ops);
 void addDepthSpaceOps(OpDefs& ops);
 void addEinsumOps(OpDefs& ops);
 void addGatherOps(OpDefs& ops);

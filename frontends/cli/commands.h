@@ -77,6 +77,7 @@ void checkCommand(const CheckFlags& flags);
 
 struct OpsFlags {
   Strings names;
+  std::vector<std::filesystem::path> opRules;
 };
 void opsCommand(const OpsFlags& flags);
 

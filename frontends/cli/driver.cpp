@@ -58,6 +58,10 @@ CLI::Option* addModel(CLI::App& command, const std::string& name, std::string& p
       ->option_text(" ");
 }
 
+void addOpRulesFlag(const FlagGroup& group, std::vector<std::filesystem::path>& files) {
+  group.option("--op-rules", files, "FILE", "Axis rules for custom ops");
+}
+
 void addLoadFlags(CLI::App& command, LoadOptions& load) {
   const FlagGroup group(command, "Reading");
   group.flag("--freeze-initializers", load.freezeInitializers,
@@ -65,6 +69,7 @@ void addLoadFlags(CLI::App& command, LoadOptions& load) {
   group.flag("--allow-external-links", load.allowExternalLinks,
              "Follow external data's links out of the model's folder");
   group.option("--signature", load.signature, "KEY", "Read only this signature of a TFLite model");
+  addOpRulesFlag(group, load.opRules);
 }
 
 void addSaveFlags(CLI::App& command, SaveOptions& save) {
@@ -177,6 +182,7 @@ void declareCheck(CLI::App& command, CheckFlags& flags) {
 
 void declareOps(CLI::App& command, OpsFlags& flags) {
   command.add_option("OP", flags.names, "Only these ops")->option_text("...");
+  addOpRulesFlag(FlagGroup(command, "Options"), flags.opRules);
 }
 
 void addCommands(CLI::App& app) {
@@ -193,8 +199,8 @@ void addCommands(CLI::App& app) {
              declareOpt, optCommand);
   addCommand(app, "run", "Evaluate a model on .npy files or seeded noise",
              "reaxis run model.onnx --input image=cat.npy -o outputs", declareRun, runCommand);
-  addCommand(app, "ops", "List the ops of the IR, each with its axis rule", "reaxis ops conv pad",
-             declareOps, opsCommand);
+  addCommand(app, "ops", "List the ops of the IR and the custom ops, each with its axis rule",
+             "reaxis ops conv pad", declareOps, opsCommand);
 }
 
 ExitCode parseAndRun(int argc, const char* const* argv) {

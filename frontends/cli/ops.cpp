@@ -2,20 +2,46 @@
 #include "core/check.h"
 #include "frontends/cli/commands.h"
 #include "frontends/op_manual.h"
+#include "frontends/op_rules.h"
 #include "frontends/usage_error.h"
 
 namespace reaxis::cli {
 
+namespace {
+
+void printOp(const OpDef& def) {
+  const OpEntry entry = describeOp(def);
+  fmt::print("{}\n    {}\n", entry.signature, def.summary);
+  if (!entry.example.empty()) fmt::print("    example: {}{}\n", def.name, entry.example);
+  fmt::print("    axis rule: {}\n", entry.rule.value_or("depends on the operands"));
+}
+
+void printCustomOp(const std::string& name, const OpRules::Alternatives& alternatives) {
+  const std::string& place = alternatives.front().place;
+  fmt::print("{}\n    A custom op with {}.\n", name,
+             place.empty() ? "built-in rules" : "rules from " + place);
+  for (const OpRules::Alternative& alternative : alternatives)
+    fmt::print("    axis rule: {}\n", alternative.rule ? toString(*alternative.rule) : "opaque");
+}
+
+}  // namespace
+
 void opsCommand(const OpsFlags& flags) {
-  std::vector<const OpDef*> defs;
-  for (const std::string& name : flags.names) {
-    defs.push_back(blameFlag("OP", [&] { return &opNamed(name); }));
+  const OpRules rules(flags.opRules);
+  Strings names = flags.names;
+  if (names.empty()) {
+    for (const OpDef* def : registeredOps()) names.push_back(def->name);
+    for (const auto& [name, alternatives] : rules.table()) names.push_back(name);
   }
-  for (const OpDef* def : defs.empty() ? registeredOps() : defs) {
-    const OpEntry entry = describeOp(*def);
-    fmt::print("{}\n    {}\n", entry.signature, def->summary);
-    if (!entry.example.empty()) fmt::print("    example: {}{}\n", def->name, entry.example);
-    fmt::print("    axis rule: {}\n", entry.rule.value_or("depends on the operands"));
+  for (const std::string& name : names) {
+    if (!rules.table().contains(name)) blameFlag("OP", [&] { opNamed(name); });
+  }
+  for (const std::string& name : names) {
+    if (const OpDef* def = findOp(name)) {
+      printOp(*def);
+    } else {
+      printCustomOp(name, rules.table().at(name));
+    }
   }
 }
 

@@ -5,10 +5,10 @@
 #include <unordered_set>
 
 #include "core/check.h"
-#include "core/permutation.h"
 #include "frontends/onnx/codec.h"
 #include "frontends/onnx/envelope.h"
 #include "frontends/onnx/layout_function.h"
+#include "frontends/onnx/omitted_ports.h"
 
 namespace reaxis::onnx {
 namespace {
@@ -17,11 +17,6 @@ bool isInitializer(const Node& node) {
   return node.is("constant")
              ? node.origin.kind != "Constant"
              : node.origin.kind == kRawInitializer || node.origin.kind == kSparseInitializer;
-}
-
-bool isOmitted(const Node& node, int64_t result) {
-  const Attribute* omitted = node.attributes.find(kOmittedAttribute);
-  return omitted != nullptr && contains(omitted->get<Dims>(), result);
 }
 
 /// `stored` with what the IR knows of the type, since the value's layout may have changed.
@@ -221,7 +216,7 @@ class Emitter {
       form.subgraphs.push_back(
           {graph_[region].origin.kind, subgraph(graph_[region], keepsTypes(id))});
     }
-    for (int64_t i = 0; i < std::ssize(node.results); ++i)
+    for (size_t i = 0; i < node.results.size(); ++i)
       form.outputs.push_back(isOmitted(node, i) ? "" : names_.of(node.results[i]));
     return form;
   }

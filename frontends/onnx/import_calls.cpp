@@ -7,6 +7,7 @@
 #include "frontends/onnx/codec.h"
 #include "frontends/onnx/envelope.h"
 #include "frontends/onnx/importer.h"
+#include "frontends/onnx/omitted_ports.h"
 
 namespace reaxis::onnx {
 namespace {
@@ -115,12 +116,7 @@ ValueIds ModelImporter::importAsRegion(const Site& site, const Function& functio
   }
   graph_[scope.builder.region()].origin.extra = toBytes(call);
 
-  const ValueIds named = site.scope.builder.insert(std::move(node));
-  ValueIds results;
-  auto next = named.begin();
-  for (const std::string& output : call.outputs)
-    results.push_back(output.empty() ? ValueId::None : *next++);
-  return results;
+  return withGaps(site.scope.builder.insert(std::move(node)), namedPortsOf(call).results);
 }
 
 ValueIds ModelImporter::importLaidOut(Site site, const LayoutFunction& form) {

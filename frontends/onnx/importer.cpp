@@ -6,8 +6,10 @@
 #include "core/check.h"
 #include "core/permutation.h"
 #include "frontends/onnx/codec.h"
+#include "frontends/onnx/custom_ops.h"
 #include "frontends/onnx/envelope.h"
 #include "frontends/onnx/node_order.h"
+#include "frontends/onnx/omitted_ports.h"
 #include "frontends/onnx/opaque_types.h"
 
 namespace reaxis::onnx {
@@ -67,13 +69,13 @@ ValueId ModelImporter::Scope::find(const std::string& name) const {
   fail("value `{}` is not defined", name);
 }
 
-const Type* ModelImporter::Scope::declaredType(const std::string& name) {
+Type ModelImporter::Scope::declaredType(const std::string& name) {
   if (source != nullptr && declared.empty()) {
     for (const ValueInfo& info : source->outputs) declared.emplace(info.name, &info.type);
     for (const ValueInfo& info : source->valueInfos) declared.emplace(info.name, &info.type);
   }
   const auto found = declared.find(name);
-  return found == declared.end() ? nullptr : found->second;
+  return found == declared.end() ? Type::unranked() : *found->second;
 }
 
 bool ModelImporter::Scope::isRead(const std::string& name) {
@@ -87,9 +89,10 @@ bool ModelImporter::Scope::isRead(const std::string& name) {
   return read.contains(name);
 }
 
-ModelImporter::ModelImporter(const Model& model, Graph& graph, bool trustValueInfo)
+ModelImporter::ModelImporter(const Model& model, Graph& graph, OpRules& rules, bool trustValueInfo)
     : model_(model),
       graph_(graph),
+      rules_(rules),
       trustValueInfo_(trustValueInfo),
       opset_(fixedOpset(graph).value_or(0)),
       nodesLeft_(100'000 + 16 * countNodes(model)),
@@ -290,26 +293,32 @@ ValueIds ModelImporter::importOpaque(const Site& site) {
       arguments.push_back(Type::unranked(input.type.dtype));
     node.regions.push_back(importRegion(subgraph, arguments, site.scope));
   }
+  noteOmitted(node, namedPortsOf(form).results);
+  std::vector<Type> declared;
+  for (const std::string& output : form.outputs)
+    declared.push_back(site.scope.declaredType(output));
+  Builder& builder = site.scope.builder;
+  if (std::optional<ValueIds> results =
+          insertByRule(builder, node, declared, describe(form), rules_))
+    return *results;
+  return builder.insert(std::move(node), opaqueTypes(site, declared));
+}
+
+std::vector<Type> ModelImporter::opaqueTypes(const Site& site, const std::vector<Type>& declared) {
+  const NodeForm& form = site.node;
   std::vector<Type> inputs;
   for (ValueId input : site.inputs)
     inputs.push_back(input == ValueId::None ? Type::unranked() : graph_[input].type);
   const bool isStandard = opset_ <= kNewestKnownOpset && calledFunction(form) == nullptr;
   std::vector<Type> types = isStandard ? opaqueResultTypes(form, inputs)
                                        : std::vector(form.outputs.size(), Type::unranked());
-  Ints omitted;
-  for (size_t i = 0; i < types.size(); ++i) {
-    if (form.outputs[i].empty()) omitted.push_back(static_cast<int64_t>(i));
-    const Type* declared = trustValueInfo_ ? site.scope.declaredType(form.outputs[i]) : nullptr;
-    if (declared == nullptr || (types[i].ranked && types[i].dtype != DType::Unknown)) continue;
-    usedValueInfo_ = true;
-    if (types[i].dtype == DType::Unknown) types[i].dtype = declared->dtype;
-    if (!types[i].ranked)
-      types[i] = withUnknownExtents({types[i].dtype, declared->shape, {}, declared->ranked});
+  for (size_t i = 0; trustValueInfo_ && i < types.size(); ++i) {
+    Type completed = types[i].ranked ? types[i] : withUnknownExtents(declared[i]);
+    completed.dtype = types[i].dtype == DType::Unknown ? declared[i].dtype : types[i].dtype;
+    usedValueInfo_ |= completed != types[i];
+    types[i] = std::move(completed);
   }
-  check(!form.attributes.has(kOmittedAttribute), "the attribute name '{}' is reserved",
-        kOmittedAttribute);
-  if (!omitted.empty()) node.attributes.set(kOmittedAttribute, omitted);
-  return site.scope.builder.insert(std::move(node), types);
+  return types;
 }
 
 }  // namespace reaxis::onnx

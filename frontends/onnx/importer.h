@@ -12,13 +12,14 @@
 #include "frontends/onnx/layout_function.h"
 #include "frontends/onnx/mapping.h"
 #include "frontends/onnx/model.h"
+#include "frontends/op_rules.h"
 
 namespace reaxis::onnx {
 
 class ModelImporter {
  public:
   /// `trustValueInfo` lets opaque results take their rank and element type from the file.
-  ModelImporter(const Model& model, Graph& graph, bool trustValueInfo);
+  ModelImporter(const Model& model, Graph& graph, OpRules& rules, bool trustValueInfo);
 
   void run(bool freezeInitializers);
   /// Whether any type came from value_info, which may be stale.
@@ -39,7 +40,8 @@ class ModelImporter {
 
     void define(const std::string& name, ValueId value);
     ValueId find(const std::string& name) const;
-    const Type* declaredType(const std::string& name);
+    /// Without a rank or an element type if the file declares none.
+    Type declaredType(const std::string& name);
     bool isRead(const std::string& name);
   };
 
@@ -64,7 +66,9 @@ class ModelImporter {
   ValueIds importUnderstood(const Site& site);
   ValueIds applyMapping(const Importer& importer, const Site& site, const std::string& kind);
   const Importer& mappingFor(const std::string& kind) const;
+  /// As a custom op where a rule allows that.
   ValueIds importOpaque(const Site& site);
+  std::vector<Type> opaqueTypes(const Site& site, const std::vector<Type>& declared);
   void giveOrigin(const NodeForm& node, const Builder& builder, size_t firstNewNode);
 
   ValueIds importControlFlow(const Site& site);
@@ -83,6 +87,7 @@ class ModelImporter {
 
   const Model& model_;
   Graph& graph_;
+  OpRules& rules_;
   bool trustValueInfo_;
   bool usedValueInfo_ = false;
   int opset_ = 0;

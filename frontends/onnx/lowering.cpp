@@ -5,8 +5,9 @@
 #include "core/check.h"
 #include "core/op_hooks.h"
 #include "frontends/onnx/codec.h"
-#include "frontends/onnx/envelope.h"
+#include "frontends/onnx/custom_ops.h"
 #include "frontends/onnx/mapping.h"
+#include "frontends/onnx/omitted_ports.h"
 #include "passes/cleanup.h"
 
 namespace reaxis::onnx {
@@ -15,32 +16,13 @@ namespace {
 /// The call as the source had it.
 ValueIds lowerCall(Builder& builder, const Node& node) {
   const Graph& graph = builder.graph();
-  const std::string& stored = graph[node.regions[0]].origin.extra;
-  const NodeForm call = nodeFromBytes(stored);
-  const auto named = [](const Strings& names) {
-    return names.size() - std::ranges::count(names, "");
-  };
-  check(named(call.inputs) == node.operands.size() && named(call.outputs) == node.results.size(),
-        "expected the operands and results of the source's call");
-  Node opaque{&opNamed("opaque"),
-              {},
-              call.attributes,
-              {node.origin.name, call.domain, call.kind, call.rest}};
-  auto operand = node.operands.begin();
-  for (const std::string& input : call.inputs)
-    opaque.operands.push_back(input.empty() ? ValueId::None : *operand++);
-  std::vector<Type> types;
-  Ints omitted;
-  auto result = node.results.begin();
-  for (const std::string& output : call.outputs) {
-    if (output.empty()) omitted.push_back(std::ssize(types));
-    types.push_back(output.empty() ? Type::unranked() : graph[*result++].type);
-  }
-  if (!omitted.empty()) opaque.attributes.set(kOmittedAttribute, omitted);
-  ValueIds results = builder.insert(std::move(opaque), types);
-  for (auto position = omitted.rbegin(); position != omitted.rend(); ++position)
-    results.erase(results.begin() + *position);
-  return results;
+  const NodeForm call = nodeFromBytes(graph[node.regions[0]].origin.extra);
+  return insertWithGaps(builder,
+                        {&opNamed("opaque"),
+                         node.operands,
+                         call.attributes,
+                         {node.origin.name, call.domain, call.kind, call.rest}},
+                        graph.op(node).results, namedPortsOf(call));
 }
 
 }  // namespace
@@ -85,6 +67,7 @@ std::vector<Function> Lowering::run() {
 Replacement Lowering::lower(Builder& builder, const Node& node) {
   if (isOpaque(*node.def) || isViewOrConstant(node)) return std::nullopt;
   if (node.is("call")) return lowerCall(builder, node);
+  if (node.is("custom")) return lowerCustom(builder, node);
   const auto spelling = mappings().exports.find(node.def->name);
   check(spelling != mappings().exports.end(), "ONNX has no spelling for the op '{}'",
         node.def->name);

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "frontends/op_rules.h"
 #include "reaxis/graph.h"
 #include "reaxis/target.h"
 
@@ -23,7 +24,8 @@ struct OnnxWriteOptions {
 };
 
 /// Throws Error, naming the place in the file, for a model that is not valid.
-Graph readOnnx(const std::filesystem::path& path, const OnnxReadOptions& options = {});
+Graph readOnnx(const std::filesystem::path& path, OpRules& rules,
+               const OnnxReadOptions& options = {});
 
 /// Leaves the previous file whole if it throws.
 void writeOnnx(const Graph& graph, const std::filesystem::path& path,

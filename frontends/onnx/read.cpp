@@ -67,7 +67,7 @@ Model envelopeOf(Model model) {
   return model;
 }
 
-Graph importModel(const Model& model, bool freezeInitializers) {
+Graph importModel(const Model& model, OpRules& rules, bool freezeInitializers) {
   // Before IR version 3 there were no opset imports.
   const std::optional<int64_t> opset =
       model.irVersion < 3 ? versionOf(model.opsets, "").value_or(1) : versionOf(model.opsets, "");
@@ -75,7 +75,7 @@ Graph importModel(const Model& model, bool freezeInitializers) {
   for (const bool trustValueInfo : {true, false}) {
     Graph graph;
     if (opset) graph.attributes.set(kOpsetAttribute, *opset);
-    ModelImporter importer(model, graph, trustValueInfo);
+    ModelImporter importer(model, graph, rules, trustValueInfo);
     try {
       importer.run(freezeInitializers);
       return graph;
@@ -86,28 +86,28 @@ Graph importModel(const Model& model, bool freezeInitializers) {
   throw InternalError("value_info was used although it is not trusted");
 }
 
+Graph readModel(const MappedFile& file, const std::filesystem::path& path, OpRules& rules,
+                const OnnxReadOptions& options) {
+  ExternalReader external(path, options.allowExternalLinks);
+  Model model = decodeFile(file, external);
+  Graph graph = importModel(model, rules, options.freezeInitializers);
+  removeDeadNodes(graph);
+  if (external.wasUsed()) graph.attributes.set(kExternalDataAttribute, true);
+  storeEnvelope(graph, envelopeOf(std::move(model)));
+  if (const int opset = fixedOpset(graph).value_or(0); opset > kNewestKnownOpset) {
+    spdlog::warn("{}: opset {} is newer than {}, so its ops are left as they are", path.string(),
+                 opset, kNewestKnownOpset);
+  }
+  return graph;
+}
+
 }  // namespace
 }  // namespace onnx
 
-Graph readOnnx(const std::filesystem::path& path, const OnnxReadOptions& options) {
+Graph readOnnx(const std::filesystem::path& path, OpRules& rules, const OnnxReadOptions& options) {
   const MappedFile file = mapFile(path);
   return withContext([&] { return path.string(); },
-                     [&] {
-                       onnx::ExternalReader external(path, options.allowExternalLinks);
-                       onnx::Model model = onnx::decodeFile(file, external);
-                       Graph graph = onnx::importModel(model, options.freezeInitializers);
-                       removeDeadNodes(graph);
-                       if (external.wasUsed())
-                         graph.attributes.set(onnx::kExternalDataAttribute, true);
-                       onnx::storeEnvelope(graph, onnx::envelopeOf(std::move(model)));
-                       if (const int opset = onnx::fixedOpset(graph).value_or(0);
-                           opset > onnx::kNewestKnownOpset) {
-                         spdlog::warn(
-                             "{}: opset {} is newer than {}, so its ops are left as they are",
-                             path.string(), opset, onnx::kNewestKnownOpset);
-                       }
-                       return graph;
-                     });
+                     [&] { return onnx::readModel(file, path, rules, options); });
 }
 
 }  // namespace reaxis

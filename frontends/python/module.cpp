@@ -31,7 +31,7 @@ using Arguments = std::vector<fs::path>;
 ConversionFlags makeFlags(std::string to, Strings layouts, Strings inputLayouts,
                           Strings outputLayouts, Strings dims, Strings inputShapes, Strings assumed,
                           bool freezeInitializers, bool allowExternalLinks, std::string signature,
-                          std::string target, std::string weights) {
+                          std::vector<fs::path> opRules, std::string target, std::string weights) {
   return {.to = std::move(to),
           .layouts = std::move(layouts),
           .inputLayouts = std::move(inputLayouts),
@@ -41,7 +41,8 @@ ConversionFlags makeFlags(std::string to, Strings layouts, Strings inputLayouts,
           .assumed = std::move(assumed),
           .load = {.freezeInitializers = freezeInitializers,
                    .allowExternalLinks = allowExternalLinks,
-                   .signature = std::move(signature)},
+                   .signature = std::move(signature),
+                   .opRules = std::move(opRules)},
           .save = {.target = std::move(target), .weights = std::move(weights)}};
 }
 

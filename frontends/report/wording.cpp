@@ -82,7 +82,9 @@ std::string shapeText(Group group) {
   return fmt::format("{}{} by {}", each, group[0].type, group[0].perm);
 }
 
-std::string demandText(const Demand& demand) { return demand.subject + ' ' + demand.need; }
+std::string demandText(const Demand& demand) {
+  return demand.subject + ' ' + demand.need + (demand.kind == "opaque" ? " (see --op-rules)" : "");
+}
 
 std::string verdictText(const Explanation& explanation) {
   if (explanation.gapBytes == 0)

@@ -26,7 +26,8 @@ class Onnx : public testing::Test {
 
   Graph throughFile(const Graph& graph, const OnnxWriteOptions& options = {}) {
     writeOnnx(graph, path_, options);
-    return readOnnx(path_);
+    OpRules rules;
+    return readOnnx(path_, rules);
   }
   std::string lastFile() const { return std::string(mapFile(path_).text()); }
 

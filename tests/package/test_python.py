@@ -66,6 +66,20 @@ def test_options_are_the_flags(tile, run, tmp_path):
     assert (tmp_path / "a.rx").read_text() == (tmp_path / "b.rx").read_text()
 
 
+def test_op_rules_hold_only_for_their_own_call(tmp_path):
+    model = onnx.parser.parse_model("""<ir_version: 8, opset_import: ["" : 17, "v" : 1]>
+        main (float[3,4] x) => (float[3,4] y)
+        { a = Transpose (x) b = v.Swish (a) y = Transpose <perm = [1, 0]> (b) }""")
+    rules = tmp_path / "vendor.rules"
+    rules.write_text("reaxis op-rules 1\nv.Swish: (...) -> (...)\n")
+
+    def count_nodes(files):
+        return len(reaxis.convert(model, op_rules=files).graph.node)
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(count_nodes, [rules, [], [str(rules)], []] * 4)) == [1, 3] * 8
+
+
 def test_external_data_is_never_dropped(unet, tmp_path):
     source = tmp_path / "source.onnx"
     onnx.save(onnx.load(unet), source, save_as_external_data=True, location="source.data")

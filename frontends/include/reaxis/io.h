@@ -20,6 +20,8 @@ struct LoadOptions {
   bool allowExternalLinks = false;
   /// The only signature of a TFLite model to read; empty for all.
   std::string signature;
+  /// Files of axis rules for custom ops. They hold for this model only.
+  std::vector<std::filesystem::path> opRules;
   /// The model is to be saved in the format that it has, so operators that the IR could only spell
   /// out stay opaque. It has no flag: convert() sets it.
   bool forSameFormat = false;

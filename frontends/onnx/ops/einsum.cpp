@@ -4,11 +4,6 @@
 namespace reaxis::onnx {
 namespace {
 
-double relativeSize(const Dims& shape, const Dims& result) {
-  if (!allStatic(shape) || !allStatic(result) || product(result) == 0) return 1;
-  return static_cast<double>(product(shape).value()) / static_cast<double>(product(result).value());
-}
-
 // A runtime transposes for itself whatever is not in the order that it wants, so a changed term
 // costs as much as the transpose that it replaces.
 std::optional<double> einsumPenalty(const Op& proposed, const Op& current, const TargetFacts&) {
@@ -19,10 +14,10 @@ std::optional<double> einsumPenalty(const Op& proposed, const Op& current, const
   };
   double penalty = changed(now.find('>'), std::string::npos) ? 1 : 0;
   size_t start = 0;
-  for (const Operand& operand : current.operands) {
-    if (changed(start, operand.type.rank()) && !operand.data)
-      penalty += relativeSize(operand.type.shape, current.results[0].shape);
-    start += operand.type.rank() + 1;
+  for (int i = 0; i < current.operandCount(); ++i) {
+    if (changed(start, current.rank(i)) && !current.operands[i].data)
+      penalty += relativeSize(current, i);
+    start += current.rank(i) + 1;
   }
   return penalty;
 }

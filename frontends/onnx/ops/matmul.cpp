@@ -6,7 +6,7 @@
 #include "core/check.h"
 #include "core/ops/operands.h"
 #include "core/permutation.h"
-#include "frontends/onnx/mapping.h"
+#include "frontends/onnx/ops/spelling.h"
 
 namespace reaxis::onnx {
 namespace {
@@ -101,18 +101,6 @@ ValueIds exportMatmul(NodeExport& out) {
   };
   const ValueId product = scaled(out.emit("MatMul", {matrix(left), matrix(right)})[0], "alpha");
   return {op.has(kBias) ? out.add("add", {product, scaled(out.operand(kBias), "beta")}) : product};
-}
-
-/// The size of an operand as a multiple of the result's.
-double relativeSize(const Op& op, int operand) {
-  constexpr int64_t kTypicalExtent = 64;
-  const auto size = [](const Dims& shape) {
-    double elements = 1;
-    for (const Dim& extent : shape)
-      elements *= static_cast<double>(extent.isStatic() ? extent.value() : kTypicalExtent);
-    return std::max(elements, 1.0);
-  };
-  return size(op.shape(operand)) / size(op.results[0].shape);
 }
 
 std::optional<double> matmulPenalty(const Op& proposed, const Op& current,

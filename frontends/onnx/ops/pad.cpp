@@ -4,7 +4,7 @@
 #include "core/bounds.h"
 #include "core/check.h"
 #include "core/permutation.h"
-#include "frontends/onnx/mapping.h"
+#include "frontends/onnx/ops/spelling.h"
 
 namespace reaxis::onnx {
 namespace {
@@ -12,11 +12,6 @@ namespace {
 constexpr int kPadsAreInputs = 11;
 constexpr int kPadHasAxes = 18;
 constexpr int kPadWraps = 19;
-
-ValueId asI64(NodeExport& out, ValueId list) {
-  if (out.builder().type(list).dtype == DType::I64) return list;
-  return out.add("cast", {list}, {{"to", DType::I64}});
-}
 
 /// Turns `rows` run-time lists in a row, each for the op's `axes`, into lists for every axis.
 ValueId forEveryAxis(NodeExport& out, ValueId listed, int64_t rows, int64_t filler) {
@@ -147,7 +142,7 @@ ValueIds exportPadAsGathers(NodeExport& out) {
 ValueIds exportRunTimePad(NodeExport& out, const Attributes& attributes) {
   out.requireOpset(kPadsAreInputs);
   const Op& op = out.op();
-  ValueId widths = asI64(out, out.operand(kPadWidths));
+  ValueId widths = asInt64(out, kPadWidths);
   if (op.rank(kPadWidths) == 2) {
     widths = out.builder().reshape(out.builder().transpose(widths, {1, 0}),
                                    {product(op.shape(kPadWidths))});
@@ -190,8 +185,8 @@ ValueIds exportTile(NodeExport& out) {
   const Op& op = out.op();
   Dims shape = op.shape(0);
   shape.insert(shape.begin(), op.results[0].rank() - op.rank(0), 1);
-  const ValueId repeats = op.has(1) ? forEveryAxis(out, asI64(out, out.operand(1)), 1, 1)
-                                    : out.list(op.dims("repeats"));
+  const ValueId repeats =
+      op.has(1) ? forEveryAxis(out, asInt64(out, 1), 1, 1) : out.list(op.dims("repeats"));
   return out.emit("Tile", {out.builder().reshape(out.operand(0), shape), repeats});
 }
 
@@ -210,7 +205,7 @@ ValueIds importConstantOfShape(NodeImport& in) {
 
 ValueIds exportExpand(NodeExport& out) {
   const Op& op = out.op();
-  ValueId shape = op.has(1) ? asI64(out, out.operand(1)) : out.list(op.dims("shape"));
+  ValueId shape = op.has(1) ? asInt64(out, 1) : out.list(op.dims("shape"));
   if (op.attributes.has("axes")) {
     const Ints axes = op.ints("axes");
     if (axes != countUp(op.rank(0) - std::ssize(axes), op.rank(0)))

@@ -142,7 +142,7 @@ ValueIds exportConcat(NodeExport& out) {
 }
 
 std::string channelsLastName(int rank) {
-  return NamedLayout("NHWC", "NC").withSpatialRank(rank - 2).name();
+  return PortLayouts::channelsLast(rank).operands.at(0);
 }
 
 Names poolAttributes() {

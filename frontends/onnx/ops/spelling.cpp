@@ -70,6 +70,17 @@ bool hasShortRuns(const Op& op, int axis) {
   return provedAtMost(elements * byteWidth(op.type(0).dtype), kShortRunBytes);
 }
 
+double relativeSize(const Op& op, int operand) {
+  constexpr int64_t kTypicalExtent = 64;
+  const auto size = [](const Dims& shape) {
+    double elements = 1;
+    for (const Dim& extent : shape)
+      elements *= static_cast<double>(extent.isStatic() ? extent.value() : kTypicalExtent);
+    return std::max(elements, 1.0);
+  };
+  return size(op.shape(operand)) / size(op.results[0].shape);
+}
+
 bool wantsChannelsFirst(const TargetFacts& target) { return target.dataLayout.starts_with("NC"); }
 
 }  // namespace reaxis::onnx

@@ -30,6 +30,8 @@ ValueId reshapedAtSource(NodeExport& out, int operand, const Dims& shape);
 Ints spatialAxes(int rank, bool channelsLast);
 /// Whether only a few bytes of the first operand lie inside each index of `axis`.
 bool hasShortRuns(const Op& op, int axis);
+/// The size of an operand as a multiple of the result's.
+double relativeSize(const Op& op, int operand);
 bool wantsChannelsFirst(const TargetFacts& target);
 
 }  // namespace reaxis::onnx

@@ -21,6 +21,7 @@ def flags(
     freeze_initializers: bool,
     allow_external_links: bool,
     signature: str,
+    op_rules: Sequence[_Path],
     target: str,
     weights: str,
     /,

@@ -1,15 +1,18 @@
 """Keyword arguments, each of which is the command-line flag of the same name."""
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import TypedDict, cast
 
 from . import _native
+from ._files import FilePath
 
 
 class LoadOptions(TypedDict, total=False):
     freeze_initializers: bool
     allow_external_links: bool
     signature: str
+    op_rules: FilePath | Sequence[FilePath]
 
 
 class SaveOptions(TypedDict, total=False):
@@ -41,6 +44,7 @@ def to_flags(given: Mapping[str, object], allowed: type) -> _native.Flags:
         raise TypeError(f"unexpected keyword argument '{unknown[0]}'; the options are: {known}")
     options = cast(ConvertOptions, given)
     shapes = options.get("input_shape", {})
+    rules = options.get("op_rules", [])
     return _native.flags(
         options.get("to", ""),
         flag_values(options.get("layout", {})),
@@ -52,6 +56,7 @@ def to_flags(given: Mapping[str, object], allowed: type) -> _native.Flags:
         options.get("freeze_initializers", False),
         options.get("allow_external_links", False),
         options.get("signature", ""),
+        [rules] if isinstance(rules, str | os.PathLike) else list(rules),
         options.get("target", ""),
         options.get("weights", ""),
     )
