@@ -13,7 +13,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 Command = Sequence[str | Path]
-REPEATS = 5
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import onnx
-from measure import REPEATS, run
+from measure import run
 
 Report = dict[str, Any]
 STATIC_DIMS = {"batch": 1, "height": 192, "width": 256}
@@ -40,7 +40,6 @@ def onnxruntime(ort: Any, source: Path, result: Path) -> Report:
     options.log_severity_level = 3
     options.add_session_config_entry("session.disable_prepacking", "1")
 
-    # It is quick enough to get the best of as many runs as Reaxis does.
     def seconds() -> float:
         result.unlink(missing_ok=True)
         start = time.perf_counter()
@@ -49,7 +48,7 @@ def onnxruntime(ort: Any, source: Path, result: Path) -> Report:
         del session
         return elapsed
 
-    return {"seconds": min(seconds() for _ in range(REPEATS))}
+    return {"seconds": seconds(), "warm_seconds": seconds()}
 
 
 def onnxslim(module: Any, source: Path, result: Path) -> Report:

@@ -6,11 +6,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measure import REPEATS, Command, best_of, run
+from measure import Command, best_of, run
 from tables import GROUPS, NCHW, NHWC, TFLITE, Measurement, Result, print_tables
 
 HERE = Path(__file__).parent
 TESTS = HERE.parent
+REPEATS = 5
 
 # The flags of Reaxis's own conversions.
 OWN = {NCHW: ["--to", "NCHW"], NHWC: ["--to", "NHWC"], TFLITE: []}
@@ -33,6 +34,13 @@ class Bench:
         return Result("" if done.ok else "fails", done.seconds, done.peak_bytes)
 
     def run_peer(self, tool: str) -> Result:
+        """ONNX Runtime is quick enough to get the best of as many runs as Reaxis does."""
+        runs = [self.run_peer_once(tool) for _ in range(REPEATS if tool == "onnxruntime" else 1)]
+        best = min(runs, key=lambda result: result.seconds)
+        best.warm_seconds = min(result.warm_seconds for result in runs)
+        return best
+
+    def run_peer_once(self, tool: str) -> Result:
         python = self.args.onnx2tf_python if tool == "onnx2tf" else self.args.peers_python
         command: Command = [python, HERE / "peers.py", tool, self.source, self.file_of(tool)]
         done = run(["timeout", self.args.timeout, *command])

@@ -29,6 +29,8 @@ class Result:
     moved: int = 0
     latency: float | None = None
     version: str = ""
+    # Of a second conversion in the same process.
+    warm_seconds: float = 0
 
 
 @dataclass
@@ -80,19 +82,29 @@ def print_by_model(
     print_table(title, ["model", *tools], rows)
 
 
-def cost_row(measurement: Measurement) -> list[str]:
-    results = measurement.results
-    nhwc, runtime = results[NHWC], results.get("onnxruntime", Result("not run"))
-    peak = max(results[own].peak_bytes for own in GROUPS)
-    return [
-        measurement.model,
-        f"{measurement.file_bytes / 1e6:.0f}",
-        f"{nhwc.seconds * 1e3:.0f}",
-        f"{nhwc.seconds / measurement.copy_seconds:.1f}",
-        runtime.fault or f"{nhwc.seconds / runtime.seconds:.2f}",
-        f"{peak / 1e6:.0f}",
-        f"{peak / (1.5 * measurement.file_bytes + 50e6):.2f}",
+def print_costs(measurements: list[Measurement]) -> None:
+    """Times are those of converting to NHWC, and memory is the most of the three conversions."""
+
+    def ratios(m: Measurement) -> list[float | None]:
+        runtime = m.results.get("onnxruntime", Result())
+        others = (m.copy_seconds, runtime.seconds, runtime.warm_seconds)
+        peak = max(m.results[own].peak_bytes for own in GROUPS)
+        times = [m.results[NHWC].seconds / other if other else None for other in others]
+        return [*times, peak / (1.5 * m.file_bytes + 50e6)]
+
+    rows = [
+        [
+            m.model,
+            f"{m.file_bytes / 1e6:.0f}",
+            f"{m.results[NHWC].seconds * 1e3:.0f}",
+            *(mean_text([ratio], 2) for ratio in ratios(m)),
+        ]
+        for m in measurements
     ]
+    columns = zip(*map(ratios, measurements), strict=True)
+    rows.append(["geometric mean", "", "", *(mean_text(column, 2) for column in columns)])
+    header = ["model", "file MB", "ms", "÷ cp", "÷ onnxruntime", "÷ its second run", "memory"]
+    print_table("Time and memory", header, rows)
 
 
 def print_tables(record: Path) -> None:
@@ -116,11 +128,7 @@ def print_tables(record: Path) -> None:
         [tool for tool, own in own_of.items() if own == NCHW or tool == TFLITE],
         lambda result: f"{result.latency:.2f}" if result.latency else "",
     )
-    print_table(
-        "Time and memory",
-        ["model", "file MB", "ms", "÷ cp", "÷ onnxruntime", "peak MB", "÷ (1.5 files + 50 MB)"],
-        map(cost_row, measurements),
-    )
+    print_costs(measurements)
 
 
 if __name__ == "__main__":
