@@ -35,6 +35,21 @@ inline Ints inverted(const Ints& perm) {
   return result;
 }
 
+template <class Extent>
+std::vector<Extent> withoutUnitAxes(std::vector<Extent> shape) {
+  std::erase(shape, 1);
+  return shape;
+}
+
+/// Whether one axis moves and the others keep their order.
+inline bool movesOneAxis(const Ints& perm) {
+  return std::ranges::any_of(perm, [&](int64_t axis) {
+    Ints others = perm;
+    std::erase(others, axis);
+    return std::ranges::is_sorted(others);
+  });
+}
+
 /// Whether transposing `shape` changes the order in memory, rather than only moving unit axes.
 inline bool reorders(const Dims& shape, Ints perm) {
   std::erase_if(perm, [&](int64_t axis) { return shape[axis] == 1; });

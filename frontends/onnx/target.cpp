@@ -1,6 +1,8 @@
-// The target only asks the mappings, so it cannot disagree with the exporter.
+// The target asks the mappings, so it cannot disagree with the exporter.
 #include "core/check.h"
+#include "core/layout.h"
 #include "core/op_hooks.h"
+#include "core/permutation.h"
 #include "frontends/onnx/envelope.h"
 #include "frontends/onnx/mapping.h"
 #include "frontends/onnx/onnx.h"
@@ -12,6 +14,16 @@ namespace {
 const Spelling* spellingOf(const Op& op) {
   const auto found = mappings().exports.find(op.def->name);
   return found == mappings().exports.end() ? nullptr : &found->second;
+}
+
+/// A channels-first model is for ONNX Runtime's CPU kernels. They copy runs, or move one axis;
+/// any other transpose goes element by element, and takes longer than two that do not.
+double transposePenalty(const Op& op) {
+  constexpr double kElementByElement = 2;
+  if (!hasLayouts(op.shape(0))) return 0;
+  const Ints perm = Layout::transposed(op.shape(0), op.ints("perm")).reordering().perm;
+  const bool copiesRuns = perm.empty() || perm.back() == std::ssize(perm) - 1;
+  return copiesRuns || movesOneAxis(perm) ? 0 : kElementByElement;
 }
 
 class OnnxTarget : public Target {
@@ -32,6 +44,7 @@ class OnnxTarget : public Target {
 
   std::optional<double> penalty(const Op& proposed, const Op& current,
                                 const std::string& dataLayout) const override {
+    if (proposed.is("transpose")) return dataLayout == "NCHW" ? transposePenalty(proposed) : 0;
     const Spelling* spelling = spellingOf(proposed);
     if (spelling == nullptr || !spelling->penalty) return 0;
     return spelling->penalty(proposed, current, {opset_, dataLayout, forOnnxRuntime_});

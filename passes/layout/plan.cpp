@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/op_hooks.h"
+#include "core/permutation.h"
 #include "passes/layout/conversion.h"
 
 namespace reaxis::layout {
@@ -54,7 +55,7 @@ class Pricer {
   }
 
   /// Nothing if the graph may not stay as it is.
-  std::optional<Cost> currentCost(const Sites& sites) const {
+  std::optional<Cost> currentCost(const Sites& sites) {
     Cost cost = 0;
     for (const Site& site : sites.all) {
       const auto asIs = std::ranges::find_if(site.candidates, [](const Candidate& c) {
@@ -70,24 +71,35 @@ class Pricer {
         continue;
       if (graph_[node.results[0]].type.rank() > context_.target.maxTransposeRank())
         return std::nullopt;
-      cost = solver::plus(cost, transposeCost(buffers_[node.results[0]].root, region));
+      const View& view = buffers_[node.results[0]];
+      const LayoutId from = buffers_[node.operands[0]].layout;
+      cost = solver::plus(cost, conversionCost(view.root, from, view.layout, region));
     }
     return cost;
   }
 
  private:
+  /// The transposes of one conversion, and the sum of the target's penalties for them.
+  struct Steps {
+    int count = 0;
+    double penalty = 0;
+  };
+
   Cost costOf(const Site& site, const Candidate& candidate) const {
     if (candidate.option == nullptr) return 0;
     return costOfBytes(candidate.option->penaltyBytes * buffers_[site.region].runs) +
            candidate.option->changes;
   }
 
-  Cost transposeCost(ValueId root, RegionId region) const {
+  Cost conversionCost(ValueId root, LayoutId from, LayoutId to, RegionId region) {
+    if (from == to) return 0;
     const NodeId writer = graph_[root].producer;
     const bool followsSpatialOp = writer != NodeId::None && isSpatial(*graph_[writer].def);
-    return costOfBytes((context_.sizes.bytes(graph_[root].type) + kBytesPerOp) *
-                       buffers_[region].runs) +
-           (followsSpatialOp ? kBreaksFusion : 0);
+    const double bytes = context_.sizes.bytes(graph_[root].type);
+    const Steps& steps = stepsBetween(from, to, graph_[root].type.dtype);
+    return steps.count * (costOfBytes((bytes + kBytesPerOp) * buffers_[region].runs) +
+                          (followsSpatialOp ? kBreaksFusion : 0)) +
+           costOfBytes(steps.penalty * bytes * buffers_[region].runs);
   }
 
   /// Renumbers the buffer's layouts from 0.
@@ -104,26 +116,34 @@ class Pricer {
     std::ranges::for_each(buffer.readers, renumber);
 
     // A conversion is hoisted out of loops, so it runs as often as the writer.
-    const Cost step = transposeCost(root, buffers_[root].region);
     for (LayoutId from : layouts) {
       std::vector<Cost>& row = buffer.conversions.emplace_back();
-      for (LayoutId to : layouts) row.push_back(step * stepCount(from, to));
+      for (LayoutId to : layouts)
+        row.push_back(conversionCost(root, from, to, buffers_[root].region));
     }
   }
 
-  int stepCount(LayoutId from, LayoutId to) {
-    if (from == to) return 0;
-    const auto [entry, isNew] = stepCounts_.try_emplace({from, to});
-    if (isNew)
-      entry->second = static_cast<int>(
-          conversionSteps(context_.table, from, to, context_.target.maxTransposeRank()).size());
+  const Steps& stepsBetween(LayoutId from, LayoutId to, DType dtype) {
+    const auto [entry, isNew] = steps_.try_emplace({from, to, dtype});
+    if (!isNew) return entry->second;
+    for (const Layout& step :
+         conversionSteps(context_.table, from, to, context_.target.maxTransposeRank())) {
+      const auto [shape, perm] = step.reordering();
+      const Op transpose{&opNamed("transpose"),
+                         {{"perm", perm}},
+                         {{{dtype, shape}}},
+                         {{dtype, permuted(shape, perm)}}};
+      ++entry->second.count;
+      entry->second.penalty +=
+          context_.target.penalty(transpose, transpose, context_.dataLayout).value_or(0);
+    }
     return entry->second;
   }
 
   const Graph& graph_;
   Context& context_;
   const Buffers& buffers_;
-  std::map<std::pair<LayoutId, LayoutId>, int> stepCounts_;
+  std::map<std::tuple<LayoutId, LayoutId, DType>, Steps> steps_;
 };
 
 }  // namespace

@@ -102,6 +102,28 @@ graph(%x: f32[rows, 6], %indices: i64[4]) {
   EXPECT_EQ(transposedType(100), "f32[6, 4]");
 }
 
+TEST(ConvertLayout, ATargetPricesTransposes) {
+  struct SlowOnBytes : Target {
+    std::optional<double> penalty(const Op& proposed, const Op& /*current*/,
+                                  const std::string& /*dataLayout*/) const override {
+      return proposed.is("transpose") && proposed.type(0).dtype == DType::U8 ? 4 : 0;
+    }
+  };
+  const auto movedBytes = [](std::shared_ptr<const Target> target) {
+    Graph graph = parseText(R"(
+graph(%x: u8[5, 6]) {
+  %t = transpose(%x) {perm = [1, 0]}
+  %y = cast(%t) {to = f32}
+  return %y
+})");
+    convert(graph, {.target = std::move(target)});
+    return measureMovement(graph).bytes;
+  };
+  // 30 bytes at five times the price cost more than the 120 after the cast.
+  EXPECT_EQ(movedBytes(std::make_shared<Target>()), 30);
+  EXPECT_EQ(movedBytes(std::make_shared<SlowOnBytes>()), 120);
+}
+
 TEST(ConvertLayout, RefusesNamesThatMatchNothing) {
   const auto converting = [](const LayoutOptions& options) {
     return [options] {

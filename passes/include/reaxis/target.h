@@ -33,7 +33,8 @@ class Target {
 
   /// The bytes that running `proposed` moves beyond its own work, as a multiple of the size of its
   /// first result; nothing if the target cannot run it. `proposed` is `current` in another layout,
-  /// or `current` itself. `dataLayout` is what the user asked for, such as "NHWC".
+  /// or `current` itself. `dataLayout` is what the user asked for, such as "NHWC". It is also
+  /// asked about each transpose that a conversion would take, which it can price but not forbid.
   virtual std::optional<double> penalty(const Op& /*proposed*/, const Op& /*current*/,
                                         const std::string& /*dataLayout*/) const {
     return 0;
