@@ -74,7 +74,7 @@ sanitize: ## Run the C++ tests under AddressSanitizer and UBSan
 # FUZZ takes the flags of tests/fuzz/run.py, such as --minutes and --targets.
 fuzz: all $(VENV)/.installed ## Fuzz the three readers for 20 minutes each
 	@$(INSTALL) clang libclang-rt-dev
-	@cmake --preset fuzz --log-level=WARNING >/dev/null
+	@cmake --preset sanitize --log-level=WARNING >/dev/null
 	cmake --build --preset fuzz
 	$(VENV)/python tests/fuzz/run.py $(FUZZ)
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "core/bounds.h"
 #include "core/check.h"
 #include "core/node_types.h"
 #include "core/op_hooks.h"
+#include "core/ops/work.h"
 
 namespace reaxis {
 namespace {
@@ -45,6 +47,14 @@ bool fitsLimit(const Op& op, int64_t growthLimit) {
   return bytes <= largest + static_cast<double>(growthLimit);
 }
 
+/// A few bytes of a file can ask for a vast window, or for vast extents beside one of 0.
+bool isQuick(const Op& op) {
+  constexpr double kMaxSteps = 1 << 25;
+  return extraWork(op) <= kMaxSteps && std::ranges::none_of(op.operands, [](const Operand& o) {
+           return o.data && o.data->size() == 0 && spannedElements(o.type.shape) > kMaxSteps;
+         });
+}
+
 }  // namespace
 
 Replacement foldNode(Builder& builder, const Node& node, int64_t growthLimit) {
@@ -58,7 +68,7 @@ Replacement foldNode(Builder& builder, const Node& node, int64_t growthLimit) {
   forEachDim(node.attributes, [&](const Dim& dim) { constant = constant && dim.isStatic(); });
   if (!constant) return std::nullopt;
   const Op op = graph.op(node);
-  if (!fitsLimit(op, growthLimit)) return std::nullopt;
+  if (!fitsLimit(op, growthLimit) || !isQuick(op)) return std::nullopt;
 
   std::vector<Tensor> results;
   try {

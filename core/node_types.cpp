@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/bounds.h"
 #include "core/check.h"
 #include "core/op_hooks.h"
 
@@ -83,6 +84,7 @@ void mergeDeclared(Type& inferred, const Type& declared) {
   if (inferred.dtype == DType::Unknown) inferred.dtype = declared.dtype;
   require(declared.dtype == DType::Unknown || declared.dtype == inferred.dtype);
   if (!declared.ranked) return;
+  if (inferred.shape != declared.shape) checkType(declared);
   if (!inferred.ranked) inferred = {inferred.dtype, declared.shape};
   require(inferred.rank() == declared.rank());
   for (int axis = 0; axis < declared.rank(); ++axis) {

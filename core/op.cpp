@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 
+#include "core/bounds.h"
 #include "core/check.h"
 #include "core/op_hooks.h"
 #include "core/ops/families.h"
@@ -63,7 +64,8 @@ std::optional<Dims> Op::known(int operand) const {
   const Operand& facts = operands[operand];
   if (facts.contents && std::ranges::none_of(*facts.contents, &Dim::isUnknown))
     return facts.contents;
-  if (facts.data && isInteger(facts.type.dtype)) return toDims(facts.data->values<int64_t>());
+  if (facts.data && isInteger(facts.type.dtype) && facts.data->size() <= kMaxListLength)
+    return toDims(facts.data->values<int64_t>());
   return std::nullopt;
 }
 

@@ -1,5 +1,6 @@
 // The checks and normalisation that follow from an op's declared operands and attributes.
 #include <algorithm>
+#include <utility>
 
 #include "core/check.h"
 #include "core/op_hooks.h"
@@ -37,6 +38,18 @@ Ints normalizedAxes(Ints axes, int rank, bool keepOrder) {
   return keepOrder ? axes : sorted;
 }
 
+/// Plain integers are strides, windows, groups and the like. In 32 bits their products cannot
+/// overflow, and every format can hold them.
+int64_t checkedInteger(int64_t value) {
+  check(std::in_range<int32_t>(value), "expected an integer that fits in 32 bits, found {}", value);
+  return value;
+}
+
+Ints checkedIntegers(Ints values) {
+  std::ranges::for_each(values, checkedInteger);
+  return values;
+}
+
 Attribute asFloats(const Attribute& value) {
   const auto* dims = value.getIf<Dims>();
   if (dims == nullptr) return value.get<Floats>();
@@ -60,7 +73,7 @@ Attribute normalized(const Op& op, const AttributeDef& def, const Attribute& val
     case Kind::Transposed:
       return integer != nullptr ? *integer != 0 : value.get<bool>();
     case Kind::Int:
-      return value.get<int64_t>();
+      return checkedInteger(value.get<int64_t>());
     case Kind::Float:
       return integer != nullptr ? static_cast<double>(*integer) : value.get<double>();
     case Kind::String:
@@ -72,7 +85,7 @@ Attribute normalized(const Op& op, const AttributeDef& def, const Attribute& val
     case Kind::DType:
       return asDType(value);
     case Kind::Ints:
-      return toInts(value.get<Dims>());
+      return checkedIntegers(toInts(value.get<Dims>()));
     case Kind::Dims:
     case Kind::PerAxis:
     case Kind::PerAxisIndex:

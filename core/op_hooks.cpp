@@ -33,14 +33,6 @@ void forEachLaidOutPort(const Op& op, size_t results, OnOperand onOperand, OnRes
 
 void skipPort(int /*port*/, const NamedLayout& /*layout*/) {}
 
-void checkResult(const Type& type) {
-  check(type.rank() <= kMaxRank, "expected a rank of at most {}, found {}", kMaxRank, type.rank());
-  for (const Dim& extent : type.shape) {
-    check(extent.upperBound().value_or(0) >= 0, "expected extents of 0 or more, found {}", type);
-  }
-  product(type.shape);  // Throws if the element count overflows.
-}
-
 // Runs the op on positions in a table of the operands' elements, and looks the answers up.
 std::optional<Dims> trackCopies(Op op, size_t result) {
   const int copied = op.def->copiedOperands < 0 ? op.operandCount() : op.def->copiedOperands;
@@ -117,7 +109,7 @@ std::vector<Type> inferResults(const Op& op) {
   } else {
     results = op.def->infer(op);
   }
-  std::ranges::for_each(results, checkResult);
+  std::ranges::for_each(results, checkType);
   return results;
 }
 

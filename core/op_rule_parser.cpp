@@ -9,6 +9,7 @@
 #include "core/permutation.h"
 #include "core/quoting.h"
 #include "core/rule_words.h"
+#include "core/source_text.h"
 
 namespace reaxis {
 namespace {
@@ -28,7 +29,7 @@ class RuleScanner {
   std::string_view take() {
     const std::string_view taken = next_;
     const std::string_view afterTaken = rest_;
-    skipBlanksAndComments();
+    rest_ = withoutBlanksAndComments(rest_);
     const std::string_view skipped = afterTaken.substr(0, afterTaken.size() - rest_.size());
     startsLine_ = skipped.find_first_of("\r\n") != std::string_view::npos;
     next_ = rest_.empty() ? afterTaken.substr(0, 0) : rest_.substr(0, tokenLength());
@@ -69,14 +70,6 @@ class RuleScanner {
   }
 
  private:
-  void skipBlanksAndComments() {
-    while (true) {
-      rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
-      if (!rest_.starts_with("//")) return;
-      rest_.remove_prefix(std::min(rest_.find_first_of("\r\n"), rest_.size()));
-    }
-  }
-
   /// Words, numbers, "..." and names such as `my-domain.ns::Op` are all runs of one kind.
   size_t tokenLength() const {
     size_t length = 0;
@@ -325,8 +318,7 @@ OpRule parseOpRule(std::string_view text) {
 }
 
 std::vector<RuleFileEntry> parseRuleFile(std::string_view text) {
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-  RuleScanner scanner(text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0));
+  RuleScanner scanner(withoutByteOrderMark(text));
   takeVersionLine(scanner);
   std::vector<RuleFileEntry> entries;
   while (!scanner.peek().empty()) {

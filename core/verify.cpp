@@ -56,8 +56,8 @@ class Verifier {
     const Value& value = graph_[id];
     check(states_[indexOf(id)] == State::Undefined && value.producer == producer,
           "value `{}` is defined twice", value.name);
-    check(value.type.rank() <= kMaxRank, "expected a rank of at most {}, found {}", kMaxRank,
-          value.type.rank());
+    // Shape inference checks the results of a defined op.
+    if (producer == NodeId::None || isOpaque(*graph_[producer].def)) checkType(value.type);
     states_[indexOf(id)] = State::Visible;
     scope.values.push_back(id);
     for (const Dim& extent : value.type.shape) {

@@ -1,7 +1,9 @@
 #include "frontends/files.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <random>
@@ -35,6 +37,21 @@ void inheritPermissions(const fs::path& file, const fs::path& replaced) {
   if (::stat(replaced.c_str(), &previous) == 0) ::chmod(file.c_str(), previous.st_mode & 0777);
 }
 
+constexpr const char* kOpenFiles = "/proc/self/fd";
+
+fs::path linkTo(std::FILE* stream) { return fs::path(kOpenFiles) / std::to_string(fileno(stream)); }
+
+/// A new file that vanishes with the process unless it is linked; null where there is no such
+/// thing.
+std::FILE* openNameless([[maybe_unused]] const fs::path& folder) {
+#ifdef O_TMPFILE
+  if (::access(kOpenFiles, F_OK) != 0) return nullptr;
+  const int file = ::open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+  if (file >= 0) return ::fdopen(file, "wb");
+#endif
+  return nullptr;
+}
+
 struct Closer {
   void operator()(std::FILE* stream) const { std::fclose(stream); }
 };
@@ -62,9 +79,11 @@ MappedFile mapFile(const fs::path& path) {
 OutputFile::OutputFile(fs::path path)
     : path_(std::move(path)),
       temporary_(temporaryBeside(path_)),
-      stream_(std::fopen(temporary_.c_str(), "wbxe")) {
+      stream_(openNameless(temporary_.parent_path() / ".")),
+      isNameless_(stream_ != nullptr) {
+  if (!isNameless_) stream_ = std::fopen(temporary_.c_str(), "wbxe");
   if (!stream_) failToWrite(path_);
-  inheritPermissions(temporary_, path_);
+  inheritPermissions(isNameless_ ? linkTo(stream_) : temporary_, path_);
 }
 
 OutputFile::~OutputFile() {
@@ -80,11 +99,17 @@ void OutputFile::write(std::span<const std::byte> bytes) {
 }
 
 void OutputFile::close() {
-  if (stream_ && std::fclose(std::exchange(stream_, nullptr)) != 0) failToWrite(path_);
+  if (!stream_) return;
+  if (std::fflush(stream_) != 0) failToWrite(path_);
+  if (!isNameless_ && std::fclose(std::exchange(stream_, nullptr)) != 0) failToWrite(path_);
 }
 
 void OutputFile::commit() {
   close();
+  if (isNameless_ && ::linkat(AT_FDCWD, linkTo(stream_).c_str(), AT_FDCWD, temporary_.c_str(),
+                              AT_SYMLINK_FOLLOW) != 0) {
+    failToWrite(path_);
+  }
   if (std::rename(temporary_.c_str(), path_.c_str()) != 0) failToWrite(path_);
   temporary_.clear();
 }

@@ -26,7 +26,8 @@ struct MappedFile {
 MappedFile mapFile(const std::filesystem::path& path);
 
 /// A file that appears whole or not at all: it has a temporary name in the same folder until
-/// commit(), and is removed if that is never reached.
+/// commit(), and is removed if that is never reached. Where the file system allows it, it has no
+/// name at all until then, so that even a killed process leaves nothing behind.
 class OutputFile {
  public:
   explicit OutputFile(std::filesystem::path path);
@@ -48,6 +49,7 @@ class OutputFile {
  private:
   std::filesystem::path path_, temporary_;
   std::FILE* stream_ = nullptr;
+  bool isNameless_;
   uint64_t size_ = 0;
 };
 

@@ -15,11 +15,6 @@ namespace {
 constexpr int kMaxSearchedRank = 7;
 constexpr int64_t kSamples = 48;
 
-Ints withoutUnitAxes(Ints shape) {
-  std::erase(shape, 1);
-  return shape;
-}
-
 /// Elements from all over a view of the tensor, without copying the rest.
 Tensor sampled(const Tensor& data, const Ints& shape, const Ints& strides) {
   constexpr int64_t kStep = 2654435761;

@@ -7,7 +7,9 @@
 
 #include "core/check.h"
 #include "core/permutation.h"
+#include "core/source_text.h"
 #include "frontends/files.h"
+#include "frontends/lookalike.h"
 #include "frontends/onnx/custom_ops.h"
 #include "frontends/onnx/onnx.h"
 #include "frontends/report/dot.h"
@@ -20,11 +22,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
+Graph parseModelText(std::string_view text, const fs::path& path) {
+  const std::string_view start = withoutBlanksAndComments(withoutByteOrderMark(text));
+  if (!start.starts_with("reaxis") && !start.starts_with("graph")) refuseLookalike(text, "text IR");
+  return parseText(text, path.string());
+}
+
 Graph parseTextFile(const fs::path& path) {
-  if (!isStandardStream(path)) return parseText(mapFile(path).text(), path.string());
+  if (!isStandardStream(path)) return parseModelText(mapFile(path).text(), path);
   std::ostringstream text;
   text << std::cin.rdbuf();
-  return parseText(text.view(), path.string());
+  return parseModelText(text.view(), path);
 }
 
 Graph readText(const fs::path& path, const LoadOptions& options, OpRules& rules) {
@@ -108,7 +116,15 @@ const Format& withCheckedWeights(const Format& format, const std::string& weight
 
 }  // namespace
 
-const Format& inputFormat(const fs::path& path) { return *formatsOf(path, true).front(); }
+const Format& inputFormat(const fs::path& path) {
+  try {
+    return *formatsOf(path, true).front();
+  } catch (const Error& error) {
+    const std::string_view found = lookalike(mapFile(path).text());
+    if (found.empty()) throw;
+    fail("{}; the file looks like {}", error.what(), found);
+  }
+}
 
 const Format& outputFormat(const fs::path& path, const SaveOptions& options) {
   Strings dialects;

@@ -1,4 +1,5 @@
 // Joining values along an axis, and parting them again.
+#include "core/bounds.h"
 #include "core/ops/support.h"
 
 namespace reaxis {
@@ -50,11 +51,11 @@ void canonicalizeSplit(Op& op) {
 }
 
 Types inferSplit(const Op& op) {
-  constexpr int64_t kMaxParts = 1 << 16;
   checkRank(op, 1, 1);
-  check(!op.has(1) || op.shape(1)[0].value() <= kMaxParts, "expected at most {} parts", kMaxParts);
-  const Dims sizes = op.has(1) ? Dims(op.shape(1)[0].value(), Dim::unknown()) : op.dims("sizes");
-  check(!sizes.empty(), "expected at least one part");
+  const int64_t parts = op.has(1) ? op.shape(1)[0].value() : std::ssize(op.dims("sizes"));
+  check(parts >= 1 && parts <= kMaxListLength, "expected 1 to {} parts, found {}", kMaxListLength,
+        parts);
+  const Dims sizes = op.has(1) ? Dims(parts, Dim::unknown()) : op.dims("sizes");
   sameExtent(op.shape(0)[op.axis()], std::accumulate(sizes.begin(), sizes.end(), Dim(0)),
              "the sum of the sizes");
   Types results(sizes.size(), op.type(0));

@@ -26,6 +26,7 @@ Type either(const Type& a, const Type& b) {
 /// An extent that changes between iterations must be a symbol of the argument's own.
 Type carriedType(const Type& initial, const Type& argument, const Type& yielded) {
   Type result = either(initial, yielded);
+  either(result, argument);  // Checks the type of element.
   bool holds = !argument.ranked || (result.ranked && result.rank() == argument.rank());
   for (int axis = 0; holds && axis < argument.rank(); ++axis) {
     const Dim& extent = argument.shape[axis];
@@ -155,7 +156,11 @@ Types inferScan(const Op& op) {
         "expected a body with {} arguments and at least {} results, found {} and {}",
         op.operands.size(), carried, body.arguments.size(), body.results.size());
   for (int i = carried; i < op.operandCount(); ++i) {
-    checkRank(op, i, body.arguments[i].rank() + 1);
+    const Type& slice = body.arguments[i];
+    checkDType(op, i, slice.dtype);
+    checkRank(op, i, slice.rank() + 1);
+    for (int axis = 0; axis < slice.rank(); ++axis)
+      sameExtent(op.shape(i)[axis + 1], slice.shape[axis], "each extent of a slice");
     sameExtent(op.shape(carried)[0], op.shape(i)[0], "the number of iterations");
   }
   Types results;

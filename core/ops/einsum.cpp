@@ -2,6 +2,7 @@
 #include <map>
 
 #include "core/ops/support.h"
+#include "core/ops/work.h"
 
 namespace reaxis {
 namespace {
@@ -158,6 +159,13 @@ Tensors evaluateEinsum(const Op& op) {
 }
 
 }  // namespace
+
+Dims einsumExtents(const Op& op) {
+  Dims extents;
+  for (const auto& [letter, extent] : extentsOf(op, parseEquation(op.text("equation"))))
+    extents.push_back(extent);
+  return extents;
+}
 
 void addEinsumOps(OpDefs& ops) {
   ops.push_back({

@@ -36,13 +36,4 @@ std::vector<Tap> within(int64_t extent, std::vector<Tap> taps) {
   return taps;
 }
 
-Tensor saturated(DType dtype, Ints shape, Floats values) {
-  if (isInteger(dtype)) {
-    const double count = std::ldexp(1.0, bitWidth(dtype));
-    const double low = isUnsigned(dtype) ? 0 : -count / 2;
-    for (double& value : values) value = std::clamp(std::nearbyint(value), low, low + count - 1);
-  }
-  return Tensor::of(dtype, std::move(shape), values);
-}
-
 }  // namespace reaxis

@@ -1,9 +1,8 @@
-// Reading between the elements of an axis, and storing real results as narrower types.
+// Reading between the elements of an axis.
 #pragma once
 
+#include <cstdint>
 #include <vector>
-
-#include "reaxis/attribute.h"
 
 namespace reaxis {
 
@@ -19,8 +18,5 @@ std::vector<Tap> linearTaps(double position, double stretch = 1);
 std::vector<Tap> cubicTaps(double position, double a, double stretch = 1);
 /// Without the taps that fall outside an axis.
 std::vector<Tap> within(int64_t extent, std::vector<Tap> taps);
-
-/// Like Tensor::of, but to an integer type it rounds half to even and stops at the type's limits.
-Tensor saturated(DType dtype, Ints shape, Floats values);
 
 }  // namespace reaxis

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "core/bounds.h"
 #include "core/ops/support.h"
 
 namespace reaxis {
@@ -87,6 +88,14 @@ void checkSomethingToCopy(const Op& op, int axis, const Dim& low, const Dim& hig
         op.text("mode"));
 }
 
+/// A vast width does not show in the result if the other end crops it off.
+void checkWidths(const Dims& widths) {
+  for (const Dim& width : widths) {
+    check(!width.isStatic() || std::abs(static_cast<double>(width.value())) <= kMaxElements,
+          "the extents overflow: expected widths of at most 2^48, found {}", width);
+  }
+}
+
 Types inferPad(const Op& op) {
   const auto [low, high] = widthsOf(op);
   const Ints interior = op.ints("interior");
@@ -99,6 +108,7 @@ Types inferPad(const Op& op) {
   Type result = op.type(0);
   for (int axis = 0; axis < result.rank(); ++axis) {
     check(interior[axis] >= 0, "expected interior widths of 0 or more, found {}", interior);
+    checkWidths({low[axis], high[axis]});
     if (!isConstantMode(op)) checkSomethingToCopy(op, axis, low[axis], high[axis]);
     Dim& extent = result.shape[axis];
     extent = extent + max(extent - 1, 0) * interior[axis] + low[axis] + high[axis];
@@ -160,7 +170,6 @@ Tensor padAlong(const Tensor& x, int axis, const Ints& sources, const Tensor& va
 
 Tensors evaluatePad(const Op& op) {
   const Ints shape = resultShape(op);
-  if (elementCount(shape) == 0) return {Tensor::zeros(op.type(0).dtype, shape)};
   const Ints low = op.ints("low");
   const Ints high = op.ints("high");
   const Ints interior = op.ints("interior");

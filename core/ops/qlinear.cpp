@@ -3,8 +3,8 @@
 
 #include "core/op_hooks.h"
 #include "core/ops/conv.h"
-#include "core/ops/interpolation.h"
 #include "core/ops/matmul.h"
+#include "core/ops/narrowing.h"
 
 namespace reaxis {
 namespace {
@@ -107,7 +107,8 @@ AxisRule ruleWithParameters(const Op& op, const Factors& at) {
   AxisRule rule = matmulRule(op, 0, at.b);
   const std::vector<int>& labels = *rule.results[0].labels;
   for (int i = 1; i < op.operandCount(); ++i) {
-    if (i != at.b && op.has(i) && product(op.shape(i)) != 1)
+    const bool isOfResult = i == kResultScale || i == kResultZeroPoint;
+    if (i != at.b && !isOfResult && op.has(i) && product(op.shape(i)) != 1)
       rule.operands[i] = {std::vector(labels.end() - op.rank(i), labels.end()), true};
   }
   return rule;
@@ -177,6 +178,7 @@ Op realOp(const Op& op, const std::string& name) {
   Op real{&opNamed(name), op.attributes, {}, op.results};
   for (int i = 0; i + kPerValue < op.operandCount(); i += kPerValue)
     real.operands.push_back({.type = {DType::F32, op.shape(i)}});
+  canonicalize(real);
   return real;
 }
 

@@ -2,9 +2,8 @@
 // The parameters broadcast against x; along an axis with a `block`, one serves that many indices.
 #include <cmath>
 
-#include "core/minifloat.h"
 #include "core/ops/indexing.h"
-#include "core/ops/interpolation.h"
+#include "core/ops/narrowing.h"
 #include "core/ops/support.h"
 
 namespace reaxis {
@@ -76,13 +75,7 @@ Tensors evaluateQuantize(const Op& op) {
     values[i] = isInteger(to) ? std::nearbyint(steps) : steps;
     if (zeros[i] != 0) values[i] += zeros[i];  // Adding 0 would lose the sign of -0.
   }
-  if (op.flag("saturate") || !isFloat(to) || bitWidth(to) != 8)
-    return {saturated(to, shape, values)};
-  return {Tensor::build(to, shape, [&](std::span<std::byte> out) {
-    std::ranges::transform(values, out.begin(), [&](double value) {
-      return static_cast<std::byte>(encodeMinifloat(to, value, false));
-    });
-  })};
+  return {overflowsToSpecials(op) ? unsaturated(to, shape, values) : saturated(to, shape, values)};
 }
 
 Tensors evaluateDequantize(const Op& op) {

@@ -5,6 +5,7 @@
 
 #include "core/ops/indexing.h"
 #include "core/ops/interpolation.h"
+#include "core/ops/narrowing.h"
 #include "core/ops/support.h"
 
 namespace reaxis {
@@ -152,8 +153,7 @@ class Coordinates {
         scale_(static_cast<float>(op.floats("scales")[axis])) {
     if (op.dims("sizes")[axis] != kKeepExtent)
       scale_ = keepsAspect(op) ? aspectScale(op).value() : to_ / from_;
-    check(from_ > 0 && std::isfinite(start_ + end_),
-          "cannot resize from an empty or endless range");
+    check(from_ > 0, "expected an element along axis {}, found none", axis);
   }
 
   float scale() const { return scale_; }
@@ -162,7 +162,13 @@ class Coordinates {
   }
 
   float operator()(int64_t position) const {
-    const auto x = static_cast<float>(position);
+    const float source = sourceOf(static_cast<float>(position));
+    check(std::isfinite(source), "cannot sample at position {}", source);
+    return source;
+  }
+
+ private:
+  float sourceOf(float x) const {
     if (mode_ == "asymmetric") return x / scale_;
     if (mode_ == "tf_half_pixel") return (x + 0.5F) / scale_;
     if (mode_ == "align_corners") return to_ == 1 ? 0 : x * (from_ - 1) / (to_ - 1);
@@ -175,7 +181,6 @@ class Coordinates {
     return (centred ? from_ / 2 * (1 - to_ / (scale_ * from_)) : 0) + (x + 0.5F) / scale_ - 0.5F;
   }
 
- private:
   std::string mode_;
   float from_, to_, start_, end_, scale_;
 };
@@ -242,7 +247,6 @@ Tensor withOutsideFilled(const Op& op, const Tensor& resized) {
 
 Tensors evaluateResize(const Op& op) {
   const DType dtype = op.type(0).dtype;
-  if (product(op.results[0].shape) == 0) return {Tensor::zeros(dtype, resultShape(op))};
   const auto resample = op.text("mode") == "nearest" ? nearestAlong : interpolateAlong;
   Tensor x = op.data(0);
   for (int64_t axis : resizedAxes(op)) x = resample(op, x, static_cast<int>(axis));

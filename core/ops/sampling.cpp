@@ -4,6 +4,7 @@
 #include "core/op_hooks.h"
 #include "core/ops/conv.h"
 #include "core/ops/interpolation.h"
+#include "core/ops/work.h"
 
 namespace reaxis {
 namespace {
@@ -134,7 +135,6 @@ Types inferRoiAlign(const Op& op) {
 
 /// The taps of each sample in one bin along a spatial axis; both weigh 0 outside the image.
 std::vector<std::vector<Tap>> binSamples(const Op& op, const double* box, int axis, int64_t bin) {
-  constexpr double kMaxSamples = 1 << 12;
   const bool centred = op.flag("half_pixel");
   const double length = (box[3 - axis] - box[1 - axis]) * op.real("scale");
   const double width =
@@ -143,7 +143,7 @@ std::vector<std::vector<Tap>> binSamples(const Op& op, const double* box, int ax
       box[1 - axis] * op.real("scale") - (centred ? 0.5 : 0) + static_cast<double>(bin) * width;
   const int64_t given = op.integer("samples");
   const double count = given > 0 ? static_cast<double>(given) : std::ceil(width);
-  check(count <= kMaxSamples && std::isfinite(start), "expected a region of finite size");
+  check(count <= kMaxSamplesPerAxis && std::isfinite(start), "expected a region of finite size");
   const int64_t last = op.data(0).shape()[axis + 2] - 1;
   std::vector<std::vector<Tap>> samples;
   for (int i = 0; i < count; ++i) {

@@ -17,7 +17,7 @@ Dims extendedWithOnes(Dims dims, size_t rank) {
 int64_t runTimeLength(const Op& op) {
   checkRank(op, 1, 1);
   const int64_t length = op.shape(1)[0].value();
-  check(length <= kMaxRank, "expected a rank of at most {}, found {}", kMaxRank, length);
+  checkRankLimit(length);
   return length;
 }
 

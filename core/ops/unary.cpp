@@ -2,8 +2,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/minifloat.h"
 #include "core/ops/elements.h"
+#include "core/ops/narrowing.h"
 
 namespace reaxis {
 namespace {
@@ -187,13 +187,8 @@ OpDef defineUnary(const UnaryFunction& function) {
 DType targetOf(const Op& op) { return op.attribute("to").get<DType>(); }
 
 Tensors evaluateCast(const Op& op) {
-  const DType to = targetOf(op);
-  if (op.flag("saturate") || !isFloat(to) || bitWidth(to) != 8) return {op.data(0).cast(to)};
-  return {Tensor::build(to, resultShape(op), [&](std::span<std::byte> out) {
-    std::ranges::transform(op.data(0).values<double>(), out.begin(), [&](double value) {
-      return static_cast<std::byte>(encodeMinifloat(to, value, false));
-    });
-  })};
+  if (!overflowsToSpecials(op)) return {op.data(0).cast(targetOf(op))};
+  return {unsaturated(targetOf(op), resultShape(op), op.data(0).values<double>())};
 }
 
 // Extents are taken to fit in 32 bits where a model casts them to that.

@@ -53,7 +53,7 @@ Types inferReshape(const Op& op) {
   if (op.has(1)) {
     checkRank(op, 1, 1);
     const int64_t rank = op.shape(1)[0].value();
-    check(rank <= kMaxRank, "expected a rank of at most {}, found {}", kMaxRank, rank);
+    checkRankLimit(rank);
     return {{op.type(0).dtype,
              resolveShape(op, op.operands[1].contents.value_or(Dims(rank, Dim::unknown())))}};
   }

@@ -1,5 +1,7 @@
 #include "core/ops/window.h"
 
+#include "core/bounds.h"
+
 namespace reaxis {
 
 std::vector<AttributeDef> windowAttributes() {
@@ -58,7 +60,12 @@ std::vector<WindowAxis> windowAxes(const Op& op, const Dims& kernel, bool roundU
 
 Ints windowPositions(const std::vector<WindowAxis>& axes) {
   Ints kernel;
-  for (const WindowAxis& axis : axes) kernel.push_back(axis.kernel.value());
+  Type plane;
+  for (const WindowAxis& axis : axes) {
+    kernel.push_back(axis.kernel.value());
+    plane.shape.push_back(axis.input);
+  }
+  checkType(plane);  // A caller may count the padding as input.
   Ints all;
   Ints offset(axes.size());
   do {

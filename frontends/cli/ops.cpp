@@ -6,7 +6,6 @@
 #include "frontends/usage_error.h"
 
 namespace reaxis::cli {
-
 namespace {
 
 void printOp(const OpDef& def) {

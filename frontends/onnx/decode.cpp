@@ -18,8 +18,6 @@ namespace {
 using google::protobuf::internal::WireFormatLite;
 using Views = std::vector<std::string_view>;
 
-constexpr size_t kMaxAttributes = 1024;
-
 /// A message, and the payloads of `N` of its length-delimited fields, which it then lacks.
 template <class Message, size_t N>
 struct Parts {
@@ -92,7 +90,7 @@ OpsetImports opsetsOf(const Repeated& protos) {
 
 template <class Repeated>
 Ints checkedShape(const Repeated& dims) {
-  check(dims.size() <= kMaxRank, "expected a rank of at most {}, found {}", kMaxRank, dims.size());
+  checkRankLimit(dims.size());
   Ints shape(dims.begin(), dims.end());
   check(std::ranges::all_of(shape, [](int64_t extent) { return extent >= 0; }),
         "expected extents of 0 or more, found {}", shape);
@@ -368,8 +366,7 @@ class Decoder {
 Type typeOf(const pb::TypeProto& proto) {
   const pb::TypeProto::Tensor& tensor = proto.tensor_type();
   Type type{.dtype = dtypeOfCode(tensor.elem_type()), .ranked = tensor.has_shape()};
-  check(tensor.shape().dim_size() <= kMaxRank, "expected a rank of at most {}, found {}", kMaxRank,
-        tensor.shape().dim_size());
+  checkRankLimit(tensor.shape().dim_size());
   for (const pb::TensorShapeProto::Dimension& dim : tensor.shape().dim()) {
     if (dim.has_dim_value()) {
       type.shape.emplace_back(dim.dim_value());

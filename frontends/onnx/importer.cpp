@@ -39,7 +39,7 @@ Type inputType(const Type& declared) {
                                               std::ranges::count(declared.shape, extent) == 1;
     if (!isFact) extent = Dim::unknown();
   }
-  product(type.shape);  // Throws if it overflows.
+  checkType(type);
   return type;
 }
 

@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "core/check.h"
+#include "frontends/lookalike.h"
 #include "frontends/onnx/envelope.h"
 #include "frontends/onnx/external_data.h"
 #include "frontends/onnx/importer.h"
@@ -13,42 +14,11 @@ namespace reaxis {
 namespace onnx {
 namespace {
 
-/// What a file that is no ONNX model looks like, or "".
-std::string_view lookalike(std::string_view bytes) {
-  const std::string_view head = bytes.substr(0, 4096);
-  const auto has = [&](std::string_view text) { return head.find(text) != std::string_view::npos; };
-  const auto hasAt = [&](size_t offset, std::string_view text) {
-    return head.size() > offset && head.substr(offset).starts_with(text);
-  };
-  if (head.empty()) return "an empty file";
-  if (head.starts_with("version https://git-lfs"))
-    return "a Git LFS pointer; `git lfs pull` fetches the model";
-  if (head.starts_with("PK\3\4"))
-    return has("data.pkl") || has("/data/")
-               ? "a PyTorch checkpoint; export it with torch.onnx.export"
-               : "a zip archive, such as a PyTorch checkpoint or a Keras model";
-  if (head[0] == '\x80')
-    return "a pickle, such as a PyTorch checkpoint; export it with torch.onnx.export";
-  if (head.starts_with("\x89HDF")) return "an HDF5 file, such as a Keras model";
-  if (hasAt(4, "TFL3")) return "a TFLite model";
-  if (hasAt(4, "ORTM")) return "a model in ONNX Runtime's own format";
-  if (hasAt(8, "{\"")) return "a safetensors file, which holds only weights";
-  if (head.starts_with("\x08\x01\x12") && has("serve"))
-    return "a TensorFlow SavedModel; convert it with tf2onnx";
-  if (head[0] == '\n' && (has("Placeholder") || has("\x12\x05"
-                                                    "Const")))
-    return "a TensorFlow graph; convert it with tf2onnx";
-  if (has("ir_version:")) return "ONNX's text syntax; onnx.parser.parse_model makes a model of it";
-  if (has("<html") || has("<!DOCTYPE")) return "a web page";
-  return "";
-}
-
 Model decodeFile(const MappedFile& file, ExternalReader& external) {
   try {
     return decodeModel(file, [&](const ExternalPlace& place) { return external.load(place); });
   } catch (const Error&) {
-    const std::string_view other = lookalike(file.text());
-    check(other.empty(), "expected an ONNX model, found what looks like {}", other);
+    refuseLookalike(file.text(), "an ONNX model");
     throw;
   }
 }

@@ -4,11 +4,11 @@
 #include <charconv>
 
 #include "core/quoting.h"
+#include "core/source_text.h"
 
 namespace reaxis::text {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 /// How much of a long line an error shows on either side of its place.
 constexpr size_t kExcerptReach = 100;
 
@@ -18,14 +18,6 @@ bool isDigit(char c) { return c >= '0' && c <= '9'; }
 size_t skip(std::string_view text, size_t start, bool (*wanted)(char)) {
   while (start < text.size() && wanted(text[start])) ++start;
   return start;
-}
-
-std::string_view withoutBlanksAndComments(std::string_view text) {
-  while (true) {
-    text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
-    if (!text.starts_with("//")) return text;
-    text.remove_prefix(std::min(text.find_first_of("\r\n"), text.size()));
-  }
 }
 
 Token scanNumber(std::string_view text) {
@@ -48,9 +40,9 @@ size_t bareValueNameLength(std::string_view name) {
 }
 
 Lexer::Lexer(std::string_view source, std::string_view sourceName)
-    : source_(source.substr(source.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0)),
-      sourceName_(sourceName),
-      rest_(source_) {
+    : source_(withoutByteOrderMark(source)), sourceName_(sourceName), rest_(source_) {
+  if (source.starts_with("\xff\xfe") || source.starts_with("\xfe\xff"))
+    failAt({TokenKind::End, source}, "expected UTF-8, found UTF-16");
   take();
 }
 

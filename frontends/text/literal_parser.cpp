@@ -9,7 +9,6 @@ namespace reaxis::text {
 namespace {
 
 constexpr int kMaxExpressionDepth = 256;
-constexpr int kMaxAttributes = 1024;
 
 }  // namespace
 

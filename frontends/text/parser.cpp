@@ -15,6 +15,11 @@ namespace reaxis {
 namespace text {
 namespace {
 
+bool canHold(const Type& type, const Tensor& data) {
+  if (type.dtype != DType::Unknown && type.dtype != data.dtype()) return false;
+  return !type.ranked || std::ranges::equal(type.shape, data.shape(), std::not_fn(provedDifferent));
+}
+
 class Parser {
  public:
   Parser(std::string_view source, std::string_view sourceName)
@@ -73,6 +78,10 @@ class Parser {
     define(token, builder.input("", literals_.parseType()));
     if (builder.region() != RegionId::Body) return;
     Port& port = graph_.inputs.back() = parsePort(token);
+    if (port.fallback && !canHold(builder.type(lookUp(token)), *port.fallback)) {
+      lexer_.failAt(token, fmt::format("expected a default of type {}, found {}",
+                                       builder.type(lookUp(token)), port.fallback->type()));
+    }
     if (!inputNames_.insert(port.name).second) {
       lexer_.failAt(token, fmt::format("two inputs are named `{}`", port.name));
     }
@@ -183,6 +192,7 @@ class Parser {
     const bool isNumbered = token.text.find_first_not_of("%0123456789") == std::string_view::npos;
     if (!isNumbered) graph_[id].name = nameIn(token);
 
+    lexer_.blame(token, [&] { checkType(graph_[id].type); });
     const Dims& shape = graph_[id].type.shape;
     for (const Dim& extent : shape) {
       if (const std::string* symbol = extent.symbolName()) symbols_.insert(*symbol);

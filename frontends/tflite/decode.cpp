@@ -1,4 +1,5 @@
 #include "core/bounds.h"
+#include "frontends/lookalike.h"
 #include "frontends/tflite/archive.h"
 #include "frontends/tflite/flatbuffer.h"
 #include "frontends/tflite/schema.h"
@@ -154,8 +155,7 @@ std::optional<Quantization> quantizationOf(Copier& copier,
 }
 
 void decodeShape(Copier& copier, const schema::Tensor& table, TensorInfo& info) {
-  check(countOf(table.shape()) <= kMaxRank, "expected a rank of at most {}, found {}", kMaxRank,
-        countOf(table.shape()));
+  checkRankLimit(countOf(table.shape()));
   info.shape = copier.list<Ints>(table.shape());
   info.hasRank = table.has_rank() || !info.shape.empty();
   if (countOf(table.shape_signature()) == std::ssize(info.shape)) {
@@ -198,8 +198,10 @@ class Decoder {
   explicit Decoder(const MappedFile& file)
       : file_(file), verifier_(verifierFor(file.bytes)), copier_(std::ssize(file.bytes)) {
     constexpr size_t kHeaderBytes = 8;
-    check(file.bytes.size() >= kHeaderBytes && schema::ModelBufferHasIdentifier(file.bytes.data()),
-          "not a TFLite model: expected the identifier TFL3 at byte 4");
+    if (file.bytes.size() < kHeaderBytes || !schema::ModelBufferHasIdentifier(file.bytes.data())) {
+      refuseLookalike(file.text(), "a TFLite model");
+      fail("not a TFLite model: expected the identifier TFL3 at byte 4");
+    }
     check(schema::VerifyModelBuffer(verifier_), "the TFLite flatbuffer is damaged or cut short");
     root_ = schema::GetModel(file.bytes.data());
     check(root_->version() == kSchemaVersion, "expected schema version {}, found {}",

@@ -47,15 +47,6 @@ std::optional<Ints> wholeAxisPermutation(const Dims& shape, const Layout& layout
   return perm;
 }
 
-/// Whether one axis moves and the others keep their order.
-bool movesOneAxis(const Ints& perm) {
-  return std::ranges::any_of(perm, [&](int64_t axis) {
-    Ints others = perm;
-    std::erase(others, axis);
-    return std::ranges::is_sorted(others);
-  });
-}
-
 // Runtimes have fast kernels for moving one axis, but do not always merge axes to find that out.
 // So a transpose of whole axes is only preferred where the lowest rank would be no simpler.
 ValueId emitStep(Builder& builder, ValueId value, const Layout& step, const Dims& goal,

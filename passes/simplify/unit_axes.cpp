@@ -20,11 +20,6 @@ constexpr int kMaxOpsInChain = 64;
 /// Every target runs its ops up to this rank.
 constexpr size_t kSafeRank = 4;
 
-Dims withoutUnits(Dims shape) {
-  std::erase(shape, 1);
-  return shape;
-}
-
 /// Whether the op works the same with more or fewer axes.
 bool takesAnyRank(const Op& op, const AxisRule& rule) {
   const auto isPlain = [](const Label& label) {
@@ -174,7 +169,7 @@ bool cancelUnitAxes(Graph& graph, const FormFilter& allows) {
     if (!node.is("reshape") || knownReshape(graph, node.results[0]) == nullptr) return std::nullopt;
     const ValueId value = node.operands[0];
     const Dims& shape = graph[node.results[0]].type.shape;
-    if (withoutUnits(shape) != withoutUnits(graph[value].type.shape)) return std::nullopt;
+    if (withoutUnitAxes(shape) != withoutUnitAxes(graph[value].type.shape)) return std::nullopt;
     Chain chain(builder, isPrivate, allows);
     if (!chain.plan(value, shape) || !chain.cancelsAny()) return std::nullopt;
     return ValueIds{chain.build(value, shape)};

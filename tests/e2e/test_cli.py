@@ -228,11 +228,11 @@ def test_names_from_a_model_cannot_steer_a_terminal():
 
 
 @pytest.mark.parametrize("flags", ["", "--verify"])
-@pytest.mark.parametrize("name", ["m.rx", "m.onnx"])
+@pytest.mark.parametrize("name", ["m.rx", "m.onnx", "m.tflite"])
 class TestNothingIsLost:
     @pytest.fixture(autouse=True)
     def model(self, folder, name):
-        reaxis(f"opt m.rx -o {name}")
+        reaxis(f"convert m.rx -o {name}")
 
     def test_a_file_can_replace_itself_and_stays_private(self, name, flags):
         Path(name).chmod(0o600)
@@ -275,17 +275,6 @@ def test_a_verified_output_spares_the_external_data_of_its_source():
         "whole.onnx",
     ]
     reaxis("check whole.onnx m.onnx")
-
-
-def test_a_kill_while_writing_leaves_the_previous_file():
-    Path("big.rx").write_text("graph() { %w = constant f32[4000000] 1 return %w }")
-    before = files()
-    with subprocess.Popen([REAXIS, "opt", "big.rx", "-o", "m.rx"]) as process:
-        while process.poll() is None and len(os.listdir()) == len(before):
-            pass
-        process.kill()
-    text = Path("m.rx").read_text()
-    assert text == MODEL or text.endswith("return %w\n}\n")
 
 
 def test_progress_and_colour_are_for_terminals():

@@ -106,6 +106,11 @@ TEST(Text, RefusesToReadADumpThatLeftDataOut) {
   EXPECT_THAT(errorOf(dump(graph)), HasSubstr("a.rx:2:26: this is a dump"));
 }
 
+TEST(Text, ADeclaredTypeIsOnlyALabel) {
+  EXPECT_EQ(errorOf("graph(%x: f32[2] declared f32[4611686018427387904, 5]) { return }"),
+            "no error");
+}
+
 TEST(Text, PointsAtAnError) {
   EXPECT_EQ(errorOf("graph(%\"é\": f32[2]) {\r\n\t%y = add(%\"é\", %z)\r\n"),
             "a.rx:2:17: this value is not defined before here, in this region or one around it\n"
@@ -132,6 +137,9 @@ TEST(Text, SaysWhatItExpected) {
       {"graph(%x: f32[floordiv(1, 0)])", "1:15: an extent is divided by zero"},
       {"graph(%x: f32[4611686018427387904*2])", "overflows"},
       {"graph(%x: f32[] as a, %y: f32[] as a)", "two inputs are named `a`"},
+      {"graph(%x: f32[2] default f32[3] 0)", "expected a default of type f32[2], found f32[3]"},
+      {"graph(%x: f32[n] default i8[3] 0)", "expected a default of type f32[n], found i8[3]"},
+      {"\xff\xfeg", "expected UTF-8, found UTF-16"},
       {"graph \"a", "no closing quote"},
       {R"(graph "\q")", R"(\xNN, found \q)"},
       {"graph \x01", R"(unexpected character "\x01")"},
@@ -151,6 +159,7 @@ TEST(Text, SaysWhatItExpected) {
       {constant("f32[n] 0"), "expected a constant with a static shape"},
       {constant("f32[100000, 100000] 0"), "at most 67108864 repeated or seeded elements"},
       {constant("f32[4294967296, 4294967296] [0]"), "overflows"},
+      {"graph(%x: f32[4294967296, 4294967296])", "expected at most 2^48 elements"},
       {"graph(%x: f32[" + repeated("1,"), "at most 32 axes"},
       {"graph(%x: f32[" + repeated("("), "nests deeper than 256"},
       {body(repeated("opaque() region {")), "regions nest deeper than 32"},

@@ -96,7 +96,7 @@ ValueIds importUnsqueeze(NodeImport& in) {
   check(axes.has_value(), "missing the axes");
   Dims shape = in.shape(0);
   const int64_t rank = in.rank(0) + std::ssize(*axes);
-  check(rank <= kMaxRank, "expected a rank of at most {}, found {}", kMaxRank, rank);
+  checkRankLimit(rank);
   for (int64_t& axis : *axes) axis = normalizedAxis(axis, static_cast<int>(rank));
   std::ranges::sort(*axes);
   check(std::ranges::adjacent_find(*axes) == axes->end(), "expected distinct axes, found {}",

@@ -1,0 +1,30 @@
+#include "core/bounds.h"
+
+#include <algorithm>
+
+#include "core/check.h"
+
+namespace reaxis {
+
+double spannedElements(const Dims& shape) {
+  double count = 1;
+  for (const Dim& extent : shape) {
+    if (extent.isStatic()) count *= static_cast<double>(std::max<int64_t>(extent.value(), 1));
+  }
+  return count;
+}
+
+void checkRankLimit(int64_t rank) {
+  check(rank <= kMaxRank, "expected a rank of at most {}, found {}", kMaxRank, rank);
+}
+
+void checkType(const Type& type) {
+  checkRankLimit(type.rank());
+  for (const Dim& extent : type.shape) {
+    check(extent.upperBound().value_or(0) >= 0, "expected extents of 0 or more, found {}", type);
+  }
+  check(spannedElements(type.shape) <= kMaxElements,
+        "the extents overflow: expected at most 2^48 elements, found {}", type);
+}
+
+}  // namespace reaxis

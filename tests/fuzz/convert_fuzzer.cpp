@@ -1,0 +1,166 @@
+// The libFuzzer target: reads a model in the format that `--format=NAME` gives, runs it, converts
+// it, writes it and reads it back. Error is a fair answer to the model; any other way of failing is
+// a finding. It leaves its files in the working folder. run.py starts it.
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <map>
+#include <set>
+
+#include "core/bounds.h"
+#include "core/check.h"
+#include "core/op_hooks.h"
+#include "core/ops/work.h"
+#include "frontends/convert.h"
+#include "frontends/files.h"
+#include "tests/fuzz/mutate.h"
+
+namespace reaxis::fuzz {
+namespace {
+
+struct Route {
+  const char* output;
+  const char* layout;
+  const char* target = "";
+};
+
+constexpr std::array<Route, 7> kRoutes = {{
+    {"output.onnx", "NHWC"},
+    {"output.tflite", "NHWC"},
+    {"output.rx", "NHWC"},
+    {"output.onnx", "NCHW"},
+    {"output.tflite", "NHWC"},
+    {"output.rx", "NCHW2c"},
+    {"output.onnx", "NHWC", "onnxruntime"},
+}};
+
+const std::map<std::string, decltype(&mutateText)> kMutators = {
+    {"rx", mutateText}, {"onnx", mutateProtobuf}, {"tflite", mutateFlatBuffer}};
+
+std::string inputFormatName;
+
+template <class Predicate>
+bool anyNode(const Graph& graph, Predicate&& predicate) {
+  bool found = false;
+  graph.forEachNode([&](NodeId id) { found = found || predicate(graph[id]); });
+  return found;
+}
+
+// A few bytes can rightly ask for large values or a long loop. The sanitizers make each element
+// cost so much that the time and memory for those would say nothing, so they are passed over.
+constexpr double kLargeConstant = 1 << 17;
+constexpr double kLargeValue = 1 << 12;
+constexpr double kMuchWork = 1 << 20;
+constexpr int64_t kSymbolSize = 2;
+
+bool hasLargeConstant(const Graph& graph) {
+  const auto isLarge = [](const Tensor* data) { return data && data->size() > kLargeConstant; };
+  return std::ranges::any_of(
+             graph.inputs,
+             [&](const Port& port) { return port.fallback && isLarge(&*port.fallback); }) ||
+         anyNode(graph, [&](const Node& node) {
+           return std::ranges::any_of(node.attributes, [&](const Attributes::Entry& entry) {
+             return isLarge(entry.second.getIf<Tensor>());
+           });
+         });
+}
+
+bool isQuickToEvaluate(const Graph& graph) {
+  std::set<std::string> given;
+  const auto isLarge = [&](ValueId id) {
+    Dims shape = graph[id].type.shape;
+    for (Dim& extent : shape) {
+      extent = extent.substitute([&](const std::string& symbol) {
+        if (graph[id].producer == NodeId::None) given.insert(symbol);
+        return given.contains(symbol) ? kSymbolSize : Dim::unknown();
+      });
+    }
+    return !allStatic(shape) || spannedElements(shape) > kLargeValue;
+  };
+  return std::ranges::none_of(graph.body().arguments, isLarge) &&
+         !anyNode(graph, [&](const Node& node) {
+           return node.is("loop") || std::ranges::any_of(node.results, isLarge) ||
+                  (extraWork(graph.op(node)) > kMuchWork);
+         });
+}
+
+template <class Body>
+bool succeeds(Body&& body) {
+  try {
+    body();
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+void convertOne(std::string_view contents) {
+  const std::string input = "input." + inputFormatName;
+  writeFile(input, contents);
+  const Route& route = kRoutes[contents.size() % kRoutes.size()];
+  const ConvertOptions options = {.layout = {.to = route.layout}, .save = {.target = route.target}};
+  const Format& format = outputFormat(route.output, options.save);
+
+  Graph graph;
+  if (!succeeds([&] { graph = loadFor(input, format, {}); })) return;
+  if (hasLargeConstant(graph)) return;
+  succeeds([&] {
+    if (isQuickToEvaluate(graph)) evaluate(graph, seededInputs(graph, 0, {}, kSymbolSize));
+  });
+  if (!succeeds([&] { convertAndSave(graph, format, route.output, options); })) return;
+  // An opaque op is copied unchecked, so a bad one may be refused only now.
+  if (anyNode(graph, [](const Node& node) { return isOpaque(*node.def); })) {
+    succeeds([&] { load(route.output); });
+  } else {
+    load(route.output);
+  }
+}
+
+}  // namespace
+}  // namespace reaxis::fuzz
+
+extern "C" {
+
+int LLVMFuzzerInitialize(const int* argc, char*** argv) {
+  constexpr std::string_view kFlag = "--format=";
+  for (const std::string_view argument : std::span(*argv, *argc)) {
+    if (argument.starts_with(kFlag)) reaxis::fuzz::inputFormatName = argument.substr(kFlag.size());
+  }
+  reaxis::check(reaxis::fuzz::kMutators.contains(reaxis::fuzz::inputFormatName),
+                "expected --format=rx, --format=onnx or --format=tflite");
+  spdlog::set_level(spdlog::level::off);
+  return 0;
+}
+
+int LLVMFuzzerTestOneInput(const char* data, size_t size) {
+  reaxis::fuzz::convertOne({data, size});
+  return 0;
+}
+
+size_t LLVMFuzzerMutate(char* data, size_t size, size_t maxSize);
+
+size_t LLVMFuzzerCustomMutator(char* data, size_t size, size_t maxSize, unsigned seed) {
+  using namespace reaxis::fuzz;
+  Random random(seed);
+  if (random() % 3 == 0) return LLVMFuzzerMutate(data, size, maxSize);
+  return kMutators.at(inputFormatName)({data, size}, random).copy(data, maxSize);
+}
+
+// The linker sends the readers' mmap here, since AddressSanitizer sees a read past the end of a
+// block of the heap, but not of a mapped file.
+void* __wrap_mmap(void* /*address*/, size_t size, int /*protection*/, int /*flags*/, int file,
+                  off_t offset) {
+  void* copy = std::malloc(size);
+  reaxis::ensure(pread(file, copy, size, offset) == static_cast<ssize_t>(size),
+                 "a mapped file can be read");
+  return copy;
+}
+
+int __wrap_munmap(void* copy, size_t /*size*/) {
+  std::free(copy);
+  return 0;
+}
+}
