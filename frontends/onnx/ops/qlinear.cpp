@@ -141,9 +141,7 @@ ValueIds exportConcat(NodeExport& out) {
   return out.emit(contributed("QLinearConcat"), operands, {{"axis", out.op().axis()}});
 }
 
-std::string channelsLastName(int rank) {
-  return PortLayouts::channelsLast(rank).operands.at(0);
-}
+std::string channelsLastName(int rank) { return PortLayouts::channelsLast(rank).operands.at(0); }
 
 Names poolAttributes() {
   return {
