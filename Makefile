@@ -71,12 +71,12 @@ sanitize: ## Run the C++ tests under AddressSanitizer and UBSan
 	cmake --build --preset sanitize
 	ctest --preset sanitize
 
-# FUZZ takes the flags of tests/fuzz/run.py, such as --minutes and --targets.
+# FUZZ takes the flags of tests/fuzz/fuzz.py, such as --minutes and --targets.
 fuzz: all $(VENV)/.installed ## Fuzz the three readers for 20 minutes each
 	@$(INSTALL) clang libclang-rt-dev
 	@cmake --preset sanitize --log-level=WARNING >/dev/null
 	cmake --build --preset fuzz
-	$(VENV)/python tests/fuzz/run.py $(FUZZ)
+	$(VENV)/python tests/fuzz/fuzz.py $(FUZZ)
 
 bless: programs ## Rewrite expected IR and generated docs
 	REAXIS_BLESS=1 build/reaxis_tests --gtest_brief=1 --gtest_filter='ExpectedIr.*:Docs.*'
