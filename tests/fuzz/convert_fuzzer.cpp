@@ -1,6 +1,6 @@
 // The libFuzzer target: reads a model in the format that `--format=NAME` gives, runs it, converts
 // it, writes it and reads it back. Error is a fair answer to the model; any other way of failing is
-// a finding. It leaves its files in the working folder. run.py starts it.
+// a finding. It leaves its files in the working folder. fuzz.py starts it.
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 

@@ -19,6 +19,8 @@ import seeds
 BUILD = seeds.TESTS.parent / "build"
 # A conversion is some twenty times slower under the sanitizers.
 FLAGS = ["-timeout=25", "-rss_limit_mb=2048", f"-max_len={seeds.MAX_BYTES}", "-print_funcs=0"]
+# With this many edges, the entropic schedule would take three quarters of the time.
+FLAGS += ["-entropic=0"]
 # Recording the whole stack of each allocation would take more time than the conversion.
 SANITIZERS = {"ASAN_OPTIONS": "malloc_context_size=4", "UBSAN_OPTIONS": "print_stacktrace=1"}
 PROGRESS = re.compile(r"^#(\d+)\s.*cov: (\d+)", re.MULTILINE)
