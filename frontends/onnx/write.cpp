@@ -53,6 +53,10 @@ void dropLayoutFunctions(const Graph& graph, std::vector<Function>& functions) {
 
 /// Imports each domain that is used, and drops those of layouts that no longer are.
 void importDomains(Model& model, int opset) {
+  // Text IR holds both, and either may have been edited.
+  const int64_t imported = versionOf(model.opsets, "").value_or(opset);
+  check(imported == opset, "expected the attribute \"{}\" to be the source model's {}, found {}",
+        kOpsetAttribute, imported, opset);
   std::set<std::string> used;
   forEachNode(model.graph.nodes, [&](const NodeForm& node) { used.insert(node.domain); });
   OpsetImports inFunctions;

@@ -18,7 +18,7 @@ Token LiteralParser::second() const {
   return ahead.peek();
 }
 
-Type LiteralParser::parseType() {
+Type LiteralParser::parseType(bool allowNegative) {
   const std::optional<DType> dtype = parseDType(lexer_.peek().text);
   if (!dtype) lexer_.failExpecting("a type such as f32[2, 3]");
   lexer_.take();
@@ -27,12 +27,12 @@ Type LiteralParser::parseType() {
     return Type::unranked(*dtype);
   }
   Type type{*dtype};
-  lexer_.takeList("[", "]", [&] { parseAxis(type); });
+  lexer_.takeList("[", "]", [&] { parseAxis(type, allowNegative); });
   if (std::ranges::all_of(type.axisNames, &std::string::empty)) type.axisNames.clear();
   return type;
 }
 
-void LiteralParser::parseAxis(Type& type) {
+void LiteralParser::parseAxis(Type& type, bool allowNegative) {
   if (type.rank() == kMaxRank) lexer_.failExpecting(fmt::format("at most {} axes", kMaxRank));
   std::string& name = type.axisNames.emplace_back();
   if (second().text == ":") {
@@ -41,7 +41,7 @@ void LiteralParser::parseAxis(Type& type) {
   }
   const Token start = lexer_.peek();
   Dim extent = parseSum();
-  if (extent.isStatic() && extent.value() < 0) {
+  if (extent.isStatic() && extent.value() < 0 && !allowNegative) {
     lexer_.failAt(start, fmt::format("expected an extent of 0 or more, or ?, found {}", extent));
   }
   if (lexer_.accept("<=")) {

@@ -13,7 +13,8 @@ class LiteralParser {
  public:
   explicit LiteralParser(Lexer& lexer) : lexer_(lexer) {}
 
-  Type parseType();
+  /// A port's declared type may have negative extents, which exporters write for "anything".
+  Type parseType(bool allowNegative = false);
   /// The elements that follow `type`, which was written at `place`.
   Tensor parseTensor(const Type& type, const Token& place);
   Tensor parseTensor();
@@ -21,7 +22,7 @@ class LiteralParser {
   Attributes parseAttributes();
 
  private:
-  void parseAxis(Type& type);
+  void parseAxis(Type& type, bool allowNegative);
   Dim parseSum(int depth = 0);
   Dim parseProduct(int depth);
   Dim parseFactor(int depth);

@@ -96,7 +96,8 @@ class Parser {
   Port parsePort(const Token& value) {
     Port port{lexer_.accept("as") ? lexer_.takeName("a name") : nameIn(value)};
     // The symbols of a declared type are labels, so they share no bounds with the graph's.
-    if (lexer_.accept("declared")) port.declared = LiteralParser(lexer_).parseType();
+    if (lexer_.accept("declared"))
+      port.declared = LiteralParser(lexer_).parseType(/*allowNegative=*/true);
     if (lexer_.accept("default")) port.fallback = literals_.parseTensor();
     return port;
   }

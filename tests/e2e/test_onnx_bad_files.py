@@ -125,3 +125,12 @@ def test_functions_that_would_expand_without_end_stay_calls(tmp_path):
     model, result = doubling_functions(30), tmp_path / "out.onnx"
     reaxis("convert", saved(model, tmp_path), "-o", result, timeout=60)
     assert onnx.load(result).graph.node == model.graph.node
+
+
+def test_an_opset_edited_in_text_is_refused(tmp_path):
+    model, text = two_convs(), tmp_path / "model.rx"
+    opset = model.opset_import[0].version
+    reaxis("opt", saved(model, tmp_path), "-o", text)
+    text.write_text(text.read_text().replace(f'"onnx.opset" = {opset}', '"onnx.opset" = 11'))
+    message = reaxis("convert", text, "-o", tmp_path / "out.onnx", code=1)
+    assert f"to be the source model's {opset}, found 11" in message

@@ -203,8 +203,10 @@ def test_placeholder_extents_are_not_taken_to_be_equal(extent, tmp_path):
     source = saved(model_of(nodes, ports, outputs, two_convs().graph.initializer[:1]), tmp_path)
     result = converted(source, tmp_path, "--to", "NHWC")
     same_outputs(source, result, {"x": noise(2, 3, 8, 9)})
-    graph = onnx.load(result).graph
-    assert (list(graph.input), list(graph.output)) == (ports, outputs)
+    reaxis("opt", source, "-o", tmp_path / "text.rx")
+    through_text = converted(tmp_path / "text.rx", tmp_path, name="through_text.onnx")
+    for graph in (onnx.load(result).graph, onnx.load(through_text).graph):
+        assert (list(graph.input), list(graph.output)) == (ports, outputs)
 
 
 def test_input_of_unknown_rank(tmp_path):
