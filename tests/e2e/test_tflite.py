@@ -134,6 +134,16 @@ def test_refuses_flags_that_tflite_cannot_meet(flags, message, tmp_path):
     assert not path.exists()
 
 
+@pytest.mark.parametrize(("height", "new_height"), [(2**31 - 1, 3), (3, 2**31 - 1)])
+def test_refuses_to_list_the_rows_of_a_vast_resize(height, new_height, tmp_path):
+    model = build(
+        f"float[1,2,{height},4] x",
+        f'sizes = Constant <value_ints=[1,2,{new_height},4]> (); y = Resize (x, "", "", sizes)',
+    )
+    _, done = litert.try_convert(model, tmp_path)
+    assert f"at most 4194304, found {height} and {new_height}" in done.stderr
+
+
 @pytest.mark.slow
 def test_weights_beyond_2_gb_are_appended(tmp_path):
     rows, columns = 300_000, 1000

@@ -10,6 +10,14 @@
 namespace reaxis::tflite {
 namespace {
 
+/// Before each position of an axis is listed.
+void checkListable(int64_t from, int64_t to) {
+  constexpr int64_t kMaxExtent = 1 << 22;
+  check(std::max(from, to) <= kMaxExtent,
+        "expected a nearest resize between extents of at most {}, found {} and {}", kMaxExtent,
+        from, to);
+}
+
 /// TFLite derives its scale from the extents, so the op's own must agree with them.
 bool scaleFollowsExtents(const Op& op, int64_t axis) {
   if (hasSizes(op)) return true;
@@ -83,6 +91,7 @@ std::optional<double> resizePenalty(const Op& op) {
 }  // namespace
 
 Ints kernelSources(Grid grid, int64_t from, int64_t to) {
+  checkListable(from, to);
   const int64_t inset = grid == Grid::AlignedCorners && to > 1 ? 1 : 0;
   const float scale = static_cast<float>(from - inset) / static_cast<float>(to - inset);
   Ints sources = countUp(0, to);
@@ -143,6 +152,7 @@ Tensor probeResize(const Op& resize, int64_t axis, const Tensor& probe) {
 
 Ints nearestSources(const Op& resize, int64_t axis) {
   const int64_t extent = resize.shape(0)[axis].value();
+  checkListable(extent, resize.results[0].shape[axis].value());
   Ints sources = probeResize(resize, axis, Tensor::list(countUp(1, extent + 1))).values<int64_t>();
   for (int64_t& source : sources) --source;
   return sources;
