@@ -16,6 +16,8 @@ bool inlineCalls(Graph& graph, const std::function<bool(const Node&)>& test) {
   };
   bool changed = false;
   while (rewriteNodes(graph, inlineCall)) changed = true;
+  // An operand may say more than the argument did, as a constant shape does.
+  if (changed) inferAllTypes(graph);
   return changed;
 }
 
