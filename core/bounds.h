@@ -17,6 +17,8 @@ constexpr int kMaxAttributes = 1024;
 constexpr int64_t kMaxElements = int64_t{1} << 48;
 /// Of a list that an op reads, such as the sizes of a split.
 constexpr int64_t kMaxListLength = 1 << 16;
+/// Of an axis whose positions are listed one by one, as the indices of a gather.
+constexpr int64_t kMaxListedExtent = 1 << 22;
 /// A Dim with more terms, or with a longer atom, becomes unknown.
 constexpr size_t kMaxDimTerms = 64;
 constexpr size_t kMaxDimText = 512;

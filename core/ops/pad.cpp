@@ -225,6 +225,13 @@ Ints padSources(std::string_view mode, int64_t extent, int64_t low, int64_t high
   return sources;
 }
 
+std::optional<Ints> listedPadSources(std::string_view mode, const Dim& extent, const Dim& low,
+                                     const Dim& high) {
+  if (!allStatic({extent, low, high}) || (extent + low + high).value() > kMaxListedExtent)
+    return std::nullopt;
+  return padSources(mode, extent.value(), low.value(), high.value());
+}
+
 void addPadOps(OpDefs& ops) {
   ops.push_back({
       .name = "pad",

@@ -18,5 +18,8 @@ std::optional<Tensor> knownPadValue(const Op& op);
 /// The indices of the operand that a pad with `mode` copies along an axis without interior widths,
 /// with -1 for the pad value.
 Ints padSources(std::string_view mode, int64_t extent, int64_t low, int64_t high);
+/// As a constant for a gather; nothing if the axis is symbolic, or too long to list.
+std::optional<Ints> listedPadSources(std::string_view mode, const Dim& extent, const Dim& low,
+                                     const Dim& high);
 
 }  // namespace reaxis

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/bounds.h"
 #include "core/op_hooks.h"
 #include "core/ops/pad.h"
 #include "core/ops/slice.h"
@@ -9,9 +10,6 @@
 
 namespace reaxis {
 namespace {
-
-/// Mirrored and wrapped indices are listed one by one, so longer axes are read whole.
-constexpr int64_t kMaxListedExtent = 1 << 20;
 
 Interval hull(const Interval& a, const Interval& b) {
   return {std::min(a.first, b.first), std::max(a.end, b.end)};

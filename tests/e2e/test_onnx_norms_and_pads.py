@@ -197,6 +197,12 @@ def test_reflection_wider_than_the_extent(tmp_path):
     check_written_as_evaluated(tmp_path, 'pad(%x) {low = [3, 0, 9], mode = "reflect"}', "2, 3, 4")
 
 
+def test_a_vast_reflection_is_not_listed(tmp_path):
+    pad = 'pad(%x) {low = [0, 0, 5000000], mode = "reflect"}'
+    check_written_as_evaluated(tmp_path, pad, "2, 3, 4")
+    assert (tmp_path / "op.onnx").stat().st_size < 10_000
+
+
 def check_written_as_evaluated(folder, op, extents):
     (folder / "op.rx").write_text(f"""graph(%x: f32[{extents}], %matrix: i32[3, 2], %two: i64[2]) {{
         %three = constant i64[] 3

@@ -128,10 +128,9 @@ ValueIds exportPadAsGathers(NodeExport& out) {
     const Dim low = op.dims("low")[axis];
     const Dim high = op.dims("high")[axis];
     if (low == 0 && high == 0) continue;
-    const ValueId sources = allStatic({extent, low, high})
-                                ? out.list(toDims(padSources(op.text("mode"), extent.value(),
-                                                             low.value(), high.value())))
-                                : runTimeSources(out, extent, low, high);
+    const std::optional<Ints> listed = listedPadSources(op.text("mode"), extent, low, high);
+    const ValueId sources =
+        listed ? out.list(toDims(*listed)) : runTimeSources(out, extent, low, high);
     Type type = out.builder().type(x);
     type.shape[axis] = op.results[0].shape[axis];
     x = out.emitHelper("Gather", {x, sources}, {{"axis", axis}}, type);

@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "core/bounds.h"
 #include "core/op_hooks.h"
 #include "core/ops/resize.h"
 #include "frontends/tflite/export/mapping.h"
@@ -12,10 +13,9 @@ namespace {
 
 /// Before each position of an axis is listed.
 void checkListable(int64_t from, int64_t to) {
-  constexpr int64_t kMaxExtent = 1 << 22;
-  check(std::max(from, to) <= kMaxExtent,
-        "expected a nearest resize between extents of at most {}, found {} and {}", kMaxExtent,
-        from, to);
+  check(std::max(from, to) <= kMaxListedExtent,
+        "expected a nearest resize between extents of at most {}, found {} and {}",
+        kMaxListedExtent, from, to);
 }
 
 /// TFLite derives its scale from the extents, so the op's own must agree with them.

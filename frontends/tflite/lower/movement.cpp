@@ -109,8 +109,8 @@ Replacement padByCopying(const Site& op) {
       if (low != 0) parts.insert(parts.begin(), borderOf(x, axis, low, true, mode == "wrap"));
       if (high != 0) parts.push_back(borderOf(x, axis, high, false, mode == "wrap"));
       x = x.with(op.builder.add("concat", parts, {{"axis", axis}}));
-    } else if (allStatic({low, high, extent})) {
-      x = x.gathered(axis, padSources(mode, extent.value(), low.value(), high.value()));
+    } else if (const std::optional<Ints> sources = listedPadSources(mode, extent, low, high)) {
+      x = x.gathered(axis, *sources);
     } else {
       return std::nullopt;
     }
