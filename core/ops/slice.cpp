@@ -48,6 +48,10 @@ Ints slicedAxes(const Op& op) {
 void moveBoundsIntoAttributes(Op& op) {
   check(op.has(kStops), "missing operand 'stops'");
   const Ints axes = slicedAxes(op);
+  for (int operand : {kStops, kSteps}) {
+    checkRank(op, operand, 1);
+    if (op.has(operand)) sameExtent(std::ssize(axes), op.shape(operand)[0], "the number of bounds");
+  }
   op.attributes = {{"axes", axes}};
   if (!op.known(kStarts) || !op.known(kStops) || (op.has(kSteps) && !op.known(kSteps))) return;
   if (op.has(kSteps) && !allStatic(*op.known(kSteps))) return;
@@ -56,8 +60,6 @@ void moveBoundsIntoAttributes(Op& op) {
        {std::pair{kStarts, "start"}, {kStops, "stop"}, {kSteps, "step"}}) {
     if (!op.has(operand)) continue;
     const Dims listed = *op.known(operand);
-    check(listed.size() == axes.size(), "expected {} values of {}, found {}", axes.size(), name,
-          listed.size());
     Dims all = op.dims(name);
     for (size_t i = 0; i < axes.size(); ++i) all[axes[i]] = listed[i];
     op.attributes.set(name, all);

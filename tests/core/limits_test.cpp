@@ -41,6 +41,8 @@ TEST(Limits, BadNodesAreRefusedWithExpectedAndFound) {
        "expected widths of at most 2^48"},
       {"%sizes = constant i64[65537] 0  %y = split(%row, %sizes) {axis = 0}",
        "expected 1 to 65536 parts, found 65537"},
+      {"%one = constant i64[1] 1  %bare = constant i64[] 1  %y = slice(%row, %one, %one, %bare)",
+       "expected operand 'steps' to have rank 1, found i64[]"},
       {"%y = qlinear_mul(%codes, %scale, %zero, %scale, %zero)", "missing operand 'b'"},
       {"%y = qlinear_sigmoid(%zero, %scale, %zero, %codes, %scale, %zero, %scale, %zero)",
        "expected at most 1 operands, found 2"},

@@ -13,7 +13,7 @@ from score import run_onnx
 
 LINES = Path(__file__).with_name("tflite_ops.txt").read_text().splitlines()
 ROWS = {f"line{i + 1}": line for i, line in enumerate(LINES) if line and line[0] != "#"}
-SIZES = [{"N": 1, "H": 6, "W": 9}, {"N": 2, "H": 7, "W": 8}]
+SIZES = [{"N": 1, "M": 3, "H": 6, "W": 9}, {"N": 2, "M": 2, "H": 7, "W": 8}]
 
 
 def assert_same(model, path, tolerance=1e-5):

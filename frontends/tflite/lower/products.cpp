@@ -57,16 +57,20 @@ Term multiplied(Term a, Term b, const std::string& needed) {
   const std::string inner = filtered(shared, needed, false);
   const std::string rows = filtered(a.letters, shared, false);
   const std::string columns = filtered(b.letters, shared, false);
+  // Batch extents that are not provably equal keep their axes, since either may be 1 at run time.
+  const bool mergesBatch = a.extentsOf(batch) == b.extentsOf(batch);
   const auto matrices = [&](const Term& term, const std::string& first, const std::string& second) {
-    return term.arranged(batch + first + second)
-        .reshaped({product(term.extentsOf(batch)), product(term.extentsOf(first)),
-                   product(term.extentsOf(second))});
+    Dims shape = mergesBatch ? Dims{product(term.extentsOf(batch))} : term.extentsOf(batch);
+    shape.insert(shape.end(), {product(term.extentsOf(first)), product(term.extentsOf(second))});
+    return term.arranged(batch + first + second).reshaped(shape);
   };
   const Expression left = matrices(a, rows, inner);
   const Expression right = matrices(b, inner, columns);
-  Dims shape = a.extentsOf(batch + rows);
-  for (const Dim& extent : b.extentsOf(columns)) shape.push_back(extent);
   const Expression result = inner.empty() ? left * right : left.apply("matmul", {right});
+  Dims shape = mergesBatch ? a.extentsOf(batch) : result.shape();
+  shape.resize(batch.size());
+  for (const Dim& extent : a.extentsOf(rows)) shape.push_back(extent);
+  for (const Dim& extent : b.extentsOf(columns)) shape.push_back(extent);
   return {result.reshaped(shape), batch + rows + columns};
 }
 
@@ -88,7 +92,10 @@ Replacement lowerEinsum(const Site& op) {
     total = multiplied(total, terms[i], needed);
   }
   total = summed(total, result);
-  return total.arranged(filtered(result, total.letters, true)).reshaped(op.result().shape);
+  Dims shape;
+  for (char letter : result)
+    shape.push_back(contains(total.letters, letter) ? total.extentsOf({letter})[0] : 1);
+  return total.arranged(filtered(result, total.letters, true)).reshaped(shape);
 }
 
 }  // namespace
