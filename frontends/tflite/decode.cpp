@@ -1,3 +1,5 @@
+#include <cstring>
+
 #include "core/bounds.h"
 #include "frontends/lookalike.h"
 #include "frontends/tflite/archive.h"
@@ -35,7 +37,11 @@ class Copier {
   template <class List, class T>
   List list(const flatbuffers::Vector<T>* vector) {
     makeRoom(countOf(vector), sizeof(typename List::value_type));
-    return vector == nullptr ? List() : List(vector->begin(), vector->end());
+    if (countOf(vector) == 0) return {};
+    // The verifier aligns a vector for its length, which is narrower than some elements.
+    std::vector<T> aligned(vector->size());
+    std::memcpy(aligned.data(), vector->Data(), aligned.size() * sizeof(T));
+    return List(aligned.begin(), aligned.end());
   }
 
   std::string text(const flatbuffers::String* text) {

@@ -111,8 +111,12 @@ void convertOne(std::string_view contents) {
     if (isQuickToEvaluate(graph)) evaluate(graph, seededInputs(graph, 0, {}, kSymbolSize));
   });
   if (!succeeds([&] { convertAndSave(graph, format, route.output, options); })) return;
-  // An opaque op is copied unchecked, so a bad one may be refused only now.
-  if (anyNode(graph, [](const Node& node) { return isOpaque(*node.def); })) {
+  // An opaque op is copied unchecked, as is a body that could only run zero times. Either may be
+  // refused only now.
+  const auto isUnchecked = [](const Node& node) {
+    return isOpaque(*node.def) || node.is("loop") || node.is("scan");
+  };
+  if (anyNode(graph, isUnchecked)) {
     succeeds([&] { load(route.output); });
   } else {
     load(route.output);
