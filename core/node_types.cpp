@@ -94,6 +94,13 @@ void mergeDeclared(Type& inferred, const Type& declared) {
   }
 }
 
+void checkFallback(const Type& type, const Tensor& fallback) {
+  const bool dtypeFits = type.dtype == DType::Unknown || type.dtype == fallback.dtype();
+  check(dtypeFits && (!type.ranked || std::ranges::equal(type.shape, fallback.shape(),
+                                                         std::not_fn(provedDifferent))),
+        "expected a default of type {}, found {}", type, fallback.type());
+}
+
 void forEachDim(const Attributes& attributes, const std::function<void(const Dim&)>& visit) {
   for (const auto& [name, value] : attributes) {
     if (const auto* dims = value.getIf<Dims>()) std::ranges::for_each(*dims, visit);

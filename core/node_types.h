@@ -14,6 +14,9 @@ Op inferNode(const Graph& graph, Node& node);
 /// Adds to `inferred` what `declared` knows beyond it; throws Error if the two contradict.
 void mergeDeclared(Type& inferred, const Type& declared);
 
+/// Throws Error unless an input of `type` can have the default value `fallback`.
+void checkFallback(const Type& type, const Tensor& fallback);
+
 /// Visits each Dim in an attribute.
 void forEachDim(const Attributes& attributes, const std::function<void(const Dim&)>& visit);
 

@@ -4,6 +4,7 @@
 
 #include "core/bounds.h"
 #include "core/check.h"
+#include "core/node_types.h"
 #include "core/permutation.h"
 #include "frontends/onnx/codec.h"
 #include "frontends/onnx/custom_ops.h"
@@ -130,11 +131,13 @@ void ModelImporter::importInputs(Scope& scope, bool initializersAreConstant) {
   for (const ValueInfo& input : model_.graph.inputs) {
     const auto fallback = initializers.find(input.name);
     if (fallback != initializers.end() && initializersAreConstant) continue;
-    const Type type = withContext([&] { return fmt::format("input `{}`", input.name); },
-                                  [&] { return inputType(input.type); });
+    const auto place = [&] { return fmt::format("input `{}`", input.name); };
+    const Type type = withContext(place, [&] { return inputType(input.type); });
     scope.define(input.name, scope.builder.input(input.name, type));
     declare(graph_.inputs.back(), input.type, type);
-    if (fallback != initializers.end()) graph_.inputs.back().fallback = fallback->second->data;
+    if (fallback == initializers.end() || !fallback->second->data) continue;
+    withContext(place, [&] { checkFallback(type, *fallback->second->data); });
+    graph_.inputs.back().fallback = fallback->second->data;
   }
   for (const Initializer& initializer : model_.graph.initializers) {
     if (!scope.values.contains(initializer.name)) importInitializer(initializer, scope);

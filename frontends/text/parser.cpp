@@ -15,11 +15,6 @@ namespace reaxis {
 namespace text {
 namespace {
 
-bool canHold(const Type& type, const Tensor& data) {
-  if (type.dtype != DType::Unknown && type.dtype != data.dtype()) return false;
-  return !type.ranked || std::ranges::equal(type.shape, data.shape(), std::not_fn(provedDifferent));
-}
-
 class Parser {
  public:
   Parser(std::string_view source, std::string_view sourceName)
@@ -78,10 +73,8 @@ class Parser {
     define(token, builder.input("", literals_.parseType()));
     if (builder.region() != RegionId::Body) return;
     Port& port = graph_.inputs.back() = parsePort(token);
-    if (port.fallback && !canHold(builder.type(lookUp(token)), *port.fallback)) {
-      lexer_.failAt(token, fmt::format("expected a default of type {}, found {}",
-                                       builder.type(lookUp(token)), port.fallback->type()));
-    }
+    if (port.fallback)
+      lexer_.blame(token, [&] { checkFallback(builder.type(lookUp(token)), *port.fallback); });
     if (!inputNames_.insert(port.name).second) {
       lexer_.failAt(token, fmt::format("two inputs are named `{}`", port.name));
     }

@@ -70,6 +70,12 @@ def with_input_shape(*dims):
     return model
 
 
+def with_kernel_as_input(*dims):
+    model = two_convs()
+    model.graph.input.append(info("w0", dims))
+    return model
+
+
 def nested_ifs(depth):
     """As bytes, because Protobuf's own parser gives up at about this depth."""
 
@@ -96,6 +102,7 @@ def doubling_functions(levels):
 
 
 BAD_MODELS = {
+    "default": (with_kernel_as_input(16, 3, 5, 5), ["`w0`", "default of type f32[16, 3, 5, 5]"]),
     "cycle": (with_middle("Add", ["a", "y"]), ["`last`", "cycle"]),
     "undefined": (with_middle("Relu", ["nowhere"]), ["`middle`", "`nowhere` is not defined"]),
     "twice": (with_middle("Split", outputs=["b", "a"]), ["`middle`", "`a` is defined twice"]),
