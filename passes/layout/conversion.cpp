@@ -79,6 +79,22 @@ std::vector<Layout> conversionSteps(LayoutTable& table, LayoutId from, LayoutId 
   return steps;
 }
 
+StepsPrice priceSteps(Context& context, LayoutId from, LayoutId to, DType dtype) {
+  StepsPrice price;
+  if (from == to) return price;
+  for (const Layout& step :
+       conversionSteps(context.table, from, to, context.target.maxTransposeRank())) {
+    const auto [shape, perm] = step.reordering();
+    const Op transpose{&opNamed("transpose"),
+                       {{"perm", perm}},
+                       {{{dtype, shape}}},
+                       {{dtype, permuted(shape, perm)}}};
+    ++price.count;
+    price.penalty += context.target.penalty(transpose, transpose, context.dataLayout).value_or(0);
+  }
+  return price;
+}
+
 ValueId emitConversion(Builder& builder, ValueId value, const std::vector<Layout>& steps,
                        const Dims& shape, int maxRank) {
   for (const Layout& step : steps)

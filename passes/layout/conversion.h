@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "passes/layout/layout_table.h"
+#include "passes/layout/menu.h"
 #include "reaxis/builder.h"
 
 namespace reaxis::layout {
@@ -11,6 +11,13 @@ namespace reaxis::layout {
 /// One layout for each transpose, each over the positions that the one before leaves. It takes
 /// several where the two layouts do not cut each other evenly, or past the rank limit.
 std::vector<Layout> conversionSteps(LayoutTable& table, LayoutId from, LayoutId to, int maxRank);
+
+/// The transposes of one conversion, and the sum of the target's penalties for them.
+struct StepsPrice {
+  int count = 0;
+  double penalty = 0;
+};
+StepsPrice priceSteps(Context& context, LayoutId from, LayoutId to, DType dtype);
 
 /// Adds the steps with as few reshapes as it can, and gives the result this shape.
 ValueId emitConversion(Builder& builder, ValueId value, const std::vector<Layout>& steps,

@@ -17,7 +17,7 @@ class ConflictFinder {
       : graph_(graph),
         context_(context),
         plan_(plan),
-        tracer_(graph, plan, context.sizes),
+        tracer_(graph, plan, context),
         namer_(graph, context, plan),
         sealers_(graph.nodeCount(), NodeId::None) {
     for (const auto& entry : plan.buffers().nodes()) {

@@ -80,6 +80,8 @@ DemandNamer::Reason DemandNamer::reasonFor(const Obstacle& obstacle) const {
   const ValueId value = site.uses[port].value;
   if (site.node == NodeId::None) return portIsFixed(culpritOf(obstacle.use.site), value);
   if (obstacle.kind == Obstacle::IsTorn) return {"both", "meets the same data in both orders"};
+  if (obstacle.kind == Obstacle::Slows)
+    return {"target", "would make the next transpose one that the target runs slowly"};
   if (obstacle.kind == Obstacle::Charges) return opCharges(site.menu->op(), obstacle);
 
   const Node& node = graph_[site.node];

@@ -5,6 +5,8 @@
 #include <set>
 #include <tuple>
 
+#include "passes/layout/conversion.h"
+
 namespace reaxis::layout {
 namespace {
 
@@ -45,7 +47,9 @@ class Tracer::Search {
     std::optional<SiteUse> join;
   };
 
-  double bytesOf(ValueId root) const { return tracer_.sizes_.bytes(tracer_.graph_[root].type); }
+  double bytesOf(ValueId root) const {
+    return tracer_.context_.sizes.bytes(tracer_.graph_[root].type);
+  }
 
   void move(Copy copy, LayoutId layout, std::optional<SiteUse> join) {
     layouts_[copy] = layout;
@@ -83,8 +87,25 @@ class Tracer::Search {
               other->first == root_ ? bytesOf(root_) : 0});
       } else if (!layouts_.contains(*other) && tracer_.usesIn(other->first, next).empty()) {
         move(*other, next, join);
+        if (const double price = addedPenalty(*other, next); price > 0)
+          note({Obstacle::Slows, use, layout, price});
       }
     }
+  }
+
+  /// What the target adds to the transposes between a copy and the others, if it takes `layout`.
+  double addedPenalty(Copy copy, LayoutId layout) const {
+    const auto penalty = [&](LayoutId from, LayoutId to) {
+      return priceSteps(tracer_.context_, from, to, tracer_.graph_[copy.first].type.dtype).penalty;
+    };
+    double added = 0;
+    for (auto other = tracer_.uses_.lower_bound({copy.first, kRowMajor});
+         other != tracer_.uses_.end() && other->first.first == copy.first; ++other) {
+      const LayoutId fixed = other->first.second;
+      if (!layouts_.contains(other->first))
+        added += penalty(fixed, layout) - penalty(fixed, copy.second);
+    }
+    return added * bytesOf(copy.first);
   }
 
   bool contradicts(Copy copy, LayoutId layout) const {
@@ -125,8 +146,8 @@ class Tracer::Search {
   std::optional<Obstacle> worst_;
 };
 
-Tracer::Tracer(const Graph& graph, const Plan& plan, const NominalSizes& sizes)
-    : graph_(graph), plan_(plan), sizes_(sizes), destinations_(graph.valueCount(), kRowMajor) {
+Tracer::Tracer(const Graph& graph, const Plan& plan, Context& context)
+    : graph_(graph), plan_(plan), context_(context), destinations_(graph.valueCount(), kRowMajor) {
   const std::vector<Site>& sites = plan.sites().all;
   for (size_t site = 0; site < sites.size(); ++site) {
     for (int port = 0; port < std::ssize(sites[site].uses); ++port) {

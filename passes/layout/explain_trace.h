@@ -20,6 +20,7 @@ struct Obstacle {
     Refuses,  ///< The site has no candidate with the layout.
     Charges,  ///< It has one, at a price.
     IsTorn,   ///< It has one, but its other operands then lead back to the transpose.
+    Slows,    ///< It has one, but the next transpose then has a penalty on the target.
   };
 
   Kind kind;
@@ -33,7 +34,7 @@ struct Obstacle {
 
 class Tracer {
  public:
-  Tracer(const Graph& graph, const Plan& plan, const NominalSizes& sizes);
+  Tracer(const Graph& graph, const Plan& plan, Context& context);
 
   /// The layout in which the result of a transpose, or of later steps, is read.
   LayoutId destinationOf(ValueId view) const { return destinations_[indexOf(view)]; }
@@ -55,7 +56,7 @@ class Tracer {
 
   const Graph& graph_;
   const Plan& plan_;
-  const NominalSizes& sizes_;
+  Context& context_;
   std::map<Copy, std::vector<SiteUse>> uses_;
   std::vector<LayoutId> destinations_;
 };

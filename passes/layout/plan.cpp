@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "core/op_hooks.h"
-#include "core/permutation.h"
 #include "passes/layout/conversion.h"
 
 namespace reaxis::layout {
@@ -79,12 +78,6 @@ class Pricer {
   }
 
  private:
-  /// The transposes of one conversion, and the sum of the target's penalties for them.
-  struct Steps {
-    int count = 0;
-    double penalty = 0;
-  };
-
   Cost costOf(const Site& site, const Candidate& candidate) const {
     if (candidate.option == nullptr) return 0;
     return costOfBytes(candidate.option->penaltyBytes * buffers_[site.region].runs) +
@@ -96,7 +89,7 @@ class Pricer {
     const NodeId writer = graph_[root].producer;
     const bool followsSpatialOp = writer != NodeId::None && isSpatial(*graph_[writer].def);
     const double bytes = context_.sizes.bytes(graph_[root].type);
-    const Steps& steps = stepsBetween(from, to, graph_[root].type.dtype);
+    const StepsPrice& steps = stepsBetween(from, to, graph_[root].type.dtype);
     return steps.count * (costOfBytes((bytes + kBytesPerOp) * buffers_[region].runs) +
                           (followsSpatialOp ? kBreaksFusion : 0)) +
            costOfBytes(steps.penalty * bytes * buffers_[region].runs);
@@ -123,27 +116,16 @@ class Pricer {
     }
   }
 
-  const Steps& stepsBetween(LayoutId from, LayoutId to, DType dtype) {
+  const StepsPrice& stepsBetween(LayoutId from, LayoutId to, DType dtype) {
     const auto [entry, isNew] = steps_.try_emplace({from, to, dtype});
-    if (!isNew) return entry->second;
-    for (const Layout& step :
-         conversionSteps(context_.table, from, to, context_.target.maxTransposeRank())) {
-      const auto [shape, perm] = step.reordering();
-      const Op transpose{&opNamed("transpose"),
-                         {{"perm", perm}},
-                         {{{dtype, shape}}},
-                         {{dtype, permuted(shape, perm)}}};
-      ++entry->second.count;
-      entry->second.penalty +=
-          context_.target.penalty(transpose, transpose, context_.dataLayout).value_or(0);
-    }
+    if (isNew) entry->second = priceSteps(context_, from, to, dtype);
     return entry->second;
   }
 
   const Graph& graph_;
   Context& context_;
   const Buffers& buffers_;
-  std::map<std::tuple<LayoutId, LayoutId, DType>, Steps> steps_;
+  std::map<std::tuple<LayoutId, LayoutId, DType>, StepsPrice> steps_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include "core/permutation.h"
 #include "reaxis/text.h"
 #include "tests/support/random_graph.h"
 
@@ -51,6 +52,24 @@ std::string afterPool(const std::string& rest) {
     %p = max_pool(%t) {window = [1, 1]}
     )" + rest +
          "\n return %y }";
+}
+
+TEST(Explain, SaysWhenOneTransposeWouldBeSlowerThanTwo) {
+  struct MovesOneAxis : Target {
+    std::optional<double> penalty(const Op& proposed, const Op& /*current*/,
+                                  const std::string& /*dataLayout*/) const override {
+      return proposed.is("transpose") && !movesOneAxis(proposed.ints("perm")) ? 2 : 0;
+    }
+  };
+  Graph graph = parseText(R"(graph(%x: f32[2, 3, 4, 5]) {
+    %t = transpose(%x) {perm = [1, 0, 2, 3]}
+    %r = relu(%t)
+    %y = transpose(%r) {perm = [0, 1, 3, 2]}
+    return %y })");
+  const Diagnosis found = convertAndDiagnose(graph, {.target = std::make_shared<MovesOneAxis>()});
+  ASSERT_EQ(found.conflicts.size(), 2);
+  EXPECT_EQ(found.conflicts[0].transpose.to.need,
+            "would make the next transpose one that the target runs slowly");
 }
 
 TEST(Explain, NamesTheDemandsThatConflict) {
