@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/bounds.h"
 #include "core/check.h"
 #include "core/noise.h"
 #include "core/op_hooks.h"
@@ -147,6 +148,10 @@ NamedTensors seededInputs(const Graph& graph, uint64_t seed, const SymbolSizes& 
       });
       shape.push_back(size.value());
     }
+    withContext([&] { return fmt::format("input `{}`", port.name); },
+                [&] {
+                  checkType({type.dtype, toDims(shape)});
+                });
     // Far from the small seeds that constants are given, so that no input repeats a weight.
     const uint64_t inputSeed = seed + (uint64_t{i + 1} << 32);
     inputs.emplace(port.name, noise(type.dtype, shape, inputSeed, usualNoiseRange(type.dtype)));

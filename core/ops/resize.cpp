@@ -128,6 +128,10 @@ Types inferResize(const Op& op) {
       listed = op.operands[kResizeSizes].contents.value_or(listed);
     result.shape = spread(result.shape, axes, listed);
   }
+  for (int axis = 0; axis < op.rank(0); ++axis) {
+    check(op.shape(0)[axis] != 0 || !provedAtMost(1, result.shape[axis]),
+          "expected elements to sample, found {}", op.type(0));
+  }
   return {result};
 }
 

@@ -43,6 +43,8 @@ TEST(Limits, BadNodesAreRefusedWithExpectedAndFound) {
        "expected 1 to 65536 parts, found 65537"},
       {"%one = constant i64[1] 1  %bare = constant i64[] 1  %y = slice(%row, %one, %one, %bare)",
        "expected operand 'steps' to have rank 1, found i64[]"},
+      {R"(%none = constant f32[0] []  %y = resize(%none) {mode = "linear", sizes = [3]})",
+       "expected elements to sample, found f32[0]"},
       {"%y = qlinear_mul(%codes, %scale, %zero, %scale, %zero)", "missing operand 'b'"},
       {"%y = qlinear_sigmoid(%zero, %scale, %zero, %codes, %scale, %zero, %scale, %zero)",
        "expected at most 1 operands, found 2"},
@@ -67,9 +69,28 @@ TEST(Limits, BadNodesAreRefusedWithExpectedAndFound) {
 TEST(Limits, EmptyResultsTakeNoTime) {
   for (const char* node :
        {"%y = softmax(%hollow) {axes = [1]}", "%y = cumulative(%hollow) {axis = 1}",
-        "%y = concat(%hollow, %hollow) {axis = 1}"}) {
+        "%y = concat(%hollow, %hollow) {axis = 1}", "%y = resize(%hollow) {scales = [1, 2]}"}) {
     EXPECT_EQ(evaluate(graphReturningY(node), {})[0].shape(), (Ints{int64_t{1} << 40, 0})) << node;
   }
+}
+
+TEST(Limits, NoDataIsMadeUpForANegativeExtent) {
+  const Graph graph = parseText("graph(%x: f32[n], %y: f32[n - 3]) { return %y }");
+  EXPECT_THAT(
+      [&] {
+        seededInputs(graph, 0, {{"n", 2}});
+      },
+      testing::ThrowsMessage<Error>(testing::HasSubstr("input `y`: expected")));
+}
+
+TEST(Limits, AnAxisThatIsEmptyOnlyAtRunTimeIsNotSampled) {
+  const Graph graph = parseText(
+      R"(graph(%x: f32[n]) { %y = resize(%x) {mode = "linear", sizes = [3]} return %y })");
+  EXPECT_THAT(
+      [&] {
+        evaluate(graph, seededInputs(graph, 0, {{"n", 0}}));
+      },
+      testing::ThrowsMessage<Error>(testing::HasSubstr("expected elements to sample")));
 }
 
 TEST(Limits, AFoldedConstantGrowsByAtMost256KiB) {

@@ -35,7 +35,7 @@ Replacement spellOutAxis(const Site& op, int axis) {
     return withOutsideFilled(op, axis, op.x().gathered(axis, sources));
   }
   const int64_t from = op.shape(0)[axis].value();
-  if (std::max(from, op.result().shape[axis].value()) > kMaxMatrixElements / from)
+  if (from == 0 || std::max(from, op.result().shape[axis].value()) > kMaxMatrixElements / from)
     return std::nullopt;
   return withOutsideFilled(op, axis,
                            op.x().mixed(axis, probeResize(op, axis, identityMatrix(from))));
