@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/bounds.h"
 #include "core/op_hooks.h"
 #include "core/ops/pad.h"
 #include "core/ops/slice.h"
@@ -10,6 +9,9 @@
 
 namespace reaxis {
 namespace {
+
+/// Mirrored and wrapped indices are listed one by one, so longer axes are read whole.
+constexpr int64_t kMaxTracedExtent = 1 << 20;
 
 Interval hull(const Interval& a, const Interval& b) {
   return {std::min(a.first, b.first), std::max(a.end, b.end)};
@@ -72,7 +74,7 @@ struct PadPart {
 // These modes crop before they extend, so the result has to hold all that it reads.
 std::optional<PadPart> copyingPadPart(std::string_view mode, int64_t extent, int64_t low,
                                       int64_t high, const Interval& wanted) {
-  if (std::max({extent, low, high}) > kMaxListedExtent) return std::nullopt;
+  if (std::max({extent, low, high}) > kMaxTracedExtent) return std::nullopt;
   const Ints sources = padSources(mode, extent, low, high);
   const auto sourcesOf = [&](const Interval& part) {
     return Ints(sources.begin() + part.first, sources.begin() + part.end);
