@@ -2,6 +2,7 @@
 #include "frontends/tflite/export/exporter.h"
 #include "frontends/tflite/flatbuffer.h"
 #include "frontends/tflite/interface.h"
+#include "frontends/tflite/names.h"
 #include "frontends/tflite/optimize/optimize.h"
 #include "frontends/tflite/tflite.h"
 
@@ -29,6 +30,7 @@ void writeTflite(const Graph& graph, const std::filesystem::path& path,
     return written;
   });
   for (Subgraph& subgraph : model.subgraphs) guardSharedMemory(subgraph);
+  nameTensors(model);
   OutputFile file(path);
   encode(model, [&](std::span<const std::byte> bytes) { file.write(bytes); });
   file.commit();

@@ -1,6 +1,6 @@
 # The Makefile's rules for other tools: their virtual environments, and the models that they write.
 
-.PHONY: test-tflite-models
+.PHONY: test-tflite-models test-tflite-tools
 
 # onnx2tf pins its own versions of the oracles, and needs a newer Python than the rest.
 ONNX2TF_PYTHON = python3.12
@@ -45,3 +45,11 @@ $(THEIRS)/onnx2tf/.made: build/venv-onnx2tf/.installed | $(VENV)/.installed
 
 test-tflite-models: all $(foreach maker,keras mediapipe onnx2tf,$(THEIRS)/$(maker)/.made) ## Read the TFLite models of TensorFlow, MediaPipe and onnx2tf
 	$(PYTEST) -m tflite_models
+
+build/venv-devices/.installed: | $(VENV)/.installed
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet ai-edge-litert==2.3.0 ai-edge-quantizer==0.10.0 ethos-u-vela==5.2.0
+	@touch $@
+
+test-tflite-tools: all build/venv-tensorflow/.installed build/venv-devices/.installed ## Test TFLite files with TensorFlow's exporter, the quantizer and Vela
+	$(PYTEST) -m tflite_tools

@@ -158,7 +158,10 @@ TensorId Emitter::withCodes(TensorId weight, const Tensor& codes, int64_t axis) 
 
 TensorId Emitter::once(TensorId weight, std::string how, const std::function<TensorId()>& make) {
   const auto [entry, isNew] = weightForms_.try_emplace({weight, std::move(how)});
-  if (isNew) entry->second = make();
+  if (isNew) {
+    entry->second = make();
+    info(entry->second).name = info(weight).name;
+  }
   return entry->second;
 }
 

@@ -112,7 +112,10 @@ void RegionExporter::writeNodes(const Region& region) {
       state_.refusals.push_back(fmt::format("{}: {}", describe(graph(), node), error.what()));
       for (ValueId result : node.results) results.push_back(out_.declare(graph()[result].type));
     }
-    for (size_t i = 0; i < node.results.size(); ++i) bind(node.results[i], results.at(i));
+    for (size_t i = 0; i < node.results.size(); ++i) {
+      bind(node.results[i], results.at(i));
+      if (out_.info(results[i]).name.empty()) out_.info(results[i]).name = node.origin.name;
+    }
   }
 }
 
