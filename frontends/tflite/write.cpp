@@ -31,6 +31,7 @@ void writeTflite(const Graph& graph, const std::filesystem::path& path,
   });
   for (Subgraph& subgraph : model.subgraphs) guardSharedMemory(subgraph);
   nameTensors(model);
+  noteOldestRuntime(model);
   OutputFile file(path);
   encode(model, [&](std::span<const std::byte> bytes) { file.write(bytes); });
   file.commit();

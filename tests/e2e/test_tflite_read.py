@@ -18,6 +18,7 @@ from tflite_source import (
     constant,
     converted,
     fed,
+    metadata,
     operator_names,
     run,
     unpack,
@@ -392,8 +393,7 @@ def test_metadata_names_and_appended_files_are_kept(counts_from_model, tmp_path)
     net = small_cnn().sign("classify", ["image"], ["scores"])
     net.model.description = "A small one"
     for name in ("TFLITE_METADATA", "OfflineMemoryAllocation"):
-        net.model.metadata.append(schema.MetadataT())
-        net.model.metadata[-1].name, net.model.metadata[-1].buffer = name, net.buffer(b"\0abc")
+        net.describe(name, b"\0abc")
     source = net.save(tmp_path)
     files = {"labels.txt": b"cat\ndog\n", "vocabulary": bytes(range(256))}
     joined = io.BytesIO()
@@ -405,8 +405,8 @@ def test_metadata_names_and_appended_files_are_kept(counts_from_model, tmp_path)
     _, path = assert_converts(source, net.feeds.values())
     model, data = unpack(path), path.read_bytes()
     assert model.description == b"A small one"
-    kept = {entry.name: bytes(model.buffers[entry.buffer].data) for entry in model.metadata}
-    assert kept == {b"TFLITE_METADATA": b"\0abc"}
+    assert metadata(path).keys() == {"TFLITE_METADATA", "min_runtime_version"}
+    assert metadata(path)["TFLITE_METADATA"] == b"\0abc"
     before, after = Interpreter(str(source)), Interpreter(str(path))
     assert after.get_signature_list() == before.get_signature_list()
     assert after.get_output_details()[0]["name"] == before.get_output_details()[0]["name"]

@@ -15,7 +15,7 @@ from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from onnx_support import TESTS, judged, reaxis
 from test_onnx_models import PEERS
-from tflite_source import OWN_KERNELS, operator_names, run, save, unpack
+from tflite_source import OWN_KERNELS, metadata, operator_names, run, save, unpack
 
 FOLDER = Path(os.environ.get("REAXIS_TFLITE_MODELS", TESTS.parent / "build" / "tflite-models"))
 # It has custom operators that only MediaPipe can run.
@@ -118,9 +118,8 @@ def appended_files(path):
         return {name: archive.read(name) for name in archive.namelist()}
 
 
-def metadata(path):
-    model = unpack(path)
-    return [(entry.name, bytes(model.buffers[entry.buffer].data)) for entry in model.metadata or ()]
+def own_metadata(path):
+    return metadata(path) | {"min_runtime_version": None}
 
 
 def custom_operators(path):
@@ -131,7 +130,7 @@ def custom_operators(path):
 @models_from("mediapipe")
 def test_mediapipe_model(source, tmp_path):
     again = convert(source, tmp_path / "m.tflite")
-    for kept in (appended_files, metadata, custom_operators):
+    for kept in (appended_files, own_metadata, custom_operators):
         assert kept(again) == kept(source)
     if source.stem == ONLY_IN_MEDIAPIPE:
         assert "TransformLandmarks" in reaxis("convert", source, "-o", tmp_path / "m.onnx", code=1)

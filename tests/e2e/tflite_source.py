@@ -163,6 +163,11 @@ class Net:
         self.model.signatureDefs.append(signature)
         return self
 
+    def describe(self, name, data):
+        entry = schema.MetadataT()
+        entry.name, entry.buffer = name, self.buffer(data)
+        self.model.metadata.append(entry)
+
     def save(self, folder):
         return save(self.model, folder / "source.tflite")
 
@@ -176,6 +181,12 @@ def save(model, path):
 
 def unpack(path):
     return schema.ModelT.InitFromPackedBuf(path.read_bytes())
+
+
+def metadata(path):
+    model = unpack(path)
+    entries = model.metadata or ()
+    return {entry.name.decode(): bytes(model.buffers[entry.buffer].data) for entry in entries}
 
 
 def operator_names(path):

@@ -23,6 +23,8 @@ void guardSharedMemory(Subgraph& subgraph);
 void removeUnused(Subgraph& subgraph);
 /// The version of the first runtime that had all that the operator uses.
 int versionOf(const Subgraph& subgraph, const Operator& op);
+/// Sets the metadata min_runtime_version to the first release that has all those versions.
+void noteOldestRuntime(Model& model);
 
 /// For each tensor, how many operators and outputs read it.
 std::vector<int> countReaders(const Subgraph& subgraph);
