@@ -72,10 +72,31 @@ ValueIds readSelect(In& in) {
 }
 
 /// For the operators that only give their input the output's type.
-ValueIds readCast(In& in) {
-  const TensorInfo& output = in.outputInfo();
-  const bool quantizes = in.op().code == "QUANTIZE";
-  return {in.cast(in.input(0), quantizes && isQuantized(output) ? DType::F32 : output.dtype)};
+ValueIds readCast(In& in) { return {in.cast(in.input(0), in.outputInfo().dtype)}; }
+
+/// From or to int32 codes, which float32 cannot tell apart.
+ValueId requantizedWide(In& in) {
+  const std::optional<Quantization>& from = in.info(0).quantization;
+  const std::optional<Quantization>& to = in.outputInfo().quantization;
+  const DType codes = in.outputInfo().dtype;
+  declineUnless(!in.state().forTflite && from && to && from->scales.size() == 1 &&
+                to->scales.size() == 1 &&
+                contains(DTypes{DType::I8, DType::I16, DType::I32}, codes));
+  const auto constant = [&](auto value) {
+    return in.scalar(DType::F64, static_cast<double>(value));
+  };
+  const double limit = std::ldexp(1, bitWidth(codes) - 1);
+  ValueId x = in.add("sub", {in.cast(in.stored(0), DType::F64), constant(from->zeroPoints[0])});
+  x = in.add("mul", {x, constant(double{from->scales[0]} / to->scales[0])});
+  x = in.add("add", {in.add("round", {x}), constant(to->zeroPoints[0])});
+  return in.cast(in.add("clip", {x, constant(-limit), constant(limit - 1)}), codes);
+}
+
+ValueIds readQuantize(In& in) {
+  if (in.info(0).dtype == DType::I32 || in.outputInfo().dtype == DType::I32)
+    return {requantizedWide(in)};
+  declineUnless(isFloat(in.dtype(in.input(0))) && isQuantized(in.outputInfo()));
+  return {in.cast(in.input(0), DType::F32)};
 }
 
 // Without parameters, the kernels would take the scale to be 0.
@@ -130,7 +151,7 @@ void addElementwiseReaders(Readers& readers) {
       {"CAST", {readCast, Codes::Raw}},
       {"BITCAST", oneWay(readBitcast, Codes::Raw)},
       {"DENSIFY", {readCast, Codes::Raw}},
-      {"QUANTIZE", {readCast}},
+      {"QUANTIZE", {readQuantize}},
       {"DEQUANTIZE", {readDequantize}},
       {"FAKE_QUANT", oneWay(readFakeQuant)},
   });

@@ -56,6 +56,11 @@ ValueId OperatorImport::input(int input) {
   return onCodes_ ? values_.stored(op_.inputs[input]) : values_.real(op_.inputs[input]);
 }
 
+ValueId OperatorImport::stored(int input) {
+  check(has(input), "missing input {}", input);
+  return values_.stored(op_.inputs[input]);
+}
+
 ValueIds OperatorImport::inputs(int first) {
   ValueIds values;
   for (int i = first; i < inputCount(); ++i) values.push_back(input(i));

@@ -40,6 +40,8 @@ class OperatorImport {
   const TensorInfo& outputInfo(int output = 0) const;
 
   ValueId input(int input);
+  /// The codes, if it is quantized.
+  ValueId stored(int input);
   ValueIds inputs(int first = 0);
   /// An integer input as i64.
   ValueId indices(int i) { return cast(input(i), DType::I64); }
