@@ -4,6 +4,7 @@
 #include "frontends/lookalike.h"
 #include "frontends/tflite/archive.h"
 #include "frontends/tflite/flatbuffer.h"
+#include "frontends/tflite/memory_plan.h"
 #include "frontends/tflite/schema.h"
 #include "frontends/tflite/sparse.h"
 
@@ -227,6 +228,7 @@ class Decoder {
           copier_.makeRoom(std::ssize(bytes), 1);
           return Metadata{copier_.text(table.name()), asList(DType::U8, bytes)};
         });
+    findMemoryPlan(model);
     model.archive = findArchive(file_.bytes);
     return model;
   }

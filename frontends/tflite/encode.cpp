@@ -5,6 +5,7 @@
 
 #include "frontends/tflite/archive.h"
 #include "frontends/tflite/flatbuffer.h"
+#include "frontends/tflite/memory_plan.h"
 #include "frontends/tflite/schema.h"
 
 namespace reaxis::tflite {
@@ -128,7 +129,7 @@ class TableEncoder {
     buffers_.push_back(schema::CreateBuffer(builder_));
     const auto subgraphs = each(model.subgraphs, &TableEncoder::subgraph);
     const auto signatures = each(model.signatures, &TableEncoder::signature);
-    const auto metadata = each(withBufferLocation(model.metadata), &TableEncoder::metadatum);
+    const auto metadata = each(metadataOf(model), &TableEncoder::metadatum);
     const auto codes = builder_.CreateVector(codes_);
     const auto buffers = builder_.CreateVector(buffers_);
     const auto description = builder_.CreateString(model.description);
@@ -165,7 +166,9 @@ class TableEncoder {
     return builder_.CreateVector(tables);
   }
 
-  std::vector<Metadata> withBufferLocation(std::vector<Metadata> metadata) const {
+  std::vector<Metadata> metadataOf(const Model& model) const {
+    std::vector<Metadata> metadata = model.metadata;
+    if (const std::optional<Metadata> plan = memoryPlanOf(model)) metadata.push_back(*plan);
     std::erase_if(metadata, [](const Metadata& entry) { return entry.name == kBufferLocation; });
     constexpr std::string_view kOutside = "outside flatbuffers";
     if (appendedAt_) {

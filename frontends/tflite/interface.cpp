@@ -64,6 +64,7 @@ Subgraph shellOf(const Subgraph& source) {
     for (TensorId id : source.*side.tensors) {
       (shell.*side.tensors).push_back(addTensor(shell, source.tensors[id]));
       shell.tensors.back().data.reset();
+      shell.tensors.back().address.reset();
     }
   }
   return shell;
@@ -97,10 +98,9 @@ void namePorts(Interface& interface) {
   }
 }
 
-/// Such metadata speaks of tensors and operators by number, so a rewritten model makes it wrong.
+/// Such metadata speaks of operators by number, so a rewritten model makes it wrong.
 bool isPositional(const Metadata& metadata) {
-  return metadata.name == "OfflineMemoryAllocation" ||
-         metadata.name == "model_control_dependencies";
+  return metadata.name == "model_control_dependencies";
 }
 
 Strings portNames(const Graph& graph) {

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <set>
+#include <utility>
 
 #include "core/check.h"
 #include "frontends/tflite/flatbuffer.h"
@@ -32,16 +33,26 @@ bool hasOwnEffects(const Subgraph& subgraph, const Operator& op) {
          });
 }
 
-/// The operator of `own`, on the tensors of `placeholder` in `host`.
-Operator rehoused(const Subgraph& own, const Operator& placeholder, Subgraph& host) {
+/// Appends the operators of `own` to `host`, on the tensors of `placeholder`.
+void rehouse(const Subgraph& own, const Operator& placeholder, Subgraph& host) {
   std::map<TensorId, TensorId> ids = {{kNoTensor, kNoTensor}};
-  for (size_t i = 0; i < own.inputs.size(); ++i) ids[own.inputs[i]] = placeholder.inputs[i];
-  for (size_t i = 0; i < own.outputs.size(); ++i) ids[own.outputs[i]] = placeholder.outputs[i];
-  Operator op = own.operators[0];
-  for (TensorIds* list : {&op.inputs, &op.outputs, &op.intermediates}) {
-    for (TensorId& id : *list) id = ids.contains(id) ? ids[id] : addTensor(host, own.tensors[id]);
+  const auto join = [&](const TensorIds& inner, const TensorIds& outer) {
+    for (size_t i = 0; i < inner.size(); ++i) {
+      ids[inner[i]] = outer[i];
+      host.tensors[outer[i]].address = own.tensors[inner[i]].address;
+    }
+  };
+  join(own.inputs, placeholder.inputs);
+  join(own.outputs, placeholder.outputs);
+  for (Operator op : own.operators) {
+    for (TensorIds* list : {&op.inputs, &op.outputs, &op.intermediates}) {
+      for (TensorId& id : *list) {
+        if (!ids.contains(id)) ids[id] = addTensor(host, own.tensors[id]);
+        id = ids[id];
+      }
+    }
+    host.operators.push_back(std::move(op));
   }
-  return op;
 }
 
 }  // namespace
@@ -90,20 +101,27 @@ Model isolated(const Model& model, const Subgraph& subgraph, const Operator& op)
   for (TensorId& id : copy.inputs) {
     if (id == kNoTensor) continue;
     id = addTensor(own, subgraph.tensors[id]);
-    if (own.tensors[id].isVariable) continue;
+    if (staysWithOperator(own.tensors[id])) continue;
     own.tensors[id].data.reset();
     own.inputs.push_back(id);
   }
   for (TensorId& id : copy.outputs)
     own.outputs.push_back(id = addTensor(own, subgraph.tensors[id]));
   for (TensorId& id : copy.intermediates) id = addTensor(own, subgraph.tensors[id]);
+  return isolated(model, std::move(own));
+}
 
-  Model result = {.subgraphs = {own}};
+Model isolated(const Model& model, Subgraph own) {
+  Model result;
+  result.subgraphs.emplace_back();
   std::map<int64_t, int64_t> numbers;
-  for (int64_t number : calledSubgraphs(model, op)) {
-    numbers[number] = std::ssize(result.subgraphs);
-    result.subgraphs.push_back(model.subgraphs[number]);
+  for (const Operator& op : own.operators) {
+    for (int64_t number : calledSubgraphs(model, op)) {
+      if (numbers.emplace(number, std::ssize(result.subgraphs)).second)
+        result.subgraphs.push_back(model.subgraphs[number]);
+    }
   }
+  result.subgraphs[0] = std::move(own);
   for (Subgraph& part : result.subgraphs)
     renumberCalls(part, [&](int64_t number) { return numbers.at(number); });
   return result;
@@ -114,15 +132,18 @@ void spliceKeptOperators(Model& model) {
   // Equal operators share their subgraphs, so that an initializer still runs only once.
   std::map<std::string, int64_t> shifts;
   for (Subgraph& host : model.subgraphs) {
-    for (Operator& op : host.operators) {
-      if (op.code != kKeptCode) continue;
+    for (Operator& op : std::exchange(host.operators, {})) {
+      if (op.code != kKeptCode) {
+        host.operators.push_back(std::move(op));
+        continue;
+      }
       std::vector<Subgraph> parts = unpacked(op.customOptions).subgraphs;
       const auto [entry, isNew] = shifts.try_emplace(
           op.customOptions, std::ssize(model.subgraphs) + std::ssize(called) - 1);
       for (Subgraph& part : parts)
         renumberCalls(part, [shift = entry->second](int64_t number) { return number + shift; });
       if (isNew) called.insert(called.end(), parts.begin() + 1, parts.end());
-      op = rehoused(parts[0], op, host);
+      rehouse(parts[0], op, host);
     }
   }
   model.subgraphs.insert(model.subgraphs.end(), called.begin(), called.end());

@@ -1,5 +1,6 @@
 // Operators that pass through the IR as opaque ops. Each carries a small TFLite file of its own,
-// with the operator, the descriptions of its tensors, and the subgraphs that it calls.
+// with the operator, the descriptions of its tensors, and the subgraphs that it calls. The
+// operators of a subgraph with a memory plan make one such op together.
 #pragma once
 
 #include <functional>
@@ -24,8 +25,14 @@ Ints calledSubgraphs(const Model& model, const Operator& op);
 bool hasEffects(const Model& model, const Subgraph& subgraph, const Operator& op);
 
 /// A model whose first subgraph has only `op`. Its inputs are those of `op` that are present and
-/// no variables: recurrent state stays with the operator.
+/// do not stay with it.
 Model isolated(const Model& model, const Subgraph& subgraph, const Operator& op);
+/// A model with `own` as its first subgraph, and those of `model` that it calls.
+Model isolated(const Model& model, Subgraph own);
+/// Recurrent state and working memory are no values of the IR.
+inline bool staysWithOperator(const TensorInfo& tensor) {
+  return tensor.isVariable || tensor.isScratch;
+}
 
 /// Puts the real operators in the place of those with kKeptCode.
 void spliceKeptOperators(Model& model);

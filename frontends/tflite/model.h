@@ -46,6 +46,10 @@ struct TensorInfo {
   std::string rawType;
   /// Without it, an empty shape may also stand for one that is not known.
   bool hasRank = true;
+  /// Working memory of a custom operator, which is an input that nothing writes.
+  bool isScratch = false;
+  /// Its place in the runtime's arena, if a memory plan fixes it.
+  std::optional<int32_t> address;
 };
 
 /// Such as {"SoftmaxOptions", {{"beta", 1.0}}}. Enum values are strings. A field that is left out

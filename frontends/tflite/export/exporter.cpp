@@ -173,7 +173,7 @@ TensorId RegionExporter::keptInput(ValueId value, TensorInfo source) {
 
 TensorIds RegionExporter::writeKept(const Node& node) {
   const Subgraph own = unpacked(node.origin.extra).subgraphs[0];
-  check(own.operators.size() == 1 && own.inputs.size() == node.operands.size() &&
+  check(!own.operators.empty() && own.inputs.size() == node.operands.size() &&
             !contains(node.operands, ValueId::None) && own.outputs.size() <= node.results.size(),
         "expected the operands and results of the source's operator");
   TensorIds inputs;

@@ -4,6 +4,7 @@
 #include "frontends/tflite/import/operator_import.h"
 #include "frontends/tflite/interface.h"
 #include "frontends/tflite/kept.h"
+#include "frontends/tflite/memory_plan.h"
 #include "frontends/tflite/optimize/optimize.h"
 #include "passes/cleanup.h"
 
@@ -56,9 +57,10 @@ class SubgraphImport {
     check(inputs.size() == subgraph_.inputs.size(), "expected {} inputs, found {}",
           subgraph_.inputs.size(), inputs.size());
     for (size_t i = 0; i < inputs.size(); ++i) values_.bind(subgraph_.inputs[i], inputs[i]);
-    for (const Operator& op : subgraph_.operators) {
-      const ValueIds results = withContext([&] { return placeOf(op); }, [&] { return import(op); });
-      for (size_t i = 0; i < op.outputs.size(); ++i) values_.bind(op.outputs[i], results[i]);
+    if (isPlanned(subgraph_) && !subgraph_.operators.empty()) {
+      keepAll();
+    } else {
+      importEach();
     }
     ValueIds outputs;
     for (TensorId output : subgraph_.outputs) outputs.push_back(values_.stored(output));
@@ -76,6 +78,13 @@ class SubgraphImport {
   bool anyTensor(const Operator& op, Predicate holds) const {
     const auto isSuch = [&](TensorId id) { return id != kNoTensor && holds(id); };
     return std::ranges::any_of(op.inputs, isSuch) || std::ranges::any_of(op.outputs, isSuch);
+  }
+
+  void importEach() {
+    for (const Operator& op : subgraph_.operators) {
+      const ValueIds results = withContext([&] { return placeOf(op); }, [&] { return import(op); });
+      for (size_t i = 0; i < op.outputs.size(); ++i) values_.bind(op.outputs[i], results[i]);
+    }
   }
 
   ValueIds import(const Operator& op) {
@@ -149,20 +158,44 @@ class SubgraphImport {
   }
 
   ValueIds keep(const Operator& op) {
-    Node node = {.def = &opNamed("opaque"),
-                 .origin = {.domain = std::string(kKeptDomain),
-                            .kind = nameOf(op),
-                            .extra = packed(isolated(state_.model, subgraph_, op))}};
-    spend(state_, std::ssize(node.origin.extra) / kBytesPerUnitOfWork);
+    TensorIds operands;
     for (TensorId id : op.inputs) {
       if (id == kNoTensor) continue;
-      if (!info(id).isVariable) node.operands.push_back(values_.verbatim(id));
+      if (!staysWithOperator(info(id))) operands.push_back(id);
       check(!info(id).isVariable || variables_.insert(id).second,
             "expected a variable tensor of its own, but '{}' is shared", info(id).name);
     }
+    return addOpaque(nameOf(op), isolated(state_.model, subgraph_, op), operands, op.outputs,
+                     hasEffects(state_.model, subgraph_, op));
+  }
+
+  /// One op for all operators, which is called after the custom one among them.
+  void keepAll() {
+    Subgraph own = subgraph_;
+    std::set<TensorId> seen(own.inputs.begin(), own.inputs.end());
+    std::erase_if(own.outputs,
+                  [&](TensorId id) { return info(id).data || !seen.insert(id).second; });
+    const auto custom = std::ranges::find(own.operators, "CUSTOM", &Operator::code);
+    const bool effects =
+        own.outputs.empty() || std::ranges::any_of(own.operators, [&](const Operator& op) {
+          return hasEffects(state_.model, subgraph_, op);
+        });
+    const ValueIds results =
+        addOpaque(nameOf(custom == own.operators.end() ? own.operators[0] : *custom),
+                  isolated(state_.model, own), own.inputs, own.outputs, effects);
+    for (size_t i = 0; i < own.outputs.size(); ++i) values_.bind(own.outputs[i], results[i]);
+  }
+
+  ValueIds addOpaque(const std::string& kind, const Model& own, const TensorIds& operands,
+                     const TensorIds& outputs, bool effects) {
+    Node node = {
+        .def = &opNamed("opaque"),
+        .origin = {.domain = std::string(kKeptDomain), .kind = kind, .extra = packed(own)}};
+    spend(state_, std::ssize(node.origin.extra) / kBytesPerUnitOfWork);
+    for (TensorId id : operands) node.operands.push_back(values_.verbatim(id));
     std::vector<Type> results;
-    for (TensorId id : op.outputs) results.push_back(declaredType(info(id)));
-    if (hasEffects(state_.model, subgraph_, op)) {
+    for (TensorId id : outputs) results.push_back(declaredType(info(id)));
+    if (effects) {
       node.attributes = {{"effects", true}, {kEntryAttribute, state_.entry}};
       // Every node has a result.
       if (results.empty()) results.push_back({DType::Bool});

@@ -1,6 +1,7 @@
 #include "core/check.h"
 #include "core/permutation.h"
 #include "frontends/tflite/import/importer.h"
+#include "frontends/tflite/kept.h"
 
 namespace reaxis::tflite {
 namespace {
@@ -30,7 +31,7 @@ bool isQuantized(const TensorInfo& tensor) {
 }
 
 bool holdsNumbers(const TensorInfo& tensor) {
-  if (tensor.isVariable) return false;
+  if (staysWithOperator(tensor)) return false;
   if (!isQuantized(tensor)) return isComputable(tensor.dtype);
   // Kernels take any zero point, where the IR's must be one of the codes.
   const Ints& zeros = tensor.quantization->zeroPoints;
