@@ -101,18 +101,15 @@ double verifyFile(const Graph& source, const std::filesystem::path& path,
 
 double saveVerified(const Graph& source, const Graph& graph, const std::filesystem::path& output,
                     const ConvertOptions& options, const LayoutReport& report) {
-  StagedOutput staged(output);
-  try {
-    save(graph, staged.path(), options.save);
-    announce(options, "verifying " + output.string());
-    const double largestError =
-        withContext([&] { return output.string() + ": not written, since --verify failed"; },
-                    [&] { return verifyFile(source, staged.path(), options, report); });
-    staged.publish();
-    return largestError;
-  } catch (const Error& error) {
-    throw Error(staged.withFinalPaths(error.what()));
-  }
+  StagedOutputs staged;
+  save(graph, output, options.save);
+  announce(options, "verifying " + output.string());
+  const double largestError =
+      withContext([&] { return output.string() + ": not written, since --verify failed"; },
+                  [&] { return verifyFile(source, output, options, report); });
+  announce(options, "finishing " + output.string());
+  staged.publish();
+  return largestError;
 }
 
 }  // namespace
@@ -186,8 +183,12 @@ ConvertSummary convert(const std::filesystem::path& input, const std::filesystem
   const Format& format = conversionFormat(input, output, options.save);
   const ConvertOptions checked = checkedOptions(options, format);
   announce(options, "reading " + input.string());
-  Graph graph = loadFor(input, format, options.load);
-  return convertAndSave(graph, format, output, checked);
+  ConvertSummary summary;
+  watchingSources([&] {
+    Graph graph = loadFor(input, format, options.load);
+    summary = convertAndSave(graph, format, output, checked);
+  });
+  return summary;
 }
 
 }  // namespace reaxis

@@ -1,151 +1,175 @@
 #include "frontends/files.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <cerrno>
-#include <random>
+#include <algorithm>
+#include <optional>
 #include <system_error>
 #include <utility>
 
 #include "core/check.h"
+#include "frontends/posix/input_file.h"
+#include "frontends/posix/nameless_file.h"
 
 namespace reaxis {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::string lastError() { return std::generic_category().message(errno); }
+using Mappings = std::vector<std::shared_ptr<const posix::Mapping>>;
 
-[[noreturn]] void failToRead(const fs::path& path, const std::string& cause) {
-  fail("{}: cannot read: {}", path.string(), cause);
+/// What this thread has mapped within watchingSources; nothing outside it.
+thread_local std::optional<Mappings> watchedSources;
+thread_local StagedOutputs* innermostStage = nullptr;
+
+/// Turns the system's refusal into an Error about the file.
+template <class Body>
+auto tryingTo(std::string_view verb, const fs::path& path, Body&& body) {
+  try {
+    return body();
+  } catch (const std::system_error& error) {
+    fail("{}: cannot {}: {}", path.string(), verb, error.code().message());
+  }
 }
 
-[[noreturn]] void failToWrite(const fs::path& path) {
-  fail("{}: cannot write: {}", path.string(), lastError());
+void checkUnchanged(const Mappings& sources) {
+  for (const auto& source : sources) {
+    check(!source->hasChanged(), "{}: cannot read: the file changed while it was in use",
+          source->path().string());
+  }
 }
 
-fs::path temporaryBeside(const fs::path& path) {
-  return path.parent_path() / fmt::format(".reaxis-{:08x}.tmp", std::random_device()());
+void checkIsRegular(const fs::path& path) {
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  if (error) throw std::system_error(error);
+  check(fs::is_regular_file(status), "{}: cannot read: expected a file, found {}", path.string(),
+        fs::is_directory(status) ? "a folder" : "a pipe or device");
 }
 
-/// A private file stays private when it is replaced.
-void inheritPermissions(const fs::path& file, const fs::path& replaced) {
-  struct stat previous {};
-  if (::stat(replaced.c_str(), &previous) == 0) ::chmod(file.c_str(), previous.st_mode & 0777);
+/// The name that an output replaces or creates; empty if it can only be written into.
+fs::path placeOfOutput(const fs::path& path) {
+  const fs::file_status status = fs::status(path);
+  if (!fs::exists(status)) return followLinks(path);
+  check(!fs::is_directory(status), "{}: cannot write: expected a file, found a folder",
+        path.string());
+  // The system would let root write to it, and anyone replace it.
+  constexpr fs::perms kWrite =
+      fs::perms::owner_write | fs::perms::group_write | fs::perms::others_write;
+  check((status.permissions() & kWrite) != fs::perms::none,
+        "{}: cannot write: the file is read-only", path.string());
+  posix::checkMayWrite(path);
+  if (!fs::is_regular_file(status)) return {};
+  // /dev/stdout may lead to a file that no longer has a name.
+  const fs::path place = followLinks(path);
+  return fs::exists(place) ? place : fs::path();
 }
-
-constexpr const char* kOpenFiles = "/proc/self/fd";
-
-fs::path linkTo(std::FILE* stream) { return fs::path(kOpenFiles) / std::to_string(fileno(stream)); }
-
-/// A new file that vanishes with the process unless it is linked; null where there is no such
-/// thing.
-std::FILE* openNameless([[maybe_unused]] const fs::path& folder) {
-#ifdef O_TMPFILE
-  if (::access(kOpenFiles, F_OK) != 0) return nullptr;
-  const int file = ::open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
-  if (file >= 0) return ::fdopen(file, "wb");
-#endif
-  return nullptr;
-}
-
-struct Closer {
-  void operator()(std::FILE* stream) const { std::fclose(stream); }
-};
 
 }  // namespace
 
 MappedFile mapFile(const fs::path& path) {
-  // Asked before opening, because opening a pipe would wait for its writer.
-  struct stat status {};
-  if (::stat(path.c_str(), &status) != 0) failToRead(path, lastError());
-  if (S_ISDIR(status.st_mode)) failToRead(path, "expected a file, found a folder");
-  if (!S_ISREG(status.st_mode)) failToRead(path, "expected a file, found a pipe or device");
+  return tryingTo("read", path, [&]() -> MappedFile {
+    const posix::NamelessFile* staged = StagedOutputs::find(path);
+    // Asked before opening, because opening a pipe would wait for its writer.
+    if (staged == nullptr) checkIsRegular(path);
+    const posix::InputFile file =
+        staged != nullptr ? posix::InputFile(staged->descriptor(), path) : posix::InputFile(path);
+    if (file.size() == 0) return {};
 
-  const std::unique_ptr<std::FILE, Closer> stream(std::fopen(path.c_str(), "rbe"));
-  if (!stream || ::fstat(fileno(stream.get()), &status) != 0) failToRead(path, lastError());
-  const auto size = static_cast<size_t>(status.st_size);
-  if (size == 0) return {};
-
-  void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fileno(stream.get()), 0);
-  if (start == MAP_FAILED) failToRead(path, lastError());
-  return {{static_cast<const std::byte*>(start), size},
-          std::shared_ptr<void>(start, [size](void* mapping) { ::munmap(mapping, size); })};
+    constexpr size_t kLargestCopy = size_t{2} << 30;
+    if (!watchedSources && file.size() <= kLargestCopy) {
+      const auto copy = std::make_shared<const std::vector<std::byte>>(file.readAll());
+      return {*copy, copy};
+    }
+    const auto mapping = std::make_shared<posix::Mapping>(file);
+    if (watchedSources) {
+      mapping->guard();
+      watchedSources->push_back(mapping);
+    }
+    return {mapping->bytes(), mapping};
+  });
 }
 
-OutputFile::OutputFile(fs::path path)
-    : path_(std::move(path)),
-      temporary_(temporaryBeside(path_)),
-      stream_(openNameless(temporary_.parent_path() / ".")),
-      isNameless_(stream_ != nullptr) {
-  if (!isNameless_) stream_ = std::fopen(temporary_.c_str(), "wbxe");
-  if (!stream_) failToWrite(path_);
-  inheritPermissions(isNameless_ ? linkTo(stream_) : temporary_, path_);
+void watchingSources(const std::function<void()>& body) {
+  if (watchedSources) return body();
+  const posix::BusErrorHandler handler;
+  const auto finish = [] { checkUnchanged(*std::exchange(watchedSources, std::nullopt)); };
+  watchedSources.emplace();
+  try {
+    body();
+  } catch (...) {
+    finish();
+    throw;
+  }
+  finish();
 }
 
-OutputFile::~OutputFile() {
-  if (stream_) std::fclose(stream_);
-  if (!temporary_.empty()) std::remove(temporary_.c_str());
+OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
+  tryingTo("write", path_, [&] {
+    place_ = placeOfOutput(path_);
+    contents_ = std::make_shared<posix::NamelessFile>(place_.empty() ? fs::temp_directory_path()
+                                                                     : place_.parent_path());
+  });
 }
 
 void OutputFile::write(std::span<const std::byte> bytes) {
-  ensure(stream_ != nullptr, "a closed file is not written to");
-  if (bytes.empty()) return;
-  if (std::fwrite(bytes.data(), 1, bytes.size(), stream_) != bytes.size()) failToWrite(path_);
+  ensure(contents_ != nullptr, "a committed file is not written to");
+  tryingTo("write", path_, [&] { contents_->write(bytes); });
   size_ += bytes.size();
 }
 
-void OutputFile::close() {
-  if (!stream_) return;
-  if (std::fflush(stream_) != 0) failToWrite(path_);
-  if (!isNameless_ && std::fclose(std::exchange(stream_, nullptr)) != 0) failToWrite(path_);
-}
-
 void OutputFile::commit() {
-  close();
-  if (isNameless_ && ::linkat(AT_FDCWD, linkTo(stream_).c_str(), AT_FDCWD, temporary_.c_str(),
-                              AT_SYMLINK_FOLLOW) != 0) {
-    failToWrite(path_);
+  ensure(contents_ != nullptr, "a file is committed once");
+  tryingTo("write", path_, [&] { contents_->flush(); });
+  if (watchedSources) checkUnchanged(*watchedSources);
+  if (innermostStage != nullptr) {
+    innermostStage->files_.push_back(*this);
+  } else {
+    publish();
   }
-  if (std::rename(temporary_.c_str(), path_.c_str()) != 0) failToWrite(path_);
-  temporary_.clear();
+  contents_.reset();
 }
 
-StagedOutput::StagedOutput(fs::path output)
-    : output_(std::move(output)), folder_(temporaryBeside(output_)) {
-  if (::mkdir(folder_.c_str(), 0700) != 0) failToWrite(output_);
-  const std::string prefix = output_.filename().string() + '.';
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder_ / "..")) {
-    const fs::path name = entry.path().filename();
-    if (name.string().starts_with(prefix)) fs::create_symlink(".." / name, folder_ / name);
+void OutputFile::publish() const {
+  tryingTo("write", path_,
+           [&] { place_.empty() ? contents_->copyInto(path_) : contents_->replace(place_); });
+}
+
+StagedOutputs::StagedOutputs() : outer_(std::exchange(innermostStage, this)) {}
+
+StagedOutputs::~StagedOutputs() { innermostStage = outer_; }
+
+void StagedOutputs::publish() {
+  const std::vector<OutputFile> files = std::exchange(files_, {});
+  if (outer_ != nullptr) {
+    outer_->files_.insert(outer_->files_.end(), files.begin(), files.end());
+    return;
   }
+  // A pipe can wait for its reader for ever, and Ctrl-C has to end that.
+  std::optional<posix::DelayedInterrupts> together;
+  if (std::ranges::none_of(files, [](const OutputFile& file) { return file.place_.empty(); }))
+    together.emplace();
+  for (const OutputFile& file : files) file.publish();
 }
 
-StagedOutput::~StagedOutput() {
-  std::error_code ignored;
-  fs::remove_all(folder_, ignored);
-}
-
-std::string StagedOutput::withFinalPaths(std::string message) const {
-  const std::string hidden = folder_.filename().string() + '/';
-  for (size_t at = 0; (at = message.find(hidden)) != std::string::npos;)
-    message.erase(at, hidden.size());
-  return message;
-}
-
-void StagedOutput::publish() const {
-  const auto moveOut = [&](const fs::path& file) {
-    const fs::path target = output_.parent_path() / file.filename();
-    inheritPermissions(file, target);
-    if (std::rename(file.c_str(), target.c_str()) != 0) failToWrite(target);
-  };
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
-    if (entry.path() != path() && !entry.is_symlink()) moveOut(entry.path());
+const posix::NamelessFile* StagedOutputs::find(const fs::path& path) {
+  for (const StagedOutputs* stage = innermostStage; stage != nullptr; stage = stage->outer_) {
+    for (const OutputFile& file : stage->files_) {
+      if (file.path_.lexically_normal() == path.lexically_normal()) return file.contents_.get();
+    }
   }
-  moveOut(path());
+  return nullptr;
+}
+
+void checkWritable(const fs::path& path) { const OutputFile discarded(path); }
+
+fs::path followLinks(const fs::path& path) {
+  // More than any system follows, so only a loop reaches it.
+  constexpr int kMaxLinks = 64;
+  fs::path place = fs::absolute(path);
+  std::error_code error;
+  for (int links = 0; links < kMaxLinks && fs::is_symlink(place, error); ++links)
+    place = place.parent_path() / fs::read_symlink(place);
+  const fs::path folder = fs::canonical(place.parent_path(), error);
+  return error ? place : folder / place.filename();
 }
 
 void writeFile(const fs::path& path, std::string_view contents) {

@@ -3,14 +3,18 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstdio>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <span>
-#include <string>
 #include <string_view>
+#include <vector>
 
 namespace reaxis {
+
+namespace posix {
+class NamelessFile;
+}
 
 /// The bytes of a file, valid for as long as a copy of `owner` lives. See Tensor::borrow.
 struct MappedFile {
@@ -22,59 +26,67 @@ struct MappedFile {
   }
 };
 
-/// The bytes stay as they are even if an OutputFile replaces the file.
+/// The bytes stay as they are even if an OutputFile replaces the file. Another program may change
+/// it in place, so outside watchingSources they are a copy, unless they are over 2 GiB.
 MappedFile mapFile(const std::filesystem::path& path);
 
-/// A file that appears whole or not at all: it has a temporary name in the same folder until
-/// commit(), and is removed if that is never reached. Where the file system allows it, it has no
-/// name at all until then, so that even a killed process leaves nothing behind.
+/// Runs `body`. If a file that it maps shrinks or is rewritten meanwhile, no output is committed
+/// from then on, and this throws Error in place of whatever `body` made of the file.
+void watchingSources(const std::function<void()>& body);
+
+/// A file that appears whole or not at all. It has no name until commit(), so even a killed process
+/// leaves nothing behind. A symbolic link is followed, and a pipe or device is written into.
 class OutputFile {
  public:
+  /// Refuses a folder and a read-only file.
   explicit OutputFile(std::filesystem::path path);
-  OutputFile(const OutputFile&) = delete;
-  OutputFile& operator=(const OutputFile&) = delete;
-  ~OutputFile();
 
   void write(std::span<const std::byte> bytes);
   void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
   /// Bytes written so far.
   uint64_t size() const { return size_; }
 
-  /// Ends the writing, which is when a full disk may show. Files that belong together are all
-  /// closed before the first is committed.
-  void close();
-  /// Closes the file and gives it its name.
+  /// Ends the writing and publishes the file, or leaves that to this thread's StagedOutputs.
   void commit();
 
  private:
-  std::filesystem::path path_, temporary_;
-  std::FILE* stream_ = nullptr;
-  bool isNameless_;
+  friend class StagedOutputs;
+  void publish() const;
+
+  std::filesystem::path path_;
+  /// The name that it gets, with links followed; empty for a pipe or device.
+  std::filesystem::path place_;
+  std::shared_ptr<posix::NamelessFile> contents_;
   uint64_t size_ = 0;
 };
 
-/// A hidden folder beside an output, in which the output and the files that it refers to can be
-/// written and read back before they are published. The folder is removed in any case.
-///
-/// It starts with links to the files named `<output>.*`, so that a writer sees which names for
-/// external data are taken.
-class StagedOutput {
+/// Holds back the files that this thread commits, so that they appear together or not at all.
+/// Meanwhile mapFile reads them as if they had appeared.
+class StagedOutputs {
  public:
-  explicit StagedOutput(std::filesystem::path output);
-  StagedOutput(const StagedOutput&) = delete;
-  StagedOutput& operator=(const StagedOutput&) = delete;
-  ~StagedOutput();
+  StagedOutputs();
+  StagedOutputs(const StagedOutputs&) = delete;
+  StagedOutputs& operator=(const StagedOutputs&) = delete;
+  ~StagedOutputs();
 
-  /// Where to write the output.
-  std::filesystem::path path() const { return folder_ / output_.filename(); }
-  /// A message about staged files, as if they were published.
-  std::string withFinalPaths(std::string message) const;
-  /// Moves all files out of the folder, the output last.
-  void publish() const;
+  /// Publishes the files in order, or hands them to the StagedOutputs around this one.
+  void publish();
+
+  /// The contents that this thread holds back for `path`, or null.
+  static const posix::NamelessFile* find(const std::filesystem::path& path);
 
  private:
-  std::filesystem::path output_, folder_;
+  friend class OutputFile;
+
+  StagedOutputs* outer_;
+  std::vector<OutputFile> files_;
 };
+
+/// Throws the Error that an OutputFile would, before any work is spent on its contents.
+void checkWritable(const std::filesystem::path& path);
+
+/// Where `path` leads, whether or not a file is there yet.
+std::filesystem::path followLinks(const std::filesystem::path& path);
 
 /// Writes a whole OutputFile.
 void writeFile(const std::filesystem::path& path, std::string_view contents);

@@ -9,6 +9,7 @@
 
 #include "frontends/cli/commands.h"
 #include "frontends/cli/terminal.h"
+#include "frontends/files.h"
 #include "frontends/usage_error.h"
 
 namespace reaxis {
@@ -233,7 +234,8 @@ int runDriver(int argc, const char* const* argv) {
   // A limit on file sizes then fails a write, which cleans up, instead of killing the process.
   std::signal(SIGXFSZ, SIG_IGN);
   try {
-    const cli::ExitCode code = cli::parseAndRun(argc, argv);
+    cli::ExitCode code = cli::kFailure;
+    watchingSources([&] { code = cli::parseAndRun(argc, argv); });
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
       throw Error("cannot write to standard output");
     }

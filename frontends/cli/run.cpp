@@ -7,6 +7,7 @@
 #include "core/strided.h"
 #include "frontends/cli/commands.h"
 #include "frontends/cli/terminal.h"
+#include "frontends/files.h"
 #include "frontends/formats.h"
 #include "frontends/npy.h"
 #include "frontends/ports.h"
@@ -42,7 +43,8 @@ std::string valuesText(const Tensor& data) {
 
 /// A model's names never choose the folder, and never name two outputs alike.
 std::vector<fs::path> outputPaths(const Graph& graph, const fs::path& output) {
-  if (lowerCase(output.extension().string()) == ".npy") {
+  std::error_code ignored;
+  if (lowerCase(output.extension().string()) == ".npy" || fs::is_other(output, ignored)) {
     if (graph.outputs.size() == 1) return {output};
     throw UsageError(fmt::format("--output: expected a folder for the model's {} outputs, found {}",
                                  graph.outputs.size(), output.string()));
@@ -84,6 +86,11 @@ void runCommand(const RunFlags& flags) {
   const Graph graph = load(flags.model, flags.load);
   const bool saves = !flags.output.empty();
   const std::vector<fs::path> paths = saves ? outputPaths(graph, flags.output) : decltype(paths){};
+  for (const fs::path& path : paths) {
+    // So that no output is replaced before another is refused.
+    std::error_code ignored;
+    if (fs::exists(path, ignored)) checkWritable(path);
+  }
   showProgress("running " + flags.model);
   const std::vector<Tensor> results = evaluate(graph, inputData(graph, flags.data));
   clearProgress();

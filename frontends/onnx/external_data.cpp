@@ -3,6 +3,8 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <string>
+#include <vector>
 
 #include "core/check.h"
 #include "core/permutation.h"
@@ -53,6 +55,33 @@ bool isTaken(const fs::path& path) {
   return fs::exists(fs::symlink_status(path, error));
 }
 
+/// A runtime looks for the data beside the name that it is given, and a link gives the model two.
+std::vector<fs::path> dataFolders(const fs::path& model) {
+  std::vector<fs::path> folders = {model.parent_path()};
+  const fs::path linked = followLinks(model).parent_path();
+  std::error_code error;
+  if (!fs::is_other(model, error) &&
+      !fs::equivalent(linked, fs::absolute(model).parent_path(), error)) {
+    folders.push_back(linked);
+  }
+  return folders;
+}
+
+/// The onnx package refuses a location with two dots in a row, even within a name.
+std::string dataStem(const fs::path& model) {
+  std::string stem = model.filename().string();
+  stem.erase(
+      std::unique(stem.begin(), stem.end(), [](char a, char b) { return a == '.' && b == '.'; }),
+      stem.end());
+  return stem;
+}
+
+void writeEncoded(const Encoded& bytes, const fs::path& path) {
+  OutputFile file(path);
+  bytes.write([&](std::string_view piece) { file.write(piece); });
+  file.commit();
+}
+
 }  // namespace
 
 ExternalReader::ExternalReader(const fs::path& model, bool allowLinks)
@@ -63,6 +92,7 @@ fs::path ExternalReader::confined(const std::string& location) const {
   check(!location.empty() && !contains(location, '\0') && !relative.has_root_path() &&
             !contains(relative, ".."),
         "expected external data inside the model's folder, found '{}'", location);
+  if (StagedOutputs::find(folder_ / relative) != nullptr) return folder_ / relative;
   std::error_code error;
   fs::path file = fs::canonical(folder_ / relative, error);
   check(!error, "external data '{}': {}", location, error.message());
@@ -88,30 +118,30 @@ MappedFile ExternalReader::load(const ExternalPlace& place) {
 }
 
 void writeWithExternalData(const Model& model, const fs::path& path) {
-  const fs::path usual = path.string() + ".data";
-  fs::path dataPath = usual;
-  SplitModel split(model, dataPath.filename());
-  for (int number = 1; split.data.size() > 0 && isTaken(dataPath) && !holds(dataPath, split.data);
+  checkWritable(path);
+  const std::vector<fs::path> folders = dataFolders(path);
+  const std::string usual = dataStem(path) + ".data";
+  std::string name = usual;
+  SplitModel split(model, name);
+  const auto holdsOtherData = [&](const fs::path& folder) {
+    return isTaken(folder / name) && !holds(folder / name, split.data);
+  };
+  for (int number = 1; split.data.size() > 0 && std::ranges::any_of(folders, holdsOtherData);
        ++number) {
-    dataPath = fmt::format("{}.{}.data", path.string(), number);
-    split = SplitModel(model, dataPath.filename());
+    name = fmt::format("{}.{}.data", dataStem(path), number);
+    split = SplitModel(model, name);
   }
   check(split.model.size() <= INT32_MAX, "{}: the model is over 2 GB even without its weights",
         path.string());
 
-  OutputFile modelFile(path);
-  split.model.write([&](std::string_view piece) { modelFile.write(piece); });
-  modelFile.close();
-  if (split.data.size() > 0 && !isTaken(dataPath)) {
-    OutputFile dataFile(dataPath);
-    split.data.write([&](std::string_view piece) { dataFile.write(piece); });
-    dataFile.commit();
+  StagedOutputs staged;
+  for (const fs::path& folder : folders) {
+    if (split.data.size() > 0 && !isTaken(folder / name)) writeEncoded(split.data, folder / name);
   }
-  modelFile.commit();
-  if (dataPath != usual) {
-    spdlog::warn("the weights are in {}, because {} holds other data", dataPath.filename().string(),
-                 usual.filename().string());
-  }
+  writeEncoded(split.model, path);
+  staged.publish();
+  if (name != usual)
+    spdlog::warn("the weights are in {}, because {} holds other data", name, usual);
 }
 
 }  // namespace reaxis::onnx

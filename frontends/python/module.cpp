@@ -48,7 +48,11 @@ ConversionFlags makeFlags(std::string to, Strings layouts, Strings inputLayouts,
 
 ConvertOptions quietOptions(const ConversionFlags& flags) {
   ConvertOptions options = cli::parseConversion(flags);
-  options.progress = nullptr;
+  // Ctrl-C ends the call at its next step, before an output appears.
+  options.progress = [](const std::string& /*step*/) {
+    const nb::gil_scoped_acquire gil;
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  };
   return options;
 }
 

@@ -1,6 +1,7 @@
 #include "reaxis/explain.h"
 
 #include "frontends/convert.h"
+#include "frontends/files.h"
 #include "frontends/report/page.h"
 #include "frontends/report/suggest.h"
 #include "frontends/usage_error.h"
@@ -19,16 +20,22 @@ const Format& formatFor(const fs::path& model, const ExplainOptions& options) {
 }
 
 /// The page must not take the place of a model.
-void checkReportName(const fs::path& report) {
+void checkReportPath(const fs::path& model, const ExplainOptions& options) {
+  const fs::path& report = options.report;
   const std::string extension = lowerCase(report.extension().string());
-  if (!report.empty() && extension != ".html" && extension != ".htm")
+  if (extension != ".html" && extension != ".htm")
     throw UsageError("--report: expected a name that ends in .html, found " + report.string());
+  for (const fs::path& other : {model, options.output}) {
+    std::error_code ignored;
+    if (!other.empty() && !fs::is_character_file(other, ignored) &&
+        followLinks(other) == followLinks(report)) {
+      throw UsageError("--report: " + report.string() + " is the same file as " + other.string());
+    }
+  }
+  checkWritable(report);
 }
 
-}  // namespace
-
-Explanation explain(const fs::path& model, const ExplainOptions& options) {
-  checkReportName(options.report);
+Explanation convertAndExplain(const fs::path& model, const ExplainOptions& options) {
   const Format& format = formatFor(model, options);
   const ConvertOptions conversion = checkedOptions(options.conversion, format);
   announce(conversion, "reading " + model.string());
@@ -55,6 +62,17 @@ Explanation explain(const fs::path& model, const ExplainOptions& options) {
   report::writePage({model.filename().string(), source.graph, result,
                      conversion.layout.assumedSizes, explanation, diagnosis.conflicts},
                     options.report);
+  return explanation;
+}
+
+}  // namespace
+
+Explanation explain(const fs::path& model, const ExplainOptions& options) {
+  if (!options.report.empty()) checkReportPath(model, options);
+  StagedOutputs staged;
+  Explanation explanation;
+  watchingSources([&] { explanation = convertAndExplain(model, options); });
+  staged.publish();
   return explanation;
 }
 

@@ -74,14 +74,22 @@ def is_writing(process, folder):
     """Whether it has a file of a megabyte or more open for writing there."""
     with contextlib.suppress(OSError):
         for link in Path(f"/proc/{process.pid}/fd").iterdir():
-            is_output = link.lstat().st_mode & stat.S_IWUSR and link.readlink().parent == folder
+            is_output = link.lstat().st_mode & stat.S_IWUSR and link.readlink().is_relative_to(
+                folder
+            )
             if is_output and link.stat().st_size > 1 << 20:
                 return True
     return False
 
 
-@pytest.mark.parametrize("external", [False, True], ids=["one file", "external data"])
-def test_a_kill_while_writing_leaves_the_folder_as_it_was(external, tmp_path):
+def obey_ctrl_c():
+    """A shell's background job, as the tests may be, ignores it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+@contextlib.contextmanager
+def stopped_while_writing(external, tmp_path, *flags):
+    """Gives a conversion in the middle of its writing, and checks that it then leaves nothing."""
     folder = tmp_path / "out"
     folder.mkdir()
     reaxis("convert", with_external_data(tmp_path / "in"), "-o", folder / "out.onnx")
@@ -91,15 +99,45 @@ def test_a_kill_while_writing_leaves_the_folder_as_it_was(external, tmp_path):
     nodes = [helper.make_node("Transpose", ["w"], [str(perm)], perm=perm) for perm in perms]
     weight = numpy_helper.from_array(noise(*[16] * 5), "w")
     model = model_of(nodes, [], [info(str(perm), [16] * 5) for perm in perms], [weight])
-    onnx.save(model, tmp_path / "large.onnx", save_as_external_data=external)
+    onnx.save(model, tmp_path / "large.onnx", save_as_external_data=external, location="large.bin")
 
-    command = [REAXIS, "convert", tmp_path / "large.onnx", "-o", folder / "out.onnx"]
-    with subprocess.Popen(command) as process:
+    command = [REAXIS, "convert", tmp_path / "large.onnx", "-o", folder / "out.onnx", *flags]
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, preexec_fn=obey_ctrl_c
+    ) as process:
         # It is stopped while it is looked at, so that it cannot finish unseen.
         while process.poll() is None and not is_writing(process, folder):
             process.send_signal(signal.SIGCONT)
             time.sleep(0.001)
             process.send_signal(signal.SIGSTOP)
-        process.kill()
-    assert process.returncode == -signal.SIGKILL
+        try:
+            yield process
+        finally:
+            process.kill()
     assert files_in(folder) == before
+    assert set(folder.iterdir()) == set(before)
+
+
+@pytest.mark.parametrize(
+    ("external", "flags", "number"),
+    [
+        (False, [], signal.SIGKILL),
+        (True, [], signal.SIGKILL),
+        (False, ["--verify"], signal.SIGINT),
+        (True, ["--verify"], signal.SIGTERM),
+    ],
+)
+def test_a_signal_while_writing_leaves_the_folder_as_it_was(external, flags, number, tmp_path):
+    with stopped_while_writing(external, tmp_path, *flags) as process:
+        process.send_signal(number)
+        process.send_signal(signal.SIGCONT)
+        assert process.wait() == -number
+
+
+@pytest.mark.parametrize("name", ["large.onnx", "large.bin"])
+def test_a_source_that_shrinks_is_an_error(name, tmp_path):
+    with stopped_while_writing(name == "large.bin", tmp_path) as process:
+        os.truncate(tmp_path / name, 100)
+        process.send_signal(signal.SIGCONT)
+        assert f"{name}: cannot read: the file changed" in process.stderr.read()
+        assert process.wait() == 1

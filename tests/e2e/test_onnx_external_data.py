@@ -29,6 +29,14 @@ def test_new_external_data_leaves_the_previous_whole(tmp_path):
     judged(source, previous, nhwc=True)
 
 
+@pytest.mark.parametrize("name", ["b..c.onnx", "..b.onnx", "b...onnx"])
+def test_a_name_may_have_two_dots_in_a_row(name, tmp_path):
+    source = with_external_data(tmp_path / "in")
+    reaxis("convert", source, "--to", "NHWC", "--verify", "-o", tmp_path / name)
+    onnx.checker.check_model(tmp_path / name)
+    judged(source, tmp_path / name, nhwc=True)
+
+
 @pytest.mark.parametrize(
     ("changes", "expected"),
     [
