@@ -12,6 +12,7 @@
 #include <unordered_set>
 
 #include "core/bounds.h"
+#include "core/fold.h"
 #include "core/hash.h"
 #include "core/node_types.h"
 #include "core/op_hooks.h"
@@ -40,6 +41,7 @@ class DeadNodeRemover {
       const bool hasEffects = isOpaque(*node.def) && node.attributes.has("effects");
       if (!hasEffects &&
           !std::ranges::any_of(node.results, [&](ValueId result) { return isNeeded(result); })) {
+        for (ValueId result : node.results) releaseConstant(graph_, result);
         *id = NodeId::None;
         changed = true;
         continue;

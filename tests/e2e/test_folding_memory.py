@@ -1,0 +1,29 @@
+"""Folding keeps only the constants that are still read."""
+
+import resource
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+from onnx_support import reaxis, saved
+from small_models import info, model_of
+
+LINKS, SIZE = 400, 1 << 16
+
+
+def cap_heap():
+    """All links together would take 100 MB."""
+    resource.setrlimit(resource.RLIMIT_DATA, (60 << 20, 60 << 20))
+
+
+def test_a_chain_of_constants_needs_the_memory_of_a_few(tmp_path):
+    nodes = [helper.make_node("Concat", [f"c{i}"], [f"c{i + 1}"], axis=0) for i in range(LINKS)]
+    # A link that is read again later has to stay.
+    nodes += [helper.make_node("Add", [f"c{LINKS}", "c7"], ["sum"])]
+    nodes += [helper.make_node("Mul", ["x", "sum"], ["y"])]
+    start = np.arange(SIZE, dtype=np.float32)
+    ports = [info("x", [SIZE])], [info("y", [SIZE])]
+    source = saved(model_of(nodes, *ports, [numpy_helper.from_array(start, "c0")]), tmp_path)
+    reaxis("convert", source, "-o", tmp_path / "out.onnx", preexec_fn=cap_heap)
+    (folded,) = onnx.load(tmp_path / "out.onnx").graph.initializer
+    np.testing.assert_array_equal(numpy_helper.to_array(folded), 2 * start)
