@@ -21,8 +21,9 @@ set_target_properties(reaxis_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT
 
 # The same goes for the fuzzer, which only the `sanitize` preset can link.
 find_package(Protobuf REQUIRED)
-add_executable(reaxis_fuzz EXCLUDE_FROM_ALL fuzz/convert_fuzzer.cpp fuzz/mutate.cpp)
+add_executable(reaxis_fuzz EXCLUDE_FROM_ALL fuzz/convert_fuzzer.cpp fuzz/mutate.cpp
+                                            support/small_run.cpp)
 reaxis_configure(reaxis_fuzz)
 target_link_libraries(reaxis_fuzz PRIVATE reaxis_frontends protobuf::libprotobuf spdlog::spdlog)
-target_link_options(reaxis_fuzz PRIVATE -fsanitize=fuzzer LINKER:--wrap=mmap,--wrap=munmap)
+target_link_options(reaxis_fuzz PRIVATE -fsanitize=fuzzer)
 set_target_properties(reaxis_fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

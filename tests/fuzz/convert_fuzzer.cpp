@@ -1,22 +1,19 @@
 // The libFuzzer target: reads a model in the format that `--format=NAME` gives, runs it, converts
-// it, writes it and reads it back. Error is a fair answer to the model; any other way of failing is
-// a finding. It leaves its files in the working folder. fuzz.py starts it.
+// it, writes it, reads it back and compares the values. Error is a fair answer to the model; any
+// other way of failing is a finding. It leaves its files in the working folder. fuzz.py starts it.
 #include <spdlog/spdlog.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <map>
-#include <set>
+#include <optional>
 
-#include "core/bounds.h"
 #include "core/check.h"
 #include "core/op_hooks.h"
-#include "core/ops/work.h"
 #include "frontends/convert.h"
 #include "frontends/files.h"
 #include "tests/fuzz/mutate.h"
+#include "tests/support/small_run.h"
 
 namespace reaxis::fuzz {
 namespace {
@@ -49,12 +46,9 @@ bool anyNode(const Graph& graph, Predicate&& predicate) {
   return found;
 }
 
-// A few bytes can rightly ask for large values or a long loop. The sanitizers make each element
-// cost so much that the time and memory for those would say nothing, so they are passed over.
+// A few bytes can rightly ask for a large constant. The sanitizers make each element cost so much
+// that the time and memory for it would say nothing, so it is passed over.
 constexpr double kLargeConstant = 1 << 17;
-constexpr double kLargeValue = 1 << 12;
-constexpr double kMuchWork = 1 << 20;
-constexpr int64_t kSymbolSize = 2;
 
 bool hasLargeConstant(const Graph& graph) {
   const auto isLarge = [](const Tensor* data) { return data && data->size() > kLargeConstant; };
@@ -65,25 +59,6 @@ bool hasLargeConstant(const Graph& graph) {
            return std::ranges::any_of(node.attributes, [&](const Attributes::Entry& entry) {
              return isLarge(entry.second.getIf<Tensor>());
            });
-         });
-}
-
-bool isQuickToEvaluate(const Graph& graph) {
-  std::set<std::string> given;
-  const auto isLarge = [&](ValueId id) {
-    Dims shape = graph[id].type.shape;
-    for (Dim& extent : shape) {
-      extent = extent.substitute([&](const std::string& symbol) {
-        if (graph[id].producer == NodeId::None) given.insert(symbol);
-        return given.contains(symbol) ? kSymbolSize : Dim::unknown();
-      });
-    }
-    return !allStatic(shape) || spannedElements(shape) > kLargeValue;
-  };
-  return std::ranges::none_of(graph.body().arguments, isLarge) &&
-         !anyNode(graph, [&](const Node& node) {
-           return node.is("loop") || std::ranges::any_of(node.results, isLarge) ||
-                  (extraWork(graph.op(node)) > kMuchWork);
          });
 }
 
@@ -107,20 +82,18 @@ void convertOne(std::string_view contents) {
   Graph graph;
   if (!succeeds([&] { graph = loadFor(input, format, {}); })) return;
   if (hasLargeConstant(graph)) return;
-  succeeds([&] {
-    if (isQuickToEvaluate(graph)) evaluate(graph, seededInputs(graph, 0, {}, kSymbolSize));
-  });
+  const Graph source = graph;
+  const std::optional<SmallRun> expected = runIfSmall(source);
   if (!succeeds([&] { convertAndSave(graph, format, route.output, options); })) return;
   // An opaque op is copied unchecked, as is a body that could only run zero times. Either may be
   // refused only now.
   const auto isUnchecked = [](const Node& node) {
     return isOpaque(*node.def) || node.is("loop") || node.is("scan");
   };
-  if (anyNode(graph, isUnchecked)) {
-    succeeds([&] { load(route.output); });
-  } else {
-    load(route.output);
-  }
+  if (anyNode(graph, isUnchecked) && !succeeds([&] { load(route.output); })) return;
+  const Graph written = load(route.output);
+  const std::string difference = expected ? differenceFrom(*expected, written) : "";
+  check(difference.empty(), "{} computes other values: {}", route.output, difference);
 }
 
 }  // namespace
@@ -151,20 +124,5 @@ size_t LLVMFuzzerCustomMutator(char* data, size_t size, size_t maxSize, unsigned
   Random random(seed);
   if (random() % 3 == 0) return LLVMFuzzerMutate(data, size, maxSize);
   return kMutators.at(inputFormatName)({data, size}, random).copy(data, maxSize);
-}
-
-// The linker sends the readers' mmap here, since AddressSanitizer sees a read past the end of a
-// block of the heap, but not of a mapped file.
-void* __wrap_mmap(void* /*address*/, size_t size, int /*protection*/, int /*flags*/, int file,
-                  off_t offset) {
-  void* copy = std::malloc(size);
-  reaxis::ensure(pread(file, copy, size, offset) == static_cast<ssize_t>(size),
-                 "a mapped file can be read");
-  return copy;
-}
-
-int __wrap_munmap(void* copy, size_t /*size*/) {
-  std::free(copy);
-  return 0;
 }
 }

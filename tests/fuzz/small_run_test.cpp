@@ -1,0 +1,38 @@
+// The fuzzer's comparison of values can fail.
+#include "tests/support/small_run.h"
+
+#include <gmock/gmock.h>
+
+#include "reaxis/text.h"
+
+namespace reaxis {
+namespace {
+
+using testing::HasSubstr;
+
+Graph squareGraph(const std::string& nodes) {
+  return parseText("graph(%x: f32[n, n]) {" + nodes + " return %y }");
+}
+
+TEST(SmallRun, FindsAPlantedFault) {
+  const SmallRun run = runIfSmall(squareGraph("%y = softmax(%x) {axes = [1]}")).value();
+  const auto difference = [&](const char* nodes) {
+    return differenceFrom(run, squareGraph(nodes));
+  };
+  EXPECT_EQ(difference("%t = transpose(%x) {perm = [1, 0]} %s = softmax(%t) {axes = [0]}"
+                       "%y = transpose(%s) {perm = [1, 0]}"),
+            "");
+  EXPECT_THAT(difference("%y = softmax(%x) {axes = [0]}"), HasSubstr("4 of 4 elements differ"));
+  EXPECT_THAT(difference("%y = cast(%x) {to = f16}"), HasSubstr("found f16[2, 2]"));
+  EXPECT_THAT(difference("%i = constant i64[2] [0, 5] %y = gather(%x, %i) {axis = 0}"),
+              HasSubstr("gather"));
+}
+
+TEST(SmallRun, PassesOverWhatItCannotJudge) {
+  EXPECT_FALSE(runIfSmall(squareGraph("%y = tile(%x) {repeats = [100000, 100000]}")));
+  EXPECT_FALSE(runIfSmall(squareGraph("%z = sub(%x, %x) %y = div(%z, %z)")));
+  EXPECT_FALSE(runIfSmall(squareGraph(R"(%y = opaque(%x) : f32[2] from {kind = "A"})")));
+}
+
+}  // namespace
+}  // namespace reaxis

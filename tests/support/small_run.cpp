@@ -1,0 +1,97 @@
+#include "tests/support/small_run.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "core/bounds.h"
+#include "core/check.h"
+#include "core/compare.h"
+#include "core/op_hooks.h"
+#include "core/ops/work.h"
+
+namespace reaxis {
+namespace {
+
+constexpr double kLargeValue = 1 << 12;
+/// A conversion may pad or tile what was small.
+constexpr double kLargeConvertedValue = 1 << 16;
+constexpr double kMuchWork = 1 << 20;
+constexpr double kLargeNumber = 1e6;
+constexpr int64_t kSymbolSize = 2;
+
+/// A few bytes can rightly ask for large values or a long loop.
+bool isQuickToEvaluate(const Graph& graph, double largeValue) {
+  std::set<std::string> given;
+  const auto isLarge = [&](ValueId id) {
+    Dims shape = graph[id].type.shape;
+    for (Dim& extent : shape) {
+      extent = extent.substitute([&](const std::string& symbol) {
+        if (graph[id].producer == NodeId::None) given.insert(symbol);
+        return given.contains(symbol) ? kSymbolSize : Dim::unknown();
+      });
+    }
+    return !allStatic(shape) || spannedElements(shape) > largeValue;
+  };
+  bool isQuick = std::ranges::none_of(graph.body().arguments, isLarge);
+  graph.forEachNode([&](NodeId id) {
+    const Node& node = graph[id];
+    isQuick = isQuick && !isOpaque(*node.def) && !node.is("loop") &&
+              std::ranges::none_of(node.results, isLarge) && extraWork(graph.op(node)) <= kMuchWork;
+  });
+  return isQuick;
+}
+
+bool isTame(const Tensor& data) {
+  return !isFloat(data.dtype()) || !isComputable(data.dtype()) ||
+         std::ranges::all_of(data.values<double>(),
+                             [](double x) { return std::abs(x) <= kLargeNumber; });
+}
+
+}  // namespace
+
+std::optional<SmallRun> runIfSmall(const Graph& graph) {
+  try {
+    if (!isQuickToEvaluate(graph, kLargeValue)) return std::nullopt;
+    const NamedTensors inputs = seededInputs(graph, 0, {}, kSymbolSize);
+    SmallRun run;
+    for (const Port& port : graph.inputs) {
+      if (!port.fallback) run.inputs.push_back(inputs.at(port.name));
+    }
+    bool allTame = true;
+    run.outputs = evaluate(graph, inputs, [&](ValueId id, const Tensor& data) {
+      // A constant may be a bound, such as the largest float.
+      allTame = allTame && (graph.constant(id) != nullptr || isTame(data));
+    });
+    return allTame ? std::optional(run) : std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+std::string differenceFrom(const SmallRun& expected, const Graph& converted) {
+  try {
+    if (!isQuickToEvaluate(converted, kLargeConvertedValue)) return "";
+    // By position, since a format may have to rename a port.
+    NamedTensors inputs;
+    size_t count = 0;
+    for (const Port& port : converted.inputs) {
+      if (!port.fallback && count++ < expected.inputs.size())
+        inputs.emplace(port.name, expected.inputs[count - 1]);
+    }
+    check(count == expected.inputs.size(), "expected {} inputs, found {}", expected.inputs.size(),
+          count);
+    const std::vector<Tensor> outputs = evaluate(converted, inputs);
+    check(outputs.size() == expected.outputs.size(), "expected {} outputs, found {}",
+          expected.outputs.size(), outputs.size());
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      const std::string mismatch = compareTensors(expected.outputs[i], outputs[i]).mismatch;
+      check(mismatch.empty(), "output {}: {}", i, mismatch);
+    }
+    return "";
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
+}  // namespace reaxis
