@@ -123,6 +123,20 @@ def test_refusal_lists_every_op_and_writes_nothing(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["source.onnx"]
 
 
+def test_refusal_names_each_op_of_the_source_once(tmp_path):
+    model = build(
+        "double[1,2,3,4] x, double[2,2,1,1] w, float[3] f",
+        "[conv] c = Conv (x, w); [one] a = Softplus (c); [two] y = Softplus (a);"
+        "[unknown] m = other.Mystery (f); [after] z = Relu (m)",
+    )
+    _, done = litert.try_convert(model, tmp_path)
+    assert [line.split(":")[0].strip() for line in done.stderr.splitlines()[1:]] == [
+        "Conv `conv`",
+        "Softplus `one` and 1 more",
+        "Mystery `unknown`",
+    ]
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [(["--to", "NCHW"], "only in NHWC"), (["--weights", "int3"], "unknown type 'int3'")],

@@ -65,7 +65,7 @@ void addInputs(ExportState& state, RegionExporter& body, const Subgraph& ports) 
     try {
       if (source.rawType.empty()) checkWritable(graph[value].type);
     } catch (const Error& error) {
-      state.refusals.push_back(fmt::format("input '{}': {}", name, error.what()));
+      state.refusals.addInput(name, value, error.what());
     }
     const TensorId tensor = body.out().input(graph[value].type);
     TensorInfo& info = body.out().info(tensor);
@@ -109,7 +109,7 @@ void RegionExporter::writeNodes(const Region& region) {
     try {
       results = write(node);
     } catch (const Error& error) {
-      state_.refusals.push_back(fmt::format("{}: {}", describe(graph(), node), error.what()));
+      state_.refusals.add(node, error.what());
       for (ValueId result : node.results) results.push_back(out_.declare(graph()[result].type));
     }
     for (size_t i = 0; i < node.results.size(); ++i) {
@@ -215,11 +215,7 @@ Model exportGraph(const Graph& graph, const Subgraph& ports) {
   RegionExporter body(state);
   addInputs(state, body, ports);
   body.writeNodes(graph.body());
-  if (!state.refusals.empty()) {
-    fail("cannot write {} {} as TFLite:\n  {}", state.refusals.size(),
-         state.refusals.size() == 1 ? "part of the model" : "parts of the model",
-         fmt::join(state.refusals, "\n  "));
-  }
+  state.refusals.throwIfAny("TFLite");
   addOutputs(graph, body, ports);
   state.model.subgraphs[0] = std::move(body.out().subgraph());
   return std::move(state.model);

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "frontends/tflite/export/emitter.h"
+#include "passes/refusals.h"
 
 namespace reaxis::tflite {
 
@@ -16,7 +17,7 @@ struct ExportState {
   const Graph& graph;
   NominalSizes sizes;
   Model model;
-  Strings refusals;
+  Refusals refusals{graph};
 };
 
 class RegionExporter {

@@ -144,7 +144,9 @@ NodeRewrite applying(const Lowerings& lowerings) {
       replacement = entry->second(site);
     for (size_t id = firstNew; id < graph.nodeCount(); ++id) {
       Node& added = graph[static_cast<NodeId>(id)];
-      if (!added.is("constant")) added.origin = {node.origin.name, "", node.origin.kind};
+      if (added.is("constant")) continue;
+      added.origin = {node.origin.name.empty() ? graph[node.results[0]].name : node.origin.name, "",
+                      node.origin.kind.empty() ? node.def->name : node.origin.kind};
     }
     return replacement;
   };
