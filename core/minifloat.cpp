@@ -72,4 +72,10 @@ uint16_t encodeMinifloat(DType dtype, double value, bool saturate) {
   return sign | format.infinity.value_or(format.nan.value_or(format.largestFinite));
 }
 
+double largestFinite(DType dtype) {
+  if (dtype == DType::F64) return std::numeric_limits<double>::max();
+  if (dtype == DType::F32) return std::numeric_limits<float>::max();
+  return decodeMinifloat(dtype, encodeMinifloat(dtype, std::numeric_limits<double>::max(), true));
+}
+
 }  // namespace reaxis

@@ -7,6 +7,9 @@
 
 namespace reaxis {
 
+/// Of any float type.
+double largestFinite(DType dtype);
+
 double decodeMinifloat(DType dtype, uint16_t bits);
 
 /// Rounds to nearest, ties to even. A value out of range becomes the largest one if `saturate` is

@@ -1,6 +1,7 @@
 // Functions of several elements, whose operands broadcast as in NumPy.
 #include <cmath>
 
+#include "core/minifloat.h"
 #include "core/ops/elements.h"
 
 namespace reaxis {
@@ -226,13 +227,15 @@ Tensors evaluateClip(const Op& op) {
   return computeAs(op.type(0).dtype, [&]<class T>(T) {
     const Ints shape = resultShape(op);
     std::vector<T> values = broadcastValues<T>(op.data(0), shape);
-    const auto limit = [&](int operand, auto pick) {
-      if (op.has(operand))
-        std::ranges::transform(values, broadcastValues<T>(op.data(operand), shape), values.begin(),
-                               pick);
+    const DType dtype = op.type(0).dtype;
+    const auto limit = [&](int operand, double sign, auto pick) {
+      if (!op.has(operand) && !isFloat(dtype)) return;
+      const Tensor bound =
+          op.has(operand) ? op.data(operand) : Tensor::scalar(dtype, sign * largestFinite(dtype));
+      std::ranges::transform(values, broadcastValues<T>(bound, shape), values.begin(), pick);
     };
-    limit(1, [](T x, T low) { return std::max(x, low); });
-    limit(2, [](T x, T high) { return std::min(x, high); });
+    limit(1, -1, [](T x, T low) { return std::max(x, low); });
+    limit(2, 1, [](T x, T high) { return std::min(x, high); });
     return resultOf(op, values);
   });
 }
@@ -277,9 +280,9 @@ OpDef where() {
 void addBinaryOps(OpDefs& ops) {
   for (const BinaryFunction& function : functions()) ops.push_back(defineBinary(function));
   ops.insert(ops.end(), {power(), mean(), where()});
-  ops.push_back(broadcasting("clip", "min(max(x, low), high).",
-                             {{"x"}, {"low", Arity::Optional}, {"high", Arity::Optional}},
-                             evaluateClip));
+  ops.push_back(broadcasting(
+      "clip", "min(max(x, low), high). A limit that is left out is the type's last finite number.",
+      {{"x"}, {"low", Arity::Optional}, {"high", Arity::Optional}}, evaluateClip));
 }
 
 }  // namespace reaxis

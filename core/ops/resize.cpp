@@ -189,22 +189,23 @@ class Coordinates {
   float from_, to_, start_, end_, scale_;
 };
 
-Tensor nearestAlong(const Op& op, const Tensor& x, int axis) {
-  const Coordinates sourceOf(op, axis);
+int64_t nearestTo(const Op& op, double source, int64_t extent) {
   const std::string& rounding = op.text("rounding");
-  const auto rounded = [&](double source) {
-    if (rounding == "half_down") return std::ceil(source - 0.5);
-    if (rounding == "half_up") return std::floor(source + 0.5);
-    return rounding == "floor" ? std::floor(source) : std::ceil(source);
-  };
-  const auto last = static_cast<double>(x.shape()[axis] - 1);
-  Ints indices = countUp(0, resultShape(op)[axis]);
-  for (int64_t& index : indices)
-    index = static_cast<int64_t>(std::clamp(rounded(sourceOf(index)), 0.0, last));
+  double whole = rounding == "floor" ? std::floor(source) : std::ceil(source);
+  if (rounding == "half_down") whole = std::ceil(source - 0.5);
+  if (rounding == "half_up") whole = std::floor(source + 0.5);
+  return static_cast<int64_t>(std::clamp(whole, 0.0, static_cast<double>(extent - 1)));
+}
+
+Tensor nearestAlong(const Op& op, const Tensor& x, int axis) {
+  Ints indices;
+  for (const std::vector<Tap>& taps : resizeTaps(op, axis))
+    indices.push_back(taps.empty() ? 0 : taps[0].index);
   return takeAlong(x, axis, indices);
 }
 
 std::vector<Tap> tapsAt(const Op& op, double source, double scale, int64_t extent) {
+  if (op.text("mode") == "nearest") return {{nearestTo(op, source, extent), 1}};
   const double stretch = op.flag("antialias") ? std::max(1 / scale, 1.0) : 1.0;
   std::vector<Tap> taps = op.text("mode") == "cubic"
                               ? cubicTaps(source, op.real("cubic_a"), stretch)
@@ -217,15 +218,14 @@ std::vector<Tap> tapsAt(const Op& op, double source, double scale, int64_t exten
 }
 
 Tensor interpolateAlong(const Op& op, const Tensor& x, int axis) {
-  const Coordinates sourceOf(op, axis);
+  const std::vector<std::vector<Tap>> taps = resizeTaps(op, axis);
   const AxisSplit in = splitAt(x.shape(), axis);
   Ints shape = x.shape();
   shape[axis] = resultShape(op)[axis];
   const Floats values = x.values<double>();
   Floats result(elementCount(shape));
   for (int64_t position = 0; position < shape[axis]; ++position) {
-    if (sourceOf.isOutside(sourceOf(position))) continue;
-    for (const Tap& tap : tapsAt(op, sourceOf(position), sourceOf.scale(), in.extent)) {
+    for (const Tap& tap : taps[position]) {
       for (int64_t row = 0; row < in.outer; ++row) {
         const double* from = &values[(row * in.extent + tap.index) * in.inner];
         double* to = &result[(row * shape[axis] + position) * in.inner];
@@ -282,6 +282,18 @@ Ints resizedAxes(const Op& resize) {
            ends[axis] == 1;
   });
   return axes;
+}
+
+std::vector<std::vector<Tap>> resizeTaps(const Op& resize, int axis) {
+  const Coordinates sourceOf(resize, axis);
+  const int64_t extent = resize.shape(0)[axis].value();
+  std::vector<std::vector<Tap>> taps(resize.results[0].shape[axis].value());
+  for (int64_t position = 0; position < std::ssize(taps); ++position) {
+    const float source = sourceOf(position);
+    if (!sourceOf.isOutside(source))
+      taps[position] = tapsAt(resize, source, sourceOf.scale(), extent);
+  }
+  return taps;
 }
 
 void addResizeOps(OpDefs& ops) {

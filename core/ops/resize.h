@@ -1,5 +1,8 @@
 #pragma once
 
+#include <vector>
+
+#include "core/ops/interpolation.h"
 #include "reaxis/op.h"
 
 namespace reaxis {
@@ -15,5 +18,8 @@ constexpr int64_t kKeepExtent = -1;
 bool hasSizes(const Op& resize);
 /// The axes along which the op may change anything, in rising order.
 Ints resizedAxes(const Op& resize);
+
+/// What each position of the result reads along a static axis; nothing where it lies outside.
+std::vector<std::vector<Tap>> resizeTaps(const Op& resize, int axis);
 
 }  // namespace reaxis

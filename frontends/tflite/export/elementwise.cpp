@@ -28,7 +28,7 @@ Mapping binary(const char* code, DTypes types) {
                 return TensorIds{result};
               },
           .types = std::move(types),
-          .maxRank = broadcastRankLimit(code),
+          .maxRank = isArithmetic(code) ? kMaxXnnpackRank : broadcastRankLimit(code),
           .twin = code};
 }
 
@@ -40,17 +40,15 @@ std::optional<double> knownScalar(const Op& op, int operand, double ifAbsent) {
 }
 
 TensorIds writeClip(Emitter& out, const Op& op, const TensorIds& in) {
-  // Before opset 11, ONNX spells a missing limit as the largest float.
-  constexpr double kLargest = std::numeric_limits<float>::max();
   const std::optional<double> low = knownScalar(op, 1, -HUGE_VAL);
   const std::optional<double> high = knownScalar(op, 2, HUGE_VAL);
-  if (op.type(0).dtype == DType::F32) {
-    if (low == 0 && high >= kLargest) return {out.unary("RELU", in[0])};
-    if (low == 0 && high == 6) return {out.unary("RELU6", in[0])};
-    if (low == -1 && high == 1) return {out.unary("RELU_N1_TO_1", in[0])};
-  }
-  const TensorId raised = op.has(1) ? out.binary("MAXIMUM", in[0], in[1]) : in[0];
-  return {op.has(2) ? out.binary("MINIMUM", raised, in[2]) : raised};
+  const bool isSingle = op.type(0).dtype == DType::F32;
+  if (isSingle && low == 0 && high == 6) return {out.unary("RELU6", in[0])};
+  if (isSingle && low == -1 && high == 1) return {out.unary("RELU_N1_TO_1", in[0])};
+  TensorId x = in[0];
+  if (low != -HUGE_VAL)
+    x = isSingle && low == 0 ? out.unary("RELU", x) : out.binary("MAXIMUM", x, in[1]);
+  return {high == HUGE_VAL ? x : out.binary("MINIMUM", x, in[2])};
 }
 
 // ATAN2 does not broadcast.

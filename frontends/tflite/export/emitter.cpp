@@ -58,9 +58,11 @@ Options optionsOfArithmetic(const std::string& code) {
 
 }  // namespace
 
+bool isArithmetic(const std::string& code) { return contains(Strings{"ADD", "SUB", "MUL"}, code); }
+
 int broadcastRankLimit(const std::string& code) {
-  if (contains(Strings{"ADD", "SUB", "MUL"}, code)) return 6;
-  return contains(Strings{"DIV", "MAXIMUM", "MINIMUM", "SELECT_V2"}, code) ? 5 : 4;
+  if (code == "ADD") return 6;
+  return contains(Strings{"SUB", "DIV", "MAXIMUM", "MINIMUM", "SELECT_V2"}, code) ? 5 : 4;
 }
 
 void Emitter::setType(TensorId tensor, const Type& type) {
@@ -132,14 +134,23 @@ TensorId Emitter::broadcasting(const std::string& code, TensorIds inputs, DType 
   Dims whole;
   for (TensorId input : inputs) whole = broadcastShapes(whole, shapes.emplace_back(shape(input)));
   const int limit = broadcastRankLimit(code);
-  if (std::ssize(whole) <= limit)
+  const bool broadcasts = std::ranges::count(shapes, whole) < std::ssize(shapes);
+  if (std::ssize(whole) <= (broadcasts || !isArithmetic(code) ? limit : kMaxXnnpackRank))
     return emit(code, std::move(inputs), {result, whole}, optionsOfArithmetic(code));
   shapes.push_back(whole);
   shapes = withMergedAxes(shapes);
-  check(std::ssize(shapes.back()) <= limit, "{} broadcasts over at most {} axes, found {}", code,
-        limit, shapes.back().size());
+  const Dims merged = shapes.back();
   for (size_t i = 0; i < inputs.size(); ++i) inputs[i] = reshape(inputs[i], shapes[i]);
-  return reshape(emit(code, inputs, {result, shapes.back()}, optionsOfArithmetic(code)), whole);
+  if (std::ssize(merged) <= limit)
+    return reshape(emit(code, inputs, {result, merged}, optionsOfArithmetic(code)), whole);
+  check(std::ssize(merged) <= kMaxBroadcastRank, "TFLite broadcasts over at most {} axes, found {}",
+        kMaxBroadcastRank, merged.size());
+  for (TensorId& input : inputs) {
+    if (shape(input) != merged)
+      input = emit("BROADCAST_TO", {input, ints(merged)}, {type(input).dtype, merged});
+    input = reshape(input, {product(merged)});
+  }
+  return reshape(broadcasting(code, inputs, result), whole);
 }
 
 TensorId Emitter::view(std::string code, const TensorIds& inputs, const Dims& shape,

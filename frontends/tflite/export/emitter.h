@@ -14,6 +14,8 @@
 namespace reaxis::tflite {
 
 constexpr int kMaxTransposeRank = 6;
+/// Of BROADCAST_TO.
+constexpr int kMaxBroadcastRank = 8;
 /// Of PAD, SLICE and STRIDED_SLICE.
 constexpr int kMaxSliceRank = 5;
 /// Above it, XNNPACK passes over most operators, but fails on reductions, SOFTMAX and
@@ -117,6 +119,8 @@ class Emitter {
   std::map<std::string, TensorId> numbers_;
 };
 
+/// ADD, SUB and MUL, which have a higher limit where they do not broadcast.
+bool isArithmetic(const std::string& code);
 /// The highest rank at which the operator broadcasts rightly in every runtime.
 int broadcastRankLimit(const std::string& code);
 

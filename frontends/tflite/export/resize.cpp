@@ -144,17 +144,11 @@ Attributes resizeAlong(const Op& resize, int64_t axis, int newAxis, int newRank)
   return attributes;
 }
 
-Tensor probeResize(const Op& resize, int64_t axis, const Tensor& probe) {
-  Op along = {resize.def, resizeAlong(resize, axis, 0, probe.rank()), {operandOf(probe)}};
-  along.attributes.erase("outside_value");
-  return evaluateOp(along).at(0);
-}
-
 Ints nearestSources(const Op& resize, int64_t axis) {
-  const int64_t extent = resize.shape(0)[axis].value();
-  checkListable(extent, resize.results[0].shape[axis].value());
-  Ints sources = probeResize(resize, axis, Tensor::list(countUp(1, extent + 1))).values<int64_t>();
-  for (int64_t& source : sources) --source;
+  checkListable(resize.shape(0)[axis].value(), resize.results[0].shape[axis].value());
+  Ints sources;
+  for (const std::vector<Tap>& taps : resizeTaps(resize, static_cast<int>(axis)))
+    sources.push_back(taps.empty() ? -1 : taps[0].index);
   return sources;
 }
 

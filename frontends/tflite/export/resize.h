@@ -21,9 +21,6 @@ bool resizesImages(const Op& resize);
 /// The attributes of a resize that changes only `axis`, as axis `newAxis` of `newRank`.
 Attributes resizeAlong(const Op& resize, int64_t axis, int newAxis, int newRank);
 
-/// Resizes the first axis of `probe` as `resize` does `axis`, with zeros for what lies outside.
-Tensor probeResize(const Op& resize, int64_t axis, const Tensor& probe);
-
 /// The index that each result of a nearest resize copies along a static axis, or -1 if outside.
 Ints nearestSources(const Op& resize, int64_t axis);
 

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/minifloat.h"
 #include "frontends/tflite/lower/lowering.h"
 
 namespace reaxis::tflite {
@@ -108,6 +109,15 @@ Replacement lowerPrelu(const Site& op) {
   return positivePart(op.x()) + negativePart(op.x()) * op.operand(1);
 }
 
+Replacement spellOutLimits(const Site& op) {
+  const DType dtype = op.type(0).dtype;
+  if (!isFloat(dtype) || (op.has(1) && op.has(2))) return std::nullopt;
+  const auto limit = [&](int operand, double sign) {
+    return op.has(operand) ? op.operand(operand) : op.x().number(sign * largestFinite(dtype));
+  };
+  return op.x().apply("clip", {limit(1, -1), limit(2, 1)});
+}
+
 Replacement lowerMean(const Site& op) {
   const ValueIds others(op.node.operands.begin() + 1, op.node.operands.end());
   return op.x().apply("add", others) * (1.0 / op.operandCount());
@@ -183,6 +193,7 @@ void addElementwiseLowerings(Lowerings& lowerings) {
       {"is_inf", lowerIsInf},
       {"pow", lowerPower},
       {"prelu", lowerPrelu},
+      {"clip", spellOutLimits},
       {"mean", lowerMean},
       {"fmod", lowerTruncatedRemainder},
       {"batch_norm", lowerBatchNorm},

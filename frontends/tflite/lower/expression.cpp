@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "core/ops/lanes.h"
 #include "core/ops/slice.h"
 
 namespace reaxis::tflite {
@@ -47,15 +46,28 @@ Expression Expression::gathered(int axis, const Ints& indices) const {
   return apply("gather", {constant(Tensor::list(indices))}, {{"axis", axis}});
 }
 
-Expression Expression::mixed(int axis, const Tensor& matrix) const {
-  const Ints perm = axesLast(rank(), {axis});
-  Dims moved = permuted(shape(), perm);
-  const Dim rows = product({moved.begin(), moved.end() - 1});
-  const Expression lines = transposed(perm).reshaped({rows, moved.back()});
-  moved.back() = matrix.shape()[0];
-  return lines.apply("matmul", {constant(matrix.cast(type().dtype))}, {{"transpose_b", true}})
-      .reshaped(moved)
-      .transposed(inverted(perm));
+// No sum may read an entry with a weight of 0, which would turn an infinity there into a NaN. So a
+// short list is filled up by sharing the weight of its last tap.
+Expression Expression::mixed(int axis, std::vector<std::vector<Tap>> taps) const {
+  size_t longest = 1;
+  for (const std::vector<Tap>& list : taps) longest = std::max(longest, list.size());
+  Ints indices;
+  Floats weights;
+  for (std::vector<Tap>& list : taps) {
+    if (list.empty()) list.emplace_back();
+    list.back().weight /= static_cast<double>(longest - list.size() + 1);
+    list.resize(longest, Tap(list.back()));
+    for (const Tap& tap : list) {
+      indices.push_back(tap.index);
+      weights.push_back(tap.weight);
+    }
+  }
+  Ints table = {std::ssize(taps), static_cast<int64_t>(longest)};
+  const Expression picked =
+      apply("gather", {constant(Tensor::of(DType::I64, table, indices))}, {{"axis", axis}});
+  table.resize(picked.rank() - axis, 1);
+  return (picked * constant(Tensor::of(type().dtype, table, weights)))
+      .apply("reduce", {}, {{"kind", "sum"}, {"axes", Ints{axis + 1}}});
 }
 
 Expression Expression::positions(int axis, const Dim& extent) const {

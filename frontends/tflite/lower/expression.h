@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include "core/ops/interpolation.h"
 #include "core/ops/support.h"
 #include "core/rewrite.h"
 
@@ -46,8 +47,8 @@ class Expression {
   /// With negative widths, it crops.
   Expression padded(const Dims& low, const Dims& high, double value = 0) const;
   Expression gathered(int axis, const Ints& indices) const;
-  /// Replaces `axis` by the rows of `matrix`, each a weighted sum of the entries along it.
-  Expression mixed(int axis, const Tensor& matrix) const;
+  /// Replaces `axis` by one weighted sum of its entries for each list of taps.
+  Expression mixed(int axis, std::vector<std::vector<Tap>> taps) const;
   /// 0, 1, ... along `axis` as i32, to broadcast against this value.
   Expression positions(int axis, const Dim& extent) const;
 

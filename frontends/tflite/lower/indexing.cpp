@@ -87,6 +87,20 @@ Replacement lowerEye(const Site& op) {
   return rows.apply("equal", {matrix.positions(1, shape[1])}).cast(op.result().dtype);
 }
 
+// RANGE divides in single precision, which can lose the last element. A remainder is exact.
+Replacement countFloatRangeExactly(const Site& op) {
+  if (op.result().dtype != DType::F32) return std::nullopt;
+  const Expression start = op.x().reshaped({});
+  const Expression step = op.operand(2).reshaped({});
+  const Expression distance = op.operand(1).reshaped({}) - start;
+  const Expression rest = distance.apply("mod", {step});
+  const Expression whole = ((distance - rest) / step).apply("round");
+  const Expression count = where(rest.apply("abs") > 0, whole + 1, whole).cast(DType::I32);
+  const Dim& known = op.result().shape[0];
+  const Expression end = known.isStatic() ? count.extent(known) : count;
+  return end.number(0).apply("range", {end, end.number(1)}).cast(DType::F32) * step + start;
+}
+
 }  // namespace
 
 void addIndexingLowerings(Lowerings& lowerings) {
@@ -96,7 +110,8 @@ void addIndexingLowerings(Lowerings& lowerings) {
                     {"gather_nd", spellOutBatchAxes},
                     {"one_hot", lowerOneHot},
                     {"trilu", lowerTrilu},
-                    {"eye", lowerEye}});
+                    {"eye", lowerEye},
+                    {"range", countFloatRangeExactly}});
 }
 
 }  // namespace reaxis::tflite

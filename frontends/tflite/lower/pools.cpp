@@ -114,14 +114,14 @@ Replacement lowerLpPool(const Site& op) {
   return sums.apply("pow", {sums.number(1 / p)});
 }
 
-Tensor adaptiveWeights(int64_t from, int64_t to) {
-  Floats weights(to * from);
-  for (int64_t row = 0; row < to; ++row) {
-    const int64_t first = row * from / to;
-    const int64_t count = ceilDiv((row + 1) * from, to).value() - first;
-    std::fill_n(&weights[row * from + first], count, 1 / static_cast<double>(count));
+std::vector<std::vector<Tap>> adaptiveTaps(int64_t from, int64_t to) {
+  std::vector<std::vector<Tap>> taps(to);
+  for (int64_t position = 0; position < to; ++position) {
+    const Ints window = countUp(position * from / to, ceilDiv((position + 1) * from, to).value());
+    for (int64_t index : window)
+      taps[position].push_back({index, 1 / static_cast<double>(window.size())});
   }
-  return Tensor::of(DType::F32, {to, from}, weights);
+  return taps;
 }
 
 Replacement lowerAdaptivePool(const Site& op) {
@@ -136,7 +136,7 @@ Replacement lowerAdaptivePool(const Site& op) {
     return op.x().apply("average_pool", {}, {{"window", window}, {"strides", window}});
   Expression x = op.x();
   for (int i = 0; i < std::ssize(sizes); ++i)
-    x = x.mixed(i + 2, adaptiveWeights(extents[i].value(), sizes[i]));
+    x = x.mixed(i + 2, adaptiveTaps(extents[i].value(), sizes[i]));
   return x;
 }
 

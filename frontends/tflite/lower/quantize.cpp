@@ -1,7 +1,9 @@
 // Quantization that tensors can carry becomes signed 8-bit; the rest becomes float arithmetic.
+#include "core/minifloat.h"
 #include "core/op_hooks.h"
 #include "core/ops/operands.h"
 #include "frontends/tflite/lower/lowering.h"
+#include "frontends/tflite/lower/magnitude.h"
 #include "frontends/tflite/quantization.h"
 
 namespace reaxis::tflite {
@@ -75,6 +77,28 @@ Replacement lowerQuantize(const Site& op) {
       .saturated(codes);
 }
 
+bool isCopyOfInput(const Graph& graph, ValueId value) {
+  while (graph[value].producer != NodeId::None) {
+    const Node& node = graph[graph[value].producer];
+    if (node.def->copiedOperands != 1) return false;
+    value = node.operands[0];
+  }
+  return contains(graph.body().arguments, value);
+}
+
+// QUANTIZE casts its steps to 32 bits before it saturates them, so a vast number wraps. An input
+// that is quantized as it comes has been calibrated, and tools expect that operator alone there.
+Replacement clipBeforeQuantize(const Site& op) {
+  const std::optional<Quantization> parameters = quantizationOf(op);
+  const Graph& graph = op.builder.graph();
+  if (!parameters || isCopyOfInput(graph, op.x())) return std::nullopt;
+  const double scale = parameters->scales[0];
+  if (magnitudeBound(graph, op.x()) < 0x1p30 * scale) return std::nullopt;
+  const double reach = std::min(0x1p8 * scale, largestFinite(DType::F32));
+  return op.again(op.x().apply("clip", {op.x().number(-reach), op.x().number(reach)}),
+                  op.attributes);
+}
+
 Replacement lowerDynamicQuantize(const Site& op) {
   const Expression x = op.x();
   const auto extreme = [&](const char* kind) {
@@ -93,6 +117,7 @@ Replacement lowerDynamicQuantize(const Site& op) {
 
 void addQuantizeLowerings(Lowerings& lowerings) {
   lowerings.insert({{"quantize", lowerQuantize},
+                    {"quantize", clipBeforeQuantize},
                     {"dequantize", dequantizeSignedCodes},
                     {"dequantize", dequantizeByArithmetic},
                     {"dynamic_quantize", lowerDynamicQuantize}});

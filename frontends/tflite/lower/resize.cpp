@@ -1,44 +1,33 @@
-// A resize that TFLite lacks works one axis at a time, as a gather or a product with a constant
-// matrix. The op's own evaluator supplies the indices and weights.
+// A resize that TFLite lacks works one axis at a time, by gathering the elements that it reads.
 #include "core/ops/resize.h"
 
+#include "core/bounds.h"
 #include "frontends/tflite/export/resize.h"
 #include "frontends/tflite/lower/lowering.h"
 
 namespace reaxis::tflite {
 namespace {
 
-constexpr int64_t kMaxMatrixElements = int64_t{1} << 24;
-
-Tensor identityMatrix(int64_t size) {
-  std::vector<float> values(size * size);
-  for (int64_t i = 0; i < size; ++i) values[i * size + i] = 1;
-  return Tensor::of(DType::F32, {size, size}, values);
-}
-
 Expression withOutsideFilled(const Site& op, int axis, Expression resized) {
-  if (op.text("coordinates") != "crop") return resized;
-  const Ints ones(op.shape(0)[axis].value(), 1);
-  const Tensor inside = probeResize(op, axis, Tensor::list(ones).cast(DType::F32));
-  if (!contains(inside.values<double>(), 0)) return resized;
+  Ints inside;
+  for (const std::vector<Tap>& taps : resizeTaps(op, axis)) inside.push_back(taps.empty() ? 0 : 1);
+  if (!contains(inside, 0)) return resized;
   Ints shape(op.rank(0), 1);
-  shape[axis] = inside.size();
-  return where(resized.constant(inside.cast(DType::Bool).reshaped(shape)), resized,
+  shape[axis] = std::ssize(inside);
+  return where(resized.constant(Tensor::of(DType::Bool, shape, inside)), resized,
                resized.number(op.real("outside_value")));
 }
 
 Replacement spellOutAxis(const Site& op, int axis) {
-  if (!allStatic({op.shape(0)[axis], op.result().shape[axis]})) return std::nullopt;
+  const Dims extents = {op.shape(0)[axis], op.result().shape[axis]};
+  if (!allStatic(extents)) return std::nullopt;
   if (op.text("mode") == "nearest") {
     Ints sources = nearestSources(op, axis);
     std::ranges::replace(sources, -1, 0);
     return withOutsideFilled(op, axis, op.x().gathered(axis, sources));
   }
-  const int64_t from = op.shape(0)[axis].value();
-  if (from == 0 || std::max(from, op.result().shape[axis].value()) > kMaxMatrixElements / from)
-    return std::nullopt;
-  return withOutsideFilled(op, axis,
-                           op.x().mixed(axis, probeResize(op, axis, identityMatrix(from))));
+  if (extents[0] == 0 || std::ranges::max(toInts(extents)) > kMaxListedExtent) return std::nullopt;
+  return withOutsideFilled(op, axis, op.x().mixed(axis, resizeTaps(op, axis)));
 }
 
 Replacement lowerResize(const Site& op) {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/permutation.h"
+#include "frontends/tflite/optimize/headroom.h"
 #include "frontends/tflite/optimize/optimize.h"
 
 namespace reaxis::tflite {
@@ -227,21 +228,31 @@ class IntegerRewriter {
     const std::optional<TensorId> data = codesOf(op.inputs[roles.data]);
     const auto weights = codes_.find(op.inputs[roles.weights]);
     if (!data || weights == codes_.end() || !info(weights->second).data) return std::nullopt;
-    Quantization sums = parametersOf(weights->second);
-    if (sums.zeroPoints != Ints(sums.scales.size()) ||
-        (sums.scales.size() > 1 && sums.axis != roles.channelAxis)) {
+    TensorInfo kernel = info(weights->second);
+    const Quantization given = *kernel.quantization;
+    if (given.zeroPoints != Ints(given.scales.size()) ||
+        (given.scales.size() > 1 && given.axis != roles.channelAxis)) {
       return std::nullopt;
     }
-    sums.axis = 0;
-    for (float& scale : sums.scales) scale *= parametersOf(*data).scales[0];
-    if (std::ranges::max(sums.scales) >= 256 * wanted.scales[0]) return std::nullopt;
-    if (op.inputs[roles.bias] != kNoTensor) {
-      const std::optional<TensorId> bias = addIntegerBias(op.inputs[roles.bias], sums);
-      if (!bias) return std::nullopt;
-      op.inputs[roles.bias] = *bias;
-    }
+    const TensorId bias = op.inputs[roles.bias];
+    const std::optional<std::vector<float>> biasValues =
+        bias == kNoTensor ? std::vector<float>() : constantValues(bias);
+    if (!biasValues) return std::nullopt;
+    const float dataScale = parametersOf(*data).scales[0];
+    const std::optional<IntegerWeights> fitted = fitSumsTo32Bits(
+        {*kernel.data, roles.channelAxis, given.scales}, *biasValues, dataScale, wanted.scales[0]);
+    if (!fitted) return std::nullopt;
+
     op.inputs[roles.data] = *data;
     op.inputs[roles.weights] = weights->second;
+    if (fitted->scales != given.scales) {
+      kernel.data = fitted->codes;
+      kernel.quantization->scales = fitted->scales;
+      op.inputs[roles.weights] = addTensor(subgraph_, kernel);
+    }
+    Quantization sums = {fitted->scales, given.zeroPoints};
+    for (float& scale : sums.scales) scale *= dataScale;
+    if (bias != kNoTensor) op.inputs[roles.bias] = addIntegerBias(bias, *biasValues, sums);
     return wanted;
   }
 
@@ -259,15 +270,11 @@ class IntegerRewriter {
   }
 
   /// The bias in the steps in which the kernel sums.
-  std::optional<TensorId> addIntegerBias(TensorId real, const Quantization& sums) {
-    const std::optional<std::vector<float>> values = constantValues(real);
-    if (!values) return std::nullopt;
+  TensorId addIntegerBias(TensorId real, const std::vector<float>& values,
+                          const Quantization& sums) {
     Floats steps;
-    for (float value : *values) {
-      steps.push_back(
-          std::nearbyint(double{value} / sums.scales[steps.size() % sums.scales.size()]));
-      if (!(std::abs(steps.back()) <= INT32_MAX)) return std::nullopt;
-    }
+    for (double value : values)
+      steps.push_back(std::nearbyint(value / sums.scales[steps.size() % sums.scales.size()]));
     const Ints shape = info(real).shape;
     return addTensor(subgraph_, {info(real).name, DType::I32, shape,
                                  Tensor::of(DType::I32, shape, steps), sums});
