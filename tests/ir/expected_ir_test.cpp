@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/ops/families.h"
 #include "core/quoting.h"
 #include "frontends/files.h"
 #include "reaxis/pass.h"
@@ -46,6 +47,32 @@ TEST_P(ExpectedIr, Matches) {
 
 INSTANTIATE_TEST_SUITE_P(, ExpectedIr, testing::ValuesIn(caseFiles()), caseName);
 
+TEST(ExpectedIrCases, MoveEveryOpThatHasAnAxisRule) {
+  std::set<std::string> moved;
+  for (const std::string& file : caseFiles()) {
+    if (!file.starts_with("ops/")) continue;
+    moved.merge(opsMovedByCase(std::string(mapFile(sourcePath("tests/ir") / file).text()), file));
+  }
+  for (const OpDef& def : builtinOps()) {
+    EXPECT_TRUE(!def.axes || moved.contains(def.name))
+        << def.name << " needs a case in tests/ir/ops in which its axis moves";
+  }
+}
+
+TEST(IrRunner, CountsAnOpAsMovedOnlyIfItsOwnAxisMoves) {
+  const auto moved = [](const std::string& layout, const std::string& axis) {
+    return opsMovedByCase("// passes: convert-layout{to=NHWC input-layout=x=" + layout +
+                              " output-layout=y=" + layout + "}\n" +
+                              "graph(%x: f32[2, 3, 4, 5]) { %y = flip(%x) {axes = [" + axis +
+                              "]} return %y }",
+                          "a.rx")
+        .contains("flip");
+  };
+  EXPECT_TRUE(moved("NHWC", "1"));
+  EXPECT_FALSE(moved("NHWC", "0"));
+  EXPECT_FALSE(moved("NCHW", "1"));
+}
+
 TEST(IrRunner, OffersNoWrongValuesForBlessing) {
   const auto dropLastNode = [](Graph& graph) {
     graph.body().results = graph[graph.body().nodes.back()].operands;
@@ -59,6 +86,38 @@ TEST(IrRunner, OffersNoWrongValuesForBlessing) {
                                         "wrong.rx");
   EXPECT_THAT(result.fault, HasSubstr("changed the values: output 0: 6 of 9 elements differ"));
   EXPECT_EQ(result.blessed, "");
+}
+
+/// The fault of a case whose pass gives the last node the graph's input for its first operand.
+std::string faultAfterBypass(const std::string& nodes) {
+  const auto bypass = [](Graph& graph) {
+    graph[graph.body().nodes.back()].operands[0] = graph.body().arguments[0];
+    return true;
+  };
+  [[maybe_unused]] static const bool kRegistered = [&] {
+    registerPass({.name = "bypass", .create = [=](const PassOptions&) {
+                    return Pass{"bypass", bypass};
+                  }});
+    return true;
+  }();
+  return runIrCase("// passes: bypass\ngraph(%x: f32[3, 3]) {" + nodes + " return %y }", "a.rx")
+      .fault;
+}
+
+TEST(IrRunner, SeesWhatAnOpWithoutEvaluationIsGiven) {
+  const std::string transposed = "%t = transpose(%x) {perm = [1, 0]}";
+  const std::string oneChanged =
+      "%c = constant f32[3, 3] [0, 0, 0, 0, 0, 0, 0, 0, 1] %t = add(%x, %c)";
+  for (const std::string reader :
+       {R"( %y = opaque(%t) : f32[2] from {kind = "A"})",
+        R"( %y = opaque(%t) : i64[?, 4] from {kind = "A"})",
+        R"( %y = opaque(%t) : f32[*] from {kind = "A"})",
+        R"ir( %y = custom(%t) {op = "a.B", rule = "(...) -> (...)"})ir",
+        R"ir( %y = custom(%t) {op = "a.B", rule = "(a, b) -> (a) where b: touched last"})ir"}) {
+    EXPECT_THAT(faultAfterBypass(transposed + reader), HasSubstr("changed the values")) << reader;
+    EXPECT_THAT(faultAfterBypass(oneChanged + reader), HasSubstr("changed the values")) << reader;
+    EXPECT_EQ(faultAfterBypass("%t = max(%x, %x)" + reader), "") << reader;
+  }
 }
 
 TEST(IrRunner, HoldsAnErrorToItsMessageAndLine) {

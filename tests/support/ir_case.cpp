@@ -1,14 +1,16 @@
 #include "tests/support/ir_case.h"
 
 #include <algorithm>
+#include <iterator>
 #include <sstream>
 
 #include "core/check.h"
-#include "core/op_hooks.h"
 #include "frontends/check_models.h"
 #include "passes/option_syntax.h"
 #include "reaxis/text.h"
+#include "tests/support/moved_ops.h"
 #include "tests/support/same_values.h"
+#include "tests/support/stand_ins.h"
 
 namespace reaxis {
 namespace {
@@ -29,6 +31,21 @@ SymbolSizes parseSizes(std::istream& words) {
   return sizes;
 }
 
+/// NAME... FROM -> TO
+void addPorts(std::istream& line, std::vector<ChangedPort>& ports) {
+  const Strings words(std::istream_iterator<std::string>(line), {});
+  check(words.size() >= 4 && words.end()[-2] == "->", "expected port: NAME... FROM -> TO");
+  for (size_t i = 0; i + 3 < words.size(); ++i) {
+    ChangedPort port;
+    port.name = words[i];
+    port.from = words.end()[-3];
+    port.to = words.back();
+    ports.push_back(port);
+    port.isInput = true;
+    ports.push_back(port);
+  }
+}
+
 Directives parseDirectives(const std::string& text) {
   Directives directives;
   std::istringstream lines(text);
@@ -41,13 +58,7 @@ Directives parseDirectives(const std::string& text) {
     std::string rest;
     words >> key >> std::ws;
     if (key == "sizes:") directives.sizes.push_back(parseSizes(words));
-    if (key == "port:") {
-      ChangedPort port;
-      words >> port.name >> port.from >> rest >> port.to;
-      directives.ports.push_back(port);
-      port.isInput = true;
-      directives.ports.push_back(port);
-    }
+    if (key == "port:") addPorts(words, directives.ports);
     std::getline(words, rest);
     if (key == "passes:") directives.passes.add(rest);
     if (key == "expected-error:") {
@@ -77,16 +88,13 @@ std::vector<NamedTensors> inputSets(const Graph& graph, const Directives& direct
 }
 
 void checkValues(const Graph& before, const Graph& after, const Directives& directives) {
-  bool evaluates = true;
-  before.forEachNode([&](NodeId id) { evaluates = evaluates && !isOpaque(*before[id].def); });
-  if (!evaluates) return;
   for (NamedTensors& inputs : inputSets(before, directives)) {
-    std::vector<Tensor> expected = evaluate(before, inputs);
+    std::vector<Tensor> expected = evaluateWithStandIns(before, inputs);
     for (auto& [name, data] : inputs) data = inChangedLayout(data, name, true, directives.ports);
     for (size_t i = 0; i < expected.size(); ++i) {
       expected[i] = inChangedLayout(expected[i], before.outputs[i].name, false, directives.ports);
     }
-    const std::string difference = valueDifference(expected, evaluate(after, inputs));
+    const std::string difference = valueDifference(expected, evaluateWithStandIns(after, inputs));
     check(difference.empty(), "the passes changed the values: {}\n{}", difference, dump(after));
   }
 }
@@ -147,6 +155,16 @@ IrCaseResult runIrCase(const std::string& text, const std::string& name) {
   } catch (const Error& error) {
     return {.fault = error.what()};
   }
+}
+
+std::set<std::string> opsMovedByCase(const std::string& text, const std::string& name) {
+  const std::string input = text.substr(0, text.find(kExpected));
+  const Directives directives = parseDirectives(input);
+  if (!directives.error.empty()) return {};
+  const Graph before = parseText(input, name);
+  Graph after = before;
+  directives.passes.run(after);
+  return movedOps(before, after);
 }
 
 }  // namespace reaxis

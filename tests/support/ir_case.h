@@ -9,6 +9,7 @@
 // docs/text-ir.md lists the other comments.
 #pragma once
 
+#include <set>
 #include <string>
 
 namespace reaxis {
@@ -21,5 +22,8 @@ struct IrCaseResult {
 };
 
 IrCaseResult runIrCase(const std::string& text, const std::string& name);
+
+/// See movedOps.
+std::set<std::string> opsMovedByCase(const std::string& text, const std::string& name);
 
 }  // namespace reaxis
