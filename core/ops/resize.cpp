@@ -192,8 +192,10 @@ class Coordinates {
 int64_t nearestTo(const Op& op, double source, int64_t extent) {
   const std::string& rounding = op.text("rounding");
   double whole = rounding == "floor" ? std::floor(source) : std::ceil(source);
-  if (rounding == "half_down") whole = std::ceil(source - 0.5);
-  if (rounding == "half_up") whole = std::floor(source + 0.5);
+  // As in ONNX Runtime, a position that rounding has put beside a half counts as the half.
+  constexpr double kHalf = 0.5 + 1e-6;
+  if (rounding == "half_down") whole = std::ceil(source - kHalf);
+  if (rounding == "half_up") whole = std::floor(source + kHalf);
   return static_cast<int64_t>(std::clamp(whole, 0.0, static_cast<double>(extent - 1)));
 }
 

@@ -70,6 +70,18 @@ TEST(Pad, GivesTheValueTheTypeOfTheTensor) {
   });
 }
 
+// In single precision 1 / (2 / 7) is just under 3.5, and 13 / (26 / 11) just over 5.5.
+TEST(Resize, RoundsAHalfAsItIsTold) {
+  expectResults({
+      {{R"(resize(%x) {sizes = [2], coordinates = "asymmetric", rounding = "half_up"})",
+        {"i8[7] [0, 1, 2, 3, 4, 5, 6]"}},
+       "i8[2] [0, 4]"},
+      {{R"(resize(%x) {sizes = [26], coordinates = "asymmetric", rounding = "half_down"})",
+        {"i8[11] [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10]"}},
+       "i8[26] [0,0,1,1,2,2,3,3,3,4,4,5,5,5,6,6,7,7,8,8,8,9,9,10,10,10]"},
+  });
+}
+
 TEST(Copies, FollowNumPy) {
   expectResults({
       {{"tile(%x) {repeats = [2]}", {kSquare}}, "i8[2, 4] [1,2,1,2, 3,4,3,4]"},
