@@ -19,7 +19,7 @@ TYPED_PYTHON = $(shell find .ci frontends tests examples -name '*.py' \
   -not -path 'tests/e2e/*' -not -path 'tests/package/*')
 
 .NOTPARALLEL:
-.PHONY: all configure programs demo test test-slow test-random test-report
+.PHONY: all configure programs demo test test-slow test-random test-differential test-report
 .PHONY: bench sanitize fuzz bless lint format clean help
 
 all: configure ## Build an optimized build/reaxis
@@ -52,6 +52,10 @@ test-slow: all $(VENV)/.installed ## Run the wide end-to-end tests
 
 test-random: programs ## Convert 100,000 random graphs
 	REAXIS_GRAPHS=100000 build/reaxis_tests --gtest_filter='ConvertLayoutProperty.*'
+
+# DIFFERENTIAL takes the flags of tests/e2e/differential, such as --seeds and --jobs.
+test-differential: all $(VENV)/.installed ## Judge 5,000 random ONNX graphs with the runtimes
+	PYTHONPATH=tests/e2e $(VENV)/python -m differential build/reaxis $(DIFFERENTIAL)
 
 test-report: all $(VENV)/.installed ## Test the HTML report in Chromium, and .dot files in Graphviz
 	@$(INSTALL) chromium chromium-driver graphviz

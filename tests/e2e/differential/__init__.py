@@ -1,0 +1,1 @@
+"""Random ONNX graphs, converted through chains of formats and judged by the runtimes."""
