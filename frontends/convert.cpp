@@ -154,6 +154,7 @@ ConvertSummary convertGraph(Graph& graph, const Format& format, const ConvertOpt
   const Movement before = measureMovement(graph, layout.assumedSizes);
   runPasses(graph, conversionPasses(format, layout, report), options);
   if (fixesExtents) declareStaticExtents(graph);
+  report->notes.insert(report->notes.end(), format.notes.begin(), format.notes.end());
   return {layout.to, before, measureMovement(graph, layout.assumedSizes), *report};
 }
 

@@ -47,7 +47,7 @@ void writeText(const Graph& graph, const fs::path& path, const SaveOptions& /*op
   writeFile(path, toText(graph));
 }
 
-Format onnxFormat(std::string dialect, const OnnxWriteOptions& options) {
+Format onnxFormat(std::string dialect, const OnnxWriteOptions& options, Strings notes = {}) {
   return {
       .extension = ".onnx",
       .dialect = std::move(dialect),
@@ -59,6 +59,7 @@ Format onnxFormat(std::string dialect, const OnnxWriteOptions& options) {
       .write = [options](const Graph& graph, const fs::path& path,
                          const SaveOptions&) { writeOnnx(graph, path, options); },
       .target = [options](const Graph& graph) { return onnxTarget(graph, options); },
+      .notes = std::move(notes),
   };
 }
 
@@ -77,7 +78,9 @@ void saveTflite(const Graph& graph, const fs::path& path, const SaveOptions& opt
 const std::vector<Format>& formats() {
   static const std::vector<Format> kFormats = {
       onnxFormat("", {}),
-      onnxFormat("onnxruntime", {.forOnnxRuntime = true}),
+      onnxFormat("onnxruntime", {.forOnnxRuntime = true},
+                 {"channels-last ops are written for ONNX Runtime's WebGPU provider; its CPU "
+                  "provider cannot load a file that has any"}),
       {.extension = ".rx", .ownLayout = "NCHW", .read = readText, .write = writeText},
       {.extension = ".dot", .write = saveDot},
       {.extension = ".tflite",

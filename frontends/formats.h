@@ -28,6 +28,8 @@ struct Format {
   std::vector<Pass> lowering;
   /// The values that `--weights` may have.
   Strings weightTypes;
+  /// What the summary of a conversion tells the user about such files.
+  Strings notes;
 
   std::string name() const { return extension.substr(1); }
   /// A picture has no layout of its own, and shows a graph of any dialect.

@@ -22,7 +22,8 @@ constexpr std::string_view kSparseInitializer = "onnx.sparse_initializer";
 
 /// The opset of a graph that did not come from ONNX, unless its ops need a newer one.
 constexpr int kDefaultOpset = 17;
-constexpr int kNewestKnownOpset = 26;
+/// Before raising it, compare each op's newer schemas with what its mapping takes it to mean.
+constexpr int kNewestKnownOpset = 29;
 
 /// The opset that the graph has to keep.
 std::optional<int> fixedOpset(const Graph& graph);

@@ -237,7 +237,7 @@ ValueIds ModelImporter::importUnderstood(const Site& site) {
   if (const Function* function = calledFunction(node)) return importCall(site, *function);
   declineUnless(node.overload.empty());
   if (!node.subgraphs.empty()) return importControlFlow(site);
-  if (node.domain == kRuntimeDomain) {
+  if (node.domain == kRuntimeDomain && !mappings().imports.contains(qualifiedKind(node))) {
     declineUnless(!site.inputs.empty() && site.inputs[0] != ValueId::None);
     const int rank = graph_[site.inputs[0]].type.rank();
     declineUnless(rank >= 3 && rank <= 5);

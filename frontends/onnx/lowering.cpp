@@ -8,6 +8,8 @@
 #include "frontends/onnx/custom_ops.h"
 #include "frontends/onnx/mapping.h"
 #include "frontends/onnx/omitted_ports.h"
+#include "frontends/onnx/rewrites/rewrites.h"
+#include "frontends/onnx/runtime_kernels.h"
 #include "passes/cleanup.h"
 
 namespace reaxis::onnx {
@@ -41,7 +43,7 @@ Lowering::Lowering(Graph& graph, Opset opset, const OnnxWriteOptions& options,
   }
 }
 
-std::vector<Function> Lowering::run() {
+std::vector<Function> Lowering::run(bool fromOnnx) {
   // Calls that no ONNX function stands behind are written as their bodies.
   const auto isForeign = [&](const Node& node) {
     return node.is("call") && graph_[node.regions[0]].origin.extra.empty();
@@ -49,19 +51,58 @@ std::vector<Function> Lowering::run() {
   bool anyForeign = false;
   graph_.forEachNode([&](NodeId id) { anyForeign = anyForeign || isForeign(graph_[id]); });
   if (anyForeign) inlineCalls(graph_, isForeign);
+  rewriteNodes(graph_, [&](Builder& builder, const Node& node) {
+    return withContext([&] { return describe(graph_, node); },
+                       [&] {
+                         Replacement values = padExplicitly(builder, node);
+                         if (!values) values = resizeInnermostAxes(builder, node);
+                         if (!values) values = transposeAroundIntegerProduct(builder, node);
+                         if (!values && !fromOnnx) values = spellIntegerOp(builder, node);
+                         return values;
+                       });
+  });
   rewriteNodes(graph_, [this](Builder& builder, const Node& node) {
     return withContext([&] { return describe(graph_, node); },
                        [&] { return lower(builder, node); });
   });
+  std::vector<Function> functions = defineFunctions();
+  if (!fromOnnx) castToKernels(functions);
+  return functions;
+}
+
+std::vector<Function> Lowering::defineFunctions() {
   const bool channelsLast = std::ranges::all_of(
       callees_, [](const Callee& callee) { return callee.form.isChannelsLast(); });
   const std::string_view domain = channelsLast ? kChannelsLastDomain : kOtherLayoutsDomain;
   std::vector<Function> functions;
-  for (const Callee& callee : callees_) {
-    functions.push_back(callee.form.define(callee.name, domain, opset_.version));
-    for (NodeId call : callee.calls) graph_[call].origin.domain = domain;
+  for (const auto& [form, calls] : callees_) {
+    std::string stem = form.suggestedName();
+    const auto takesMore = [&, inputs = form.inputs](const Callee& other) {
+      return other.form.inputs > inputs && other.form.suggestedName() == stem;
+    };
+    if (std::ranges::any_of(callees_, takesMore)) stem += fmt::format("_{}inputs", form.inputs);
+    std::string name = stem;
+    for (int number = 2; !takenNames_.insert(name).second; ++number)
+      name = fmt::format("{}_{}", stem, number);
+    functions.push_back(form.define(name, domain, opset_.version));
+    for (NodeId call : calls) {
+      graph_[call].origin.domain = domain;
+      graph_[call].origin.kind = name;
+    }
   }
   return functions;
+}
+
+void Lowering::castToKernels(const std::vector<Function>& functions) {
+  std::map<std::string, std::string> standardKinds;
+  for (size_t i = 0; i < functions.size(); ++i)
+    standardKinds[functions[i].name] = callees_[i].form.kind;
+  rewriteNodes(graph_, [&](Builder& builder, const Node& node) -> Replacement {
+    const Origin& origin = node.origin;
+    const bool isCall = isLayoutDomain(origin.domain);
+    if (!isOpaque(*node.def) || !(isCall || origin.domain.empty())) return std::nullopt;
+    return castToKernelTypes(builder, node, isCall ? standardKinds[origin.kind] : origin.kind);
+  });
 }
 
 Replacement Lowering::lower(Builder& builder, const Node& node) {
@@ -75,24 +116,19 @@ Replacement Lowering::lower(Builder& builder, const Node& node) {
   return spelling->second.write(out);
 }
 
+// Calls with different numbers of inputs share no function: inlined, the shorter one would end in
+// an empty input, on which ONNX Runtime's WebGPU provider crashes.
 void Lowering::callFunction(NodeId id, const PortLayouts& layouts) {
-  Node& node = graph_[id];
-  const LayoutFunction form{node.origin.kind, layouts, 0, node.results.size()};
+  const Node& node = graph_[id];
+  const LayoutFunction form{node.origin.kind, layouts, node.operands.size(), node.results.size()};
   auto callee = std::ranges::find_if(callees_, [&](const Callee& other) {
     return other.form.kind == form.kind && other.form.layouts == layouts &&
-           other.form.results == form.results;
+           other.form.inputs == form.inputs && other.form.results == form.results;
   });
-  if (callee == callees_.end()) {
-    std::string name = form.suggestedName();
-    for (int number = 2; !takenNames_.insert(name).second; ++number)
-      name = fmt::format("{}_{}", form.suggestedName(), number);
-    callee = callees_.insert(callee, {name, form});
-  }
-  callee->form.inputs = std::max(callee->form.inputs, node.operands.size());
+  if (callee == callees_.end()) callee = callees_.insert(callee, Callee{form});
   for (const auto& [name, value] : node.attributes)
     callee->form.attributes[name] = attributeTypeOf(value);
   callee->calls.push_back(id);
-  node.origin.kind = callee->name;
 }
 
 }  // namespace reaxis::onnx

@@ -31,8 +31,9 @@ class Lowering {
   Lowering(Graph& graph, Opset opset, const OnnxWriteOptions& options,
            const std::vector<Function>& kept);
 
-  /// Returns the functions that the graph now calls.
-  std::vector<Function> run();
+  /// Returns the functions that the graph now calls. A graph `fromOnnx` keeps its element types,
+  /// even those for which ONNX Runtime has no kernel.
+  std::vector<Function> run(bool fromOnnx);
 
   const Opset& opset() const { return opset_; }
   bool forOnnxRuntime() const { return options_.forOnnxRuntime; }
@@ -44,10 +45,13 @@ class Lowering {
 
  private:
   struct Callee {
-    std::string name;
     LayoutFunction form;
     std::vector<NodeId> calls;
   };
+
+  /// Names the functions, and points their calls at them.
+  std::vector<Function> defineFunctions();
+  void castToKernels(const std::vector<Function>& functions);
 
   Graph& graph_;
   Opset opset_;

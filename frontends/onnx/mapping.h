@@ -32,9 +32,9 @@ struct Spelling {
   Exporter write;
   /// Without it, every form of the op is free.
   Penalty penalty;
-  /// For an op with Layout attributes: whether ONNX Runtime's channels-last domain has it. Without
-  /// this it does not, and stays channels first for that target.
-  std::function<bool(const Op&)> inRuntimeDomain;
+  /// For an op with Layout attributes: the op type that it would have in ONNX Runtime's
+  /// channels-last domain. Unless that has a kernel, the op stays channels first for that target.
+  std::string runtimeKind;
 };
 
 struct Mappings {

@@ -2,9 +2,9 @@
 
 #include "core/check.h"
 #include "core/op_hooks.h"
-#include "core/permutation.h"
 #include "frontends/onnx/lowering.h"
 #include "frontends/onnx/mapping.h"
+#include "frontends/onnx/runtime_kernels.h"
 
 namespace reaxis::onnx {
 namespace {
@@ -17,14 +17,6 @@ Node opaqueNode(std::string_view kind, ValueIds operands, Attributes attributes)
           std::move(operands),
           std::move(attributes),
           {.domain = std::string(domain), .kind = std::string(kind.substr(colon + 1))}};
-}
-
-bool isInRuntimeDomain(std::string_view kind, const PortLayouts& layouts, int rank) {
-  static const Strings kKinds = {"AveragePool",   "BatchNormalization",    "Conv",
-                                 "ConvTranspose", "DepthToSpace",          "GlobalAveragePool",
-                                 "GlobalMaxPool", "InstanceNormalization", "MaxPool"};
-  return contains(kKinds, kind) && rank >= 3 && rank <= 5 &&
-         layouts == PortLayouts::channelsLast(rank);
 }
 
 }  // namespace
@@ -95,8 +87,10 @@ ValueIds NodeExport::emitSpatial(std::string_view kind, ValueIds operands, Attri
                                  const PortLayouts& layouts, const std::vector<Type>& results) {
   if (layouts == PortLayouts{})
     return emit(kind, std::move(operands), std::move(attributes), results);
-  const int rank = builder_.type(operands.at(0)).rank();
-  if (lowering_.forOnnxRuntime() && !isInRuntimeDomain(kind, layouts, rank)) {
+  const Type data = builder_.type(operands.at(0));
+  if (lowering_.forOnnxRuntime() &&
+      !(hasChannelsLastKernel(kind, data.dtype, opset()) && data.rank() <= 5 &&
+        layouts == PortLayouts::channelsLast(data.rank()))) {
     return emitBetweenTransposes(kind, std::move(operands), std::move(attributes), layouts,
                                  results.empty() ? op_.results : results);
   }

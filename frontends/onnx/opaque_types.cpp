@@ -64,7 +64,7 @@ const std::map<std::string, Rule>& rules() {
     };
     add("Bernoulli Dropout EyeLike RandomNormalLike RandomUniformLike ReverseSequence Trilu "
         "BatchNormalization InstanceNormalization LayerNormalization GroupNormalization Softmax "
-        "LogSoftmax Hardmax CumSum Clip ScatterND ScatterElements",
+        "Expm1 Log1p LogSoftmax Hardmax CumSum Clip ScatterND ScatterElements",
         sameShape);
     add("AveragePool CenterCropPad Concat Conv ConvTranspose DFT DeformConv LpPool MaxPool "
         "MaxRoiPool MaxUnpool Pad Resize Slice Upsample",
@@ -94,7 +94,10 @@ const std::map<std::string, Rule>& rules() {
       return Types{withDType(in[0], dtypeAttribute(node, "to", DType::Unknown))};
     });
     add("STFT", [](const NodeForm&, const Types& in) { return Types{ofRank(in[0].dtype, 4)}; });
-    add("Gemm", [](const NodeForm&, const Types& in) { return Types{ofRank(in[0].dtype, 2)}; });
+    add("Gemm", [](const NodeForm&, const Types& in) {
+      // From opset 29 on, the first operand may have any rank.
+      return Types{withUnknownExtents(in[0])};
+    });
     return rules;
   }();
   return kRules;

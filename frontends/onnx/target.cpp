@@ -6,6 +6,7 @@
 #include "frontends/onnx/envelope.h"
 #include "frontends/onnx/mapping.h"
 #include "frontends/onnx/onnx.h"
+#include "frontends/onnx/runtime_kernels.h"
 
 namespace reaxis {
 namespace onnx {
@@ -36,7 +37,8 @@ class OnnxTarget : public Target {
     check(data.isChannelsFirst() || data.name() == "NHWC",
           "expected NCHW or NHWC for ONNX Runtime, found {}", wanted.data);
     const Spelling* spelling = spellingOf(op);
-    if (spelling == nullptr || !spelling->inRuntimeDomain || !spelling->inRuntimeDomain(op))
+    if (spelling == nullptr || op.results.size() > 1 ||
+        !hasChannelsLastKernel(spelling->runtimeKind, op.type(0).dtype, opset_))
       return {"NCHW"};
     const AttributeDef* kernel = op.def->findAttribute("kernel_layout");
     return {wanted.data, kernel == nullptr ? "" : kernel->leadingAxes + "HW"};

@@ -20,7 +20,7 @@ constexpr int64_t kIrVersionWithFunctions = 8;
 /// The IR version of the release that brought the opset, and at least one with functions.
 int64_t irVersionFor(int opset) {
   if (opset <= 22) return std::max<int64_t>(kIrVersionWithFunctions, (opset - 1) / 2);
-  return std::min(opset, 25) - 12;
+  return opset >= 28 ? 14 : std::min(opset, 25) - 12;
 }
 
 int firstOpsetToTry(const Graph& graph) {
@@ -115,7 +115,7 @@ Model exportModel(Graph graph, const Opset& opset, const OnnxWriteOptions& optio
   std::vector<bool> wasOpaque(graph.nodeCount());
   graph.forEachNode([&](NodeId id) { wasOpaque[indexOf(id)] = isOpaque(*graph[id].def); });
   dropLayoutFunctions(graph, model.functions);
-  for (Function& function : Lowering(graph, opset, options, model.functions).run())
+  for (Function& function : Lowering(graph, opset, options, model.functions).run(fromOnnx))
     model.functions.push_back(std::move(function));
   spellViews(graph, opset);
   model.graph = emitGraph(graph, fromOnnx ? &model.graph : nullptr, wasOpaque);

@@ -57,8 +57,8 @@ ValueIds exportConv(NodeExport& out) {
 void addConvMappings(Mappings& table) {
   table.imports["Conv"] = importConv;
   table.imports["ConvTranspose"] = importConvTranspose;
-  table.exports["conv"] = table.exports["conv_transpose"] = {
-      .write = exportConv, .inRuntimeDomain = [](const Op&) { return true; }};
+  table.exports["conv"] = {.write = exportConv, .runtimeKind = "Conv"};
+  table.exports["conv_transpose"] = {.write = exportConv, .runtimeKind = "ConvTranspose"};
 }
 
 }  // namespace reaxis::onnx

@@ -1,4 +1,6 @@
 // Element-wise ops, most of which differ from the IR's only in their names.
+#include <algorithm>
+
 #include "core/check.h"
 #include "frontends/onnx/ops/spelling.h"
 
@@ -102,17 +104,27 @@ void addLogic(Mappings& table, const char* op, const std::string& kind) {
   };
 }
 
+constexpr int kShiftsSigned = 28;
+constexpr int kModFloorsFloats = 28;
+
 ValueIds importBitShift(NodeImport& in) {
   const std::string direction = in.text("direction");
   declineUnless(direction == "LEFT" || direction == "RIGHT");
+  if (direction == "RIGHT" && in.opset() >= kShiftsSigned && !isUnsigned(in.dtype(0))) {
+    // Beyond these amounts ONNX keeps the sign, and the IR gives 0.
+    const Tensor* amounts = in.constant(1);
+    declineUnless(amounts != nullptr &&
+                  std::ranges::all_of(amounts->values<int64_t>(),
+                                      [](int64_t amount) { return amount >= 0 && amount < 64; }));
+  }
   return in.addAll(direction == "LEFT" ? "shift_left" : "shift_right", in.inputs());
 }
 
 ValueIds exportBitShift(NodeExport& out) {
   out.requireOpset(11);
   const DType dtype = out.op().results[0].dtype;
-  check(isUnsigned(dtype) || dtype == DType::Unknown,
-        "ONNX shifts only unsigned integers, found {}", dtype);
+  check(isUnsigned(dtype) || dtype == DType::Unknown || out.opset() >= kShiftsSigned,
+        "ONNX shifts only unsigned integers before opset {}, found {}", kShiftsSigned, dtype);
   return out.emit("BitShift", out.operands(),
                   {{"direction", out.op().is("shift_left") ? "LEFT" : "RIGHT"}});
 }
@@ -120,8 +132,9 @@ ValueIds exportBitShift(NodeExport& out) {
 ValueIds exportMod(NodeExport& out) {
   out.requireOpset(10);
   if (out.op().is("fmod")) return out.emit("Mod", out.operands(), {{"fmod", 1}});
-  if (!isFloat(out.op().results[0].dtype)) return out.emit("Mod", out.operands());
-  // Floats have only the remainder with the dividend's sign.
+  if (!isFloat(out.op().results[0].dtype) || out.opset() >= kModFloorsFloats)
+    return out.emit("Mod", out.operands());
+  // In older opsets, floats have only the remainder with the dividend's sign.
   const ValueId divisor = out.operand(1);
   const ValueId rest = out.add("fmod", out.operands());
   const ValueId signs = out.add("mul", {out.add("sign", {rest}), out.add("sign", {divisor})});
@@ -183,6 +196,7 @@ ValueIds importCast(NodeImport& in) {
   const std::optional<DType> to = in.kind() == "Cast" ? in.elementType("to") : in.dtype(1);
   check(to.has_value(), "missing attribute 'to'");
   declineUnless(*to != DType::String);
+  declineUnknownTypes(in);
   return in.addAll("cast", {in.input(0)}, {{"to", *to}, {"saturate", in.flag("saturate", true)}});
 }
 

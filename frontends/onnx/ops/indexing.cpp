@@ -55,7 +55,9 @@ ValueIds importIndexedRows(NodeImport& in) {
 ValueIds exportIndexedRows(NodeExport& out) {
   out.requireOpset(11);
   ValueIds operands = out.operands();
-  operands[1] = asInt64(out, 1);
+  constexpr int kTakesInt32 = 29;
+  if (out.opset() < kTakesInt32 || out.op().type(1).dtype != DType::I32)
+    operands[1] = asInt64(out, 1);
   if (out.op().is("scatter_nd")) return out.emit("ScatterND", operands, exportReduction(out));
   if (!out.op().attributes.has("batch_axes")) return out.emit("GatherND", operands);
   out.requireOpset(12);
@@ -114,8 +116,15 @@ ValueIds exportOneHot(NodeExport& out) {
   out.requireOpset(9);
   Dims shape = out.op().shape(0);
   shape.erase(shape.begin() + out.op().axis());
-  return out.emit("OneHot", {reshapedAtSource(out, 0, shape), out.operand(1), out.operand(2)},
-                  {{"axis", out.op().axis()}});
+  ValueIds operands = {reshapedAtSource(out, 0, shape), out.operand(1), out.operand(2)};
+  // ONNX Runtime has a kernel for most types of values only with these.
+  if (out.sourceKind() != "OneHot") {
+    operands[0] = out.op().type(0).dtype == DType::I64
+                      ? operands[0]
+                      : out.builder().reshape(asInt64(out, 0), shape);
+    operands[1] = asInt64(out, 1);
+  }
+  return out.emit("OneHot", operands, {{"axis", out.op().axis()}});
 }
 
 ValueIds importCompress(NodeImport& in) {
@@ -174,7 +183,13 @@ ValueIds exportEye(NodeExport& out) {
   const Type& type = out.op().results[0];
   const ValueId like =
       out.emitHelper("ConstantOfShape", {out.list(type.shape)}, {}, {DType::F32, type.shape});
-  return out.emit("EyeLike", {like}, {{"dtype", type.dtype}, {"k", out.op().integer("diagonal")}});
+  // ONNX Runtime has EyeLike only for the wider types.
+  const DType dtype =
+      bitWidth(type.dtype) < 32 || type.dtype == DType::U32 ? DType::F32 : type.dtype;
+  const ValueIds eye =
+      out.emit("EyeLike", {like}, {{"dtype", dtype}, {"k", out.op().integer("diagonal")}},
+               {{dtype, type.shape}});
+  return dtype == type.dtype ? eye : ValueIds{out.add("cast", eye, {{"to", type.dtype}})};
 }
 
 ValueIds exportRange(NodeExport& out) {

@@ -23,15 +23,25 @@ ValueIds importMatMul(NodeImport& in) {
   return {in.reshape(product, shape)};
 }
 
+constexpr int kGemmHasAnyRank = 29;
+
 ValueIds importGemm(NodeImport& in) {
-  in.assumeRank(kA, 2);
+  if (in.opset() < kGemmHasAnyRank) in.assumeRank(kA, 2);
   in.assumeRank(kB, 2);
-  declineUnless(in.rank(kA) == 2 && in.rank(kB) == 2);
-  return in.addAll("matmul", in.inputs(),
-                   {{"transpose_a", in.flag("transA", false)},
-                    {"transpose_b", in.flag("transB", false)},
-                    {"alpha", in.real("alpha", 1)},
-                    {"beta", in.real("beta", 1)}});
+  declineUnless(in.rank(kB) == 2 && in.rank(kA) > 0 &&
+                (in.rank(kA) == 2 || in.opset() >= kGemmHasAnyRank));
+  const bool isVector = in.rank(kA) == 1;
+  // As in BLAS, C is not read if beta is 0, so a NaN there does not reach the result.
+  const bool readsBias = in.real("beta", 1) != 0;
+  const ValueId result =
+      in.add("matmul",
+             {isVector ? in.reshape(in.input(kA), {1, in.shape(kA)[0]}) : in.input(kA),
+              in.input(kB), readsBias ? in.optionalInput(kBias) : ValueId::None},
+             {{"transpose_a", in.flag("transA", false) && !isVector},
+              {"transpose_b", in.flag("transB", false)},
+              {"alpha", in.real("alpha", 1)},
+              {"beta", readsBias ? in.real("beta", 1) : 1}});
+  return {isVector ? in.reshape(result, {in.builder().type(result).shape[1]}) : result};
 }
 
 /// An operand of a product whose result is not transposed.

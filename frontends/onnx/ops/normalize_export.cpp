@@ -5,6 +5,7 @@
 #include "core/permutation.h"
 #include "core/strided.h"
 #include "frontends/onnx/ops/axis_runs.h"
+#include "frontends/onnx/runtime_kernels.h"
 
 namespace reaxis::onnx {
 namespace {
@@ -271,8 +272,10 @@ std::optional<double> normPenalty(const Op& proposed, const Op& current,
     const bool isBlocked = target.dataLayout.ends_with('c');
     return !present || (isBlocked && proposed.is("batch_norm")) ? std::optional(1.0) : std::nullopt;
   }
-  const bool isWanted = target.dataLayout.ends_with('C') &&
-                        !(target.forOnnxRuntime && form->kind == "GroupNormalization");
+  const bool isWanted =
+      target.dataLayout.ends_with('C') &&
+      (!target.forOnnxRuntime ||
+       hasChannelsLastKernel(form->kind, proposed.type(kData).dtype, target.opset));
   if (isWanted) return 0;
   // A function that was read from a file can still be run, but any other way is better.
   constexpr double kLastResort = 100;

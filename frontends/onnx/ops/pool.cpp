@@ -155,17 +155,15 @@ ValueIds exportLrn(NodeExport& out) {
   return out.emitSpatial("LRN", out.operands(), attributes);
 }
 
-bool hasOneResult(const Op& op) { return op.results.size() == 1; }
-
 }  // namespace
 
 void addPoolMappings(Mappings& table) {
   table.imports["MaxPool"] = importMaxPool;
-  table.exports["max_pool"] = {.write = exportMaxPool, .inRuntimeDomain = hasOneResult};
+  table.exports["max_pool"] = {.write = exportMaxPool, .runtimeKind = "MaxPool"};
   table.imports["AveragePool"] = [](NodeImport& in) {
     return importPool(in, "average_pool", {{"count_pads", in.flag("count_include_pad", false)}});
   };
-  table.exports["average_pool"] = {.write = exportAveragePool, .inRuntimeDomain = hasOneResult};
+  table.exports["average_pool"] = {.write = exportAveragePool, .runtimeKind = "AveragePool"};
   table.imports["LpPool"] = [](NodeImport& in) {
     return importPool(in, "lp_pool", {{"p", in.integer("p", 2)}});
   };
@@ -173,7 +171,7 @@ void addPoolMappings(Mappings& table) {
   table.imports["MaxUnpool"] = importMaxUnpool;
   table.exports["max_unpool"] = {exportMaxUnpool};
   table.exports["adaptive_average_pool"] = {.write = exportAdaptivePool,
-                                            .inRuntimeDomain = hasOneResult};
+                                            .runtimeKind = "AveragePool"};
   table.imports["LRN"] = importLrn;
   table.exports["lrn"] = {exportLrn};
 }

@@ -10,6 +10,7 @@ constexpr int kPerAxisOpset = 13;
 constexpr int kBlockedOpset = 21;
 
 ValueIds importQuantization(NodeImport& in) {
+  declineUnknownTypes(in);
   const bool quantizes = in.kind() == "QuantizeLinear";
   const int64_t axis = in.integer("axis", 1);
   const int64_t block = in.integer("block_size", 0);
@@ -105,7 +106,8 @@ ValueIds exportQuantization(NodeExport& out) {
   const DType to = op.results[0].dtype;
   out.requireOpset(opsetOfCodes(quantizes ? to : op.type(kData).dtype));
   Attributes attributes = givenAttributes(op, {{"saturate", "saturate"}});
-  if (!attributes.empty()) out.requireOpset(19);
+  const DType scale = op.type(kScale).dtype;
+  if (!attributes.empty() || scale == DType::F16 || scale == DType::BF16) out.requireOpset(19);
   if (quantizes ? !op.has(kZeroPoint) && to != DType::U8 : to != op.type(kScale).dtype) {
     out.requireOpset(quantizes ? kBlockedOpset : 23);
     attributes.set("output_dtype", to);

@@ -1,7 +1,10 @@
 // Resize in all its versions, and Upsample before it.
 #include "core/ops/resize.h"
 
+#include "core/check.h"
 #include "core/permutation.h"
+#include "frontends/onnx/layout_function.h"
+#include "frontends/onnx/ops/resize_axes.h"
 #include "frontends/onnx/ops/spelling.h"
 
 namespace reaxis::onnx {
@@ -49,7 +52,25 @@ std::optional<std::string> oldRounding(const Floats& scales) {
   return std::nullopt;
 }
 
-ValueIds importOldResize(NodeImport& in) {
+/// With `channelsLast` the operand is, while the lists and `axes` still count channels first.
+ValueIds addResize(NodeImport& in, const ValueIds& operands, Attributes attributes,
+                   bool channelsLast) {
+  if (!channelsLast) return in.addAll("resize", operands, attributes);
+  Ints toLast = countUp(0, in.rank(0));
+  std::rotate(toLast.begin() + 1, toLast.begin() + 2, toLast.end());
+  if (const Attribute* scales = attributes.find("scales")) {
+    declineUnless(scales->getIf<Floats>() != nullptr &&
+                  scales->get<Floats>().size() == toLast.size());
+    attributes.set("scales", permuted(scales->get<Floats>(), toLast));
+  } else {
+    Ints axes = in.ints("axes").value_or(countUp(0, in.rank(0)));
+    for (int64_t& axis : axes) axis = inverted(toLast)[normalizedAxis(axis, in.rank(0))];
+    attributes.set("axes", axes);
+  }
+  return in.addAll("resize", operands, attributes);
+}
+
+ValueIds importOldResize(NodeImport& in, bool channelsLast) {
   Attributes attributes = {{"mode", importWord(in, "mode", modes())},
                            {"coordinates", "asymmetric"},
                            {"rounding", "floor"}};
@@ -62,11 +83,12 @@ ValueIds importOldResize(NodeImport& in) {
     declineUnless(rounding.has_value());
     attributes.set("rounding", *rounding);
   }
-  return in.addAll("resize", in.inputs(), attributes);
+  return addResize(in, in.inputs(), attributes, channelsLast);
 }
 
-ValueIds importResize(NodeImport& in) {
-  if (in.opset() < kResizeHasModes) return importOldResize(in);
+ValueIds importResize(NodeImport& in, bool channelsLast) {
+  if (in.kind() == "Upsample") declineUnless(in.opset() < kResizeExists);
+  if (in.opset() < kResizeHasModes) return importOldResize(in, channelsLast);
   Attributes attributes = givenAttributes(in, plainAttributes());
   const std::string mapping = importWord(in, "coordinate_transformation_mode", coordinates());
   attributes.set("coordinates", mapping);
@@ -87,15 +109,18 @@ ValueIds importResize(NodeImport& in) {
   declineUnless((scales == ValueId::None) != (sizes == ValueId::None));
   if (!axes)
     in.assumeRank(0, static_cast<int>(in.shape(sizes == ValueId::None ? 2 : 3)[0].value()));
-  return in.addAll("resize",
-                   {in.input(0), scales, sizes, mapping == "crop" ? list(1) : ValueId::None},
-                   attributes);
+  // The order of run-time lists for every axis is taken for the order of axes that runs.
+  if (axes && std::ssize(*axes) == in.rank(0) && *axes != countUp(0, in.rank(0)))
+    declineUnless(in.text("mode", "nearest") == "nearest" || in.known(3) ||
+                  in.constant(2) != nullptr);
+  return addResize(in, {in.input(0), scales, sizes, mapping == "crop" ? list(1) : ValueId::None},
+                   attributes, channelsLast);
 }
 
 /// The lists of a Resize. They cover every axis in order, unless the op needs ONNX's `axes`.
 class ResizeLists {
  public:
-  explicit ResizeLists(NodeExport& out) : out_(out), op_(out.op()), axes_(countUp(0, op_.rank(0))) {
+  ResizeLists(NodeExport& out, const Op& op) : out_(out), op_(op), axes_(countUp(0, op_.rank(0))) {
     if (op_.attributes.has("axes") && op_.ints("axes").size() < axes_.size()) {
       axes_ = op_.ints("axes");
     } else if (op_.attributes.has("aspect") && !op_.has(kResizeSizes)) {
@@ -157,25 +182,32 @@ bool hasOldSpelling(const Op& op) {
          (op.text("mode") == "nearest" && oldRounding(op.floats("scales")) == op.text("rounding"));
 }
 
-ValueIds exportOldResize(NodeExport& out, ResizeLists& lists) {
-  const Op& op = out.op();
+ValueIds exportOldResize(NodeExport& out, const Op& op, const PortLayouts& layouts) {
+  ResizeLists lists(out, op);
   Attributes attributes = {{"mode", op.text("mode")}};
   if (std::ranges::min(op.floats("scales")) < 1) out.requireOpset(kResizeExists);
   if (out.opset() < 9 && !op.has(kResizeScales)) {
     attributes.set("scales", op.floats("scales"));
-    return out.emit("Upsample", {out.operand(0)}, attributes);
+    return out.emitSpatial("Upsample", {out.operand(0)}, attributes, layouts);
   }
   out.requireOpset(9);
-  return out.emit(out.opset() < kResizeExists ? "Upsample" : "Resize",
-                  {out.operand(0), lists.scales()}, attributes);
+  return out.emitSpatial(out.opset() < kResizeExists ? "Upsample" : "Resize",
+                         {out.operand(0), lists.scales()}, attributes, layouts);
 }
 
 ValueIds exportResize(NodeExport& out) {
-  const Op& op = out.op();
-  ResizeLists lists(out);
+  Op op = out.op();
+  PortLayouts layouts;
+  if (isChannelsLastInterpolation(op)) {
+    const Ints toFirst = {0, 3, 1, 2};
+    layouts = PortLayouts::channelsLast(4);
+    op.attributes = resizeAttributesFor(op, toFirst);
+    op.operands[0].type.shape = permuted(op.shape(0), toFirst);
+  }
+  ResizeLists lists(out, op);
   if (!lists.coversAll() || op.attributes.has("aspect") || op.flag("antialias"))
     out.requireOpset(kResizeHasAxes);
-  if (out.opset() < kResizeHasModes && hasOldSpelling(op)) return exportOldResize(out, lists);
+  if (out.opset() < kResizeHasModes && hasOldSpelling(op)) return exportOldResize(out, op, layouts);
   out.requireOpset(op.text("coordinates") == "half_pixel_symmetric" ? 19 : kResizeHasModes);
 
   Attributes attributes = givenAttributes(op, plainAttributes());
@@ -190,7 +222,7 @@ ValueIds exportResize(NodeExport& out) {
                        op.text("coordinates") == "crop" ? lists.roi() : lists.omitted(),
                        hasSizes(op) ? lists.omitted() : lists.scales()};
   if (hasSizes(op)) operands.push_back(lists.sizes());
-  return out.emit("Resize", operands, attributes);
+  return out.emitSpatial("Resize", operands, attributes, layouts);
 }
 
 /// A fixed size for a dynamic batch axis only looks like a resize: the source could not run if it
@@ -201,37 +233,50 @@ bool keepsBatchAxis(const Op& proposed, const Op& current) {
          proposed.results[0].shape[0] == current.results[0].shape[0];
 }
 
-// ONNX Runtime interpolates only over the innermost two axes of four, or three of five. Plain
-// linear interpolation may also be channels last, but rounds integers differently there, and
-// nearest neighbours may lie along any axes. Both are slower than their channels-first forms.
+// Nearest neighbours off the innermost axes are slower than their channels-first form, and integers
+// round differently when they are interpolated channels last.
 std::optional<double> resizePenalty(const Op& proposed, const Op& current,
                                     const TargetFacts& target) {
   const int rank = proposed.rank(0);
-  Ints axes = resizedAxes(proposed);
-  if (keepsBatchAxis(proposed, current)) std::erase(axes, 0);
-  const auto within = [&](int first, int last) {
-    return axes.empty() || (axes.front() >= first && axes.back() <= last);
-  };
-  if (rank == current.rank(0) && proposed.attributes == current.attributes) return 0;
+  const bool isCall = isChannelsLastInterpolation(proposed) && !wantsChannelsFirst(target) &&
+                      !target.forOnnxRuntime && proposed.text("mode") == "linear";
+  // The exporter can put transposes around any resize, but the solver places them better.
+  constexpr double kHiddenTransposes = 100;
+  if (rank == current.rank(0) && proposed.attributes == current.attributes)
+    return isPlainResize(proposed) || isCall ? 0 : kHiddenTransposes;
   const std::string& mode = proposed.text("mode");
   if (mode != "nearest" && !isFloat(proposed.type(0).dtype)) return std::nullopt;
+  Ints axes = resizedAxes(proposed);
+  if (keepsBatchAxis(proposed, current)) std::erase(axes, 0);
+  if (isCall && !contains(axes, 0)) return 0;
+  if (!isPlainResize(proposed)) return std::nullopt;
   const bool plain = mode != "cubic" && !proposed.flag("antialias");
   const bool volume = plain && rank == 5 && current.rank(0) == 5;
-  if ((rank == 4 || volume) && within(2, rank - 1)) return 0;
-  if (!plain || wantsChannelsFirst(target)) return std::nullopt;
-  const bool runs =
-      mode == "nearest" ? rank <= std::max(current.rank(0), 5) : rank == 4 && within(1, 2);
+  const bool innermost =
+      axes.empty() || axes.front() >= 2 || (mode != "nearest" && hidesItsAxes(proposed));
+  if ((rank == 4 || volume) && innermost) return 0;
+  const bool runs = mode == "nearest" && plain && !wantsChannelsFirst(target) &&
+                    rank <= std::max(current.rank(0), 5);
   return runs ? std::optional(0.0) : std::nullopt;
+}
+
+/// ONNX Runtime's layout transformer permutes constant scales and sizes along with the data, which
+/// leaves a standard Resize. It passes over `roi`, `axes` and run-time lists.
+ValueIds importRuntimeResize(NodeImport& in) {
+  declineUnless(in.opset() >= kResizeHasModes && in.attribute("axes") == nullptr &&
+                in.text("coordinate_transformation_mode", "") != "tf_crop_and_resize");
+  for (int list : {2, 3}) declineUnless(!in.has(list) || in.constant(list) != nullptr);
+  return importResize(in, false);
 }
 
 }  // namespace
 
 void addResizeMappings(Mappings& table) {
-  table.imports["Resize"] = importResize;
-  table.imports["Upsample"] = [](NodeImport& in) {
-    declineUnless(in.opset() < kResizeExists);
-    return importOldResize(in);
-  };
+  for (const char* kind : {"Resize", "Upsample"}) {
+    table.imports[kind] = [](NodeImport& in) { return importResize(in, false); };
+    table.channelsLastImports[kind] = [](NodeImport& in) { return importResize(in, true); };
+  }
+  table.imports[fmt::format("{}:Resize", kRuntimeDomain)] = importRuntimeResize;
   table.exports["resize"] = {exportResize, resizePenalty};
 }
 

@@ -1,5 +1,4 @@
 // Spatial ops other than the plain convolutions and pools.
-#include "core/check.h"
 #include "core/permutation.h"
 #include "frontends/onnx/ops/spelling.h"
 #include "frontends/onnx/ops/window.h"
@@ -20,12 +19,16 @@ ValueIds exportDepthToSpace(NodeExport& out) {
                          givenAttributes(out.op(), {{"blocksize", "block"}, {"mode", "mode"}}));
 }
 
-// ONNX has only the DCR order, from which CRD is a shuffle of the channels.
+constexpr int kSpaceToDepthHasMode = 28;
+
+// Older opsets have only the DCR order, from which CRD is a shuffle of the channels.
 ValueIds exportSpaceToDepth(NodeExport& out) {
   const Op& op = out.op();
   const int64_t block = op.integer("block");
-  if (op.text("mode") == "DCR")
-    return out.emitSpatial("SpaceToDepth", out.operands(), {{"blocksize", block}});
+  if (op.text("mode") == "DCR" || out.opset() >= kSpaceToDepthHasMode) {
+    return out.emitSpatial("SpaceToDepth", out.operands(),
+                           givenAttributes(op, {{"blocksize", "block"}, {"mode", "mode"}}));
+  }
   const ValueId stacked =
       out.add("space_to_depth", out.operands(), {{"layout", op.text("layout")}, {"block", block}});
   const auto axis = static_cast<int64_t>(op.text("layout").find('C'));
@@ -107,7 +110,6 @@ ValueIds importDeformConv(NodeImport& in) {
 
 ValueIds exportDeformConv(NodeExport& out) {
   out.requireOpset(19);
-  check(!out.op().attributes.has("padding"), "ONNX's DeformConv has no automatic padding");
   Attributes attributes = exportConvAttributes(out.op(), 1);
   attributes.set("offset_group", out.op().integer("offset_groups"));
   return out.emitSpatial("DeformConv", out.operands(), attributes);
@@ -133,8 +135,7 @@ ValueIds importCenterCropPad(NodeImport& in) {
 
 void addSpatialMappings(Mappings& table) {
   table.imports["DepthToSpace"] = table.imports["SpaceToDepth"] = importBlocks;
-  table.exports["depth_to_space"] = {.write = exportDepthToSpace,
-                                     .inRuntimeDomain = [](const Op&) { return true; }};
+  table.exports["depth_to_space"] = {.write = exportDepthToSpace, .runtimeKind = "DepthToSpace"};
   table.exports["space_to_depth"] = {exportSpaceToDepth};
   table.imports["GridSample"] = importGridSample;
   table.exports["grid_sample"] = {exportGridSample};

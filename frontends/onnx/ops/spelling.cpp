@@ -46,6 +46,12 @@ std::string exportWord(std::string_view word, const Names& words) {
   return found->first;
 }
 
+void declineUnknownTypes(const NodeImport& in) {
+  constexpr int kHasSixBitFloats = 28;
+  for (int i = 0; i < in.inputCount() && in.opset() >= kHasSixBitFloats; ++i)
+    declineUnless(!in.has(i) || in.type(i).dtype != DType::Unknown);
+}
+
 ValueId asInt64(NodeExport& out, int operand) {
   const Operand& facts = out.op().operands[operand];
   if (facts.type.dtype == DType::I64 || facts.type.dtype == DType::Unknown)

@@ -23,6 +23,10 @@ std::string importWord(NodeImport& in, std::string_view attribute, const Names& 
 /// ONNX's first word for one of the IR's.
 std::string exportWord(std::string_view word, const Names& words);
 
+/// For the ops that take 6-bit floats from opset 28 on. Reaxis has no such type, and Transpose
+/// takes none, so an input whose type is not known has to keep its layout.
+void declineUnknownTypes(const NodeImport& in);
+
 ValueId asInt64(NodeExport& out, int operand);
 /// An operand in another shape. This undoes a reshape that an import added, rather than repeat it.
 ValueId reshapedAtSource(NodeExport& out, int operand, const Dims& shape);

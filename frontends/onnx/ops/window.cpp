@@ -36,6 +36,19 @@ Attributes exportWindow(const Op& op) {
   return attributes;
 }
 
+std::vector<WindowAxis> slidingAxes(const Op& op) {
+  const Op plain = asChannelsFirst(op);
+  const AttributeDef* kernel = op.def->findAttribute("kernel_layout");
+  if (kernel == nullptr) return windowAxes(plain, plain.dims("window"));
+  const Dims& shape = plain.shape(kernel->operands.at(0));
+  return windowAxes(plain, {shape.begin() + 2, shape.end()});
+}
+
+Dim mostLeftOver(const WindowAxis& axis) {
+  const Dim lastStride = axis.input - (axis.output - 1) * axis.stride;
+  return (lastStride.isStatic() ? lastStride : axis.stride) - axis.span();
+}
+
 Attributes importConvAttributes(NodeImport& in, int kernel) {
   const std::optional<Ints> window = in.ints("kernel_shape");
   if (window && window->size() <= 3) in.assumeRank(kernel, static_cast<int>(window->size()) + 2);
@@ -46,6 +59,13 @@ Attributes importConvAttributes(NodeImport& in, int kernel) {
   check(!window || std::ranges::equal(actual, toDims(*window), std::not_fn(provedDifferent)),
         "expected the kernel_shape {}, found {}", actual, window.value_or(Ints{}));
   Attributes attributes = importWindow(in);
+  if (attributes.has("padding") && in.kind() != "ConvTranspose") {
+    // With this many inputs left over, ONNX Runtime moves the windows and other runtimes do not.
+    constexpr int64_t kMovesWindows = 3;
+    for (const WindowAxis& axis :
+         windowAxes({&opNamed("conv"), attributes, {{in.type(0)}}}, actual))
+      declineUnless(!provedAtMost(kMovesWindows, mostLeftOver(axis)));
+  }
   in.copy("group", attributes, "groups");
   return attributes;
 }

@@ -1,6 +1,7 @@
 // The attributes of a sliding window, which convolutions and pools share.
 #pragma once
 
+#include "core/ops/window.h"
 #include "frontends/onnx/mapping.h"
 
 namespace reaxis::onnx {
@@ -9,6 +10,12 @@ namespace reaxis::onnx {
 Attributes importWindow(NodeImport& in);
 /// The reverse, for those that the op sets.
 Attributes exportWindow(const Op& op);
+
+/// The spatial axes of a convolution or a pool in any layout.
+std::vector<WindowAxis> slidingAxes(const Op& op);
+/// With automatic padding, the most inputs that may lie behind the last window; negative if there
+/// is always padding. ONNX Runtime takes them for negative padding, which its pools refuse.
+Dim mostLeftOver(const WindowAxis& axis);
 
 /// For Conv and its relatives, whose kernel is input `kernel`: the window, `group` and
 /// `kernel_shape`. The import gives a rank to data or a kernel that lacks one.
