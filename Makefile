@@ -108,3 +108,4 @@ help: ## List the targets
 
 include frontends/package/packages.mk
 include tests/bench/other-tools.mk
+include tests/judge/webgpu.mk
