@@ -1,4 +1,4 @@
-"""The node tests of the onnx package: each either matches in LiteRT or is refused with a reason."""
+"""The node tests of the onnx package: each matches in LiteRT, unless it is listed as refused."""
 
 import re
 
@@ -8,8 +8,42 @@ import pytest
 from score import run_onnx
 from test_node_tests import BY_OP_TYPE, NAMES, assert_matches, frozen, load
 
-# `make test` takes the first test of each op type, and `make test-slow` all of them.
-FIRSTS = [names[0] for names in BY_OP_TYPE.values()]
+# Op types of which no test is written.
+REFUSED_OP_TYPES = """
+    AffineGrid Attention Bernoulli BitShift BitwiseAnd BitwiseOr BlackmanWindow Col2Im CumProd DFT
+    DeformConv Det GRU GridSample HammingWindow HannWindow ImageDecoder LSTM Loop MelWeightMatrix
+    NegativeLogLikelihoodLoss NonMaxSuppression OptionalGetElement OptionalHasElement RNN
+    RegexFullMatch RoiAlign RotaryEmbedding STFT SequenceInsert SequenceMap SoftmaxCrossEntropyLoss
+    SplitToSequence StringConcat StringNormalizer StringSplit TensorScatter TfIdfVectorizer Unique
+"""
+REFUSED_TESTS = re.compile(
+    r"""
+    # Types that TFLite lacks, or cannot compute with.
+      cast(like)?_.*(FLOAT8|FLOAT4|INT4|INT2|BFLOAT16).*
+    | (de)?quantizelinear_(e4m3fn.*|e5m2|float4e2m1|u?int[24])
+    | (add|sub|mul|div|mod|min|max|top_k|equal|(less|greater)(_equal)?)_uint64(_expanded)?
+    | bitwise_xor_ui64_.* | div_uint32 | pow_types_int32_float32 | (min|max|mod_mixed_sign)_float64
+    | cumsum_(1d|1d_exclusive|1d_reverse.*|2d_axis_.|2d_negative_axis) | reduce_log_sum_exp_.*keep.*
+    | einsum_(batch_diagonal|batch_matmul|inner_prod|sum|transpose)
+    | equal_string.* | identity_(opt|sequence) | if_(opt|seq) | sequence_map_.*
+    # Training, and other domains.
+    | adagrad.* | adam.* | .*momentum.* | batchnorm_.*_training_mode | training_dropout.*
+    | dropout_default_mask.* | bernoulli_.*expanded | sce_.*_expanded | ai_onnx_ml_.*
+    # Forms of ops that are otherwise written.
+    | bitcast_(?!int64).* | maxpool_with_argmax_.* | maxunpool_export_with_output_shape
+    | resize_.*_nearest_not_(larger|smaller) | scan_sum
+    | scatter_elements_with_reduction_(min|max) | scatternd_(min|max|multiply)
+    """,
+    re.VERBOSE,
+)
+REFUSED = {name for op_type in REFUSED_OP_TYPES.split() for name in BY_OP_TYPE[op_type]}
+REFUSED |= set(filter(REFUSED_TESTS.fullmatch, NAMES))
+# `make test` takes one test of each op type that is written, and `make test-slow` all the others.
+QUICK = {
+    op_type: min(set(names) - REFUSED)
+    for op_type, names in BY_OP_TYPE.items()
+    if op_type not in REFUSED_OP_TYPES.split()
+}
 # Without XNNPACK, ADD clamps the infinite mask that these put out to the largest float.
 NEEDS_XNNPACK = re.compile(r"attention_.*_qk_matmul_bias_.d_mask_causal_expanded")
 
@@ -31,8 +65,8 @@ def expected_outputs(name):
     return case.outputs
 
 
-def converts(name, folder):
-    """Whether the test as it is, or else with its parameters as constants, is written."""
+def refusal(name, folder):
+    """None if the test as it is, or else with its parameters as constants, is written and right."""
     for case in filter(None, (load(name), frozen(name))):
         path, done = litert.try_convert(case.model, folder)
         if done.returncode == 0:
@@ -40,32 +74,30 @@ def converts(name, folder):
                 found = litert.run(path, case.inputs, resolver)
                 actual = [found[value.name] for value in case.model.graph.output]
                 assert_matches(actual, expected_outputs(name)[: len(actual)])
-            return True
+            return None
         assert done.returncode == 1, done.stderr
-        assert re.search(r"as TFLite:\n  .+: .+", done.stderr), done.stderr
-    return False
+    return done.stderr
 
 
-@pytest.mark.parametrize("name", FIRSTS)
-def test_matches_or_is_refused(name, tmp_path):
-    converts(name, tmp_path)
+def test_the_list_leaves_as_many_as_the_manual_says():
+    assert (len(QUICK), len(NAMES) - len(REFUSED)) == (147, 1066)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[] if name in QUICK.values() else [pytest.mark.slow])
+        for name in NAMES
+        if name not in REFUSED
+    ],
+)
+def test_matches(name, tmp_path):
+    assert refusal(name, tmp_path) is None
 
 
 @pytest.mark.slow
-def test_none_is_wrong_and_most_op_types_convert(tmp_path):
-    written, wrong = set(), {}
-    for name in NAMES:
-        try:
-            if converts(name, tmp_path):
-                written.add(name)
-        except (AssertionError, RuntimeError, ValueError) as error:
-            wrong[name] = " ".join(str(error).split())[:300]
-    missing = sorted(op_type for op_type, names in BY_OP_TYPE.items() if written.isdisjoint(names))
-    print(
-        f"{len(written)} of {len(NAMES)} tests;",
-        len(BY_OP_TYPE) - len(missing),
-        "op types; not:",
-        *missing,
-    )
-    assert wrong == {}
-    assert len(BY_OP_TYPE) - len(missing) >= 110
+@pytest.mark.parametrize("name", sorted(REFUSED))
+def test_is_refused_with_a_reason(name, tmp_path):
+    reason = refusal(name, tmp_path)
+    assert reason is not None, "it is written now, so take it off the list"
+    assert re.search(r"as TFLite:\n  .+: .+", reason), reason
