@@ -40,6 +40,7 @@ struct ImportState {
   std::map<ValueId, Batched> batched;
   /// See WhileImport. By operator, the inputs and axes whose extents change.
   std::map<const Operator*, std::set<std::pair<int, int>>> changingExtents;
+  int64_t foldedBytes = 0;
 };
 
 /// Adds the operators of a subgraph to a region, and gives the values of its outputs.

@@ -125,7 +125,14 @@ ValueIds OperatorImport::addAll(std::string_view op, ValueIds operands, Attribut
   const ValueIds results =
       builder().insert({&opNamed(op), std::move(operands), std::move(attributes)}, declared);
   check(!results.empty(), "expected a result of {}, found none", op);
-  return foldNode(builder(), graph()[graph()[results[0]].producer], kGrowthLimit).value_or(results);
+  // Nothing is released while a file is read, so past this, large results wait for fold-constants.
+  constexpr int64_t kMaxFoldedBytes = 32 << 20;
+  const Type& type = builder().type(results[0]);
+  const int64_t count = type.isStatic() ? product(type.shape).value() : 0;
+  if (count > kGrowthLimit && state_.foldedBytes > kMaxFoldedBytes) return results;
+  const auto folded = foldNode(builder(), graph()[graph()[results[0]].producer], kGrowthLimit);
+  if (folded) state_.foldedBytes += count * byteWidth(type.dtype);
+  return folded.value_or(results);
 }
 
 ValueId OperatorImport::cast(ValueId x, DType to) {
