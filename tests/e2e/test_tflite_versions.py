@@ -76,11 +76,11 @@ def test_tensorflow_gives_the_same(tmp_path):
         path, done = litert.try_convert(saved(model, tmp_path), tmp_path)
         if done.returncode == 0:
             path.rename(ours / f"{name}.tflite")
-    for number, entry in enumerate(QUANTIZED):
-        if all(
-            getattr(operand, "dtype", "") not in ("uint8", "int16") for operand in entry.values[1]
-        ):
-            source = one_operator(*entry.values).save(tmp_path)
+    for number, (code, inputs, options) in enumerate(entry.values for entry in QUANTIZED):
+        # The others are kept as they are, with the source's versions.
+        types = {getattr(operand, "dtype", "") for operand in inputs}
+        if code not in ("BATCH_MATMUL", "CAST") and types.isdisjoint({"uint8", "int16"}):
+            source = one_operator(code, inputs, options).save(tmp_path)
             converted(source, ".tflite").rename(ours / f"quantized{number}.tflite")
     for path in ours.iterdir():
         model = unpack(path)

@@ -44,7 +44,15 @@ ValueIds readFloorDiv(In& in) {
   const ValueId a = in.input(0);
   const ValueId b = in.input(1);
   if (isFloat(in.dtype(a))) return in.addAll("floor", {in.add("div", {a, b})});
-  return in.addAll("div", {in.add("sub", {a, in.add("mod", {a, b})}), b});
+  const ValueId rest = in.add("mod", {a, b});
+  // Shape inference follows this form, but other numbers than extents may overflow in it.
+  const std::optional<Dims>& extents = in.graph()[a].contents;
+  if (extents && allKnown(*extents) && !allStatic(*extents))
+    return in.addAll("div", {in.add("sub", {a, rest}), b});
+  const ValueId truncated = in.add("div", {a, b});
+  const ValueId isFloor =
+      in.add("equal", {in.add("sub", {a, in.add("mul", {truncated, b})}), rest});
+  return in.addAll("sub", {truncated, in.cast(in.add("not", {isFloor}), in.dtype(a))});
 }
 
 ValueIds readAtan2(In& in) {
@@ -142,9 +150,11 @@ void addElementwiseReaders(Readers& readers) {
       {"SQUARE", {readSquare}},
       {"SQUARED_DIFFERENCE", {readSquaredDifference}},
       {"NOT_EQUAL", {readNotEqual}},
-      {"FLOOR_DIV", {readFloorDiv}},
+      {"NEG", {twin("neg").read, Codes::Raw}},
+      {"FLOOR_DIV", {readFloorDiv, Codes::Raw}},
+      {"FLOOR_MOD", {twin("mod").read, Codes::Raw}},
       {"ADD_N", twin("add")},
-      {"BITWISE_XOR", oneWay(twin("xor").read)},
+      {"BITWISE_XOR", oneWay(twin("xor").read, Codes::Raw)},
       {"ATAN2", oneWay(readAtan2)},
       {"SELECT", {readSelect, Codes::Copied}},
       {"SELECT_V2", {twin("where").read, Codes::Copied}},

@@ -1,6 +1,7 @@
 // Walks a subgraph. A quantized operator becomes a float op between dequantize and quantize, and an
 // operator without a reader becomes an opaque op.
 #include "core/bounds.h"
+#include "frontends/tflite/import/kernel_types.h"
 #include "frontends/tflite/import/operator_import.h"
 #include "frontends/tflite/interface.h"
 #include "frontends/tflite/kept.h"
@@ -92,7 +93,8 @@ class SubgraphImport {
       spend(state_, workIn(state_.model.subgraphs[number]));
     const Reader* reader = findReader(op);
     if (reader == nullptr || !isExpressible(op) ||
-        (state_.forTflite && (reader->isOneWay || !keepsItsKernel(op)))) {
+        !kernelAgreesWithReader(subgraph_, op, reader->codes) ||
+        (state_.forTflite && (reader->isOneWay || !keepsItsKernel(op) || !hasWritableTypes(op)))) {
       return keep(op);
     }
     try {
@@ -107,6 +109,15 @@ class SubgraphImport {
     return !hasOtherTypes && !hasEffects(state_.model, subgraph_, op) &&
            std::ranges::all_of(op.inputs, [&](TensorId id) {
              return id == kNoTensor || state_.graph[values_.stored(id)].type.ranked;
+           });
+  }
+
+  /// The exporter widens a type that an operator lacks, and has nothing wider than these.
+  bool hasWritableTypes(const Operator& op) const {
+    static const Strings kOfAnyType = {"CAST",    "DENSIFY", "EXPAND_DIMS", "IF",   "RANK",
+                                       "RESHAPE", "SHAPE",   "SQUEEZE",     "WHILE"};
+    return contains(kOfAnyType, op.code) || !anyTensor(op, [&](TensorId id) {
+             return info(id).dtype == DType::F64 || info(id).dtype == DType::U64;
            });
   }
 

@@ -279,6 +279,9 @@ ValueIds readResizeBilinear(In& in) {
 // pick the other, the pixels are gathered.
 ValueIds readResizeNearest(In& in) {
   constexpr int64_t kLongestAxis = 1 << 16;
+  // The exporter resizes integers as float32.
+  const DType dtype = in.dtype(in.input(0));
+  declineUnless(!in.state().forTflite || isFloat(dtype) || bitWidth(dtype) <= 16);
   const Grid grid = gridOf(in);
   const ValueId y = resized(in, grid, "nearest");
   const Node* resize = in.graph().producer(y, "resize");
