@@ -67,6 +67,7 @@ bench: all build/venv-peers/.installed build/venv-onnx2tf/.installed ## Print th
 	$(VENV)/python tests/bench/run.py --peers-python build/venv-peers/bin/python \
 	  --onnx2tf-python build/venv-onnx2tf/bin/python $(BENCH)
 	$(VENV)/python tests/bench/scaling.py build/reaxis
+	$(VENV)/python tests/bench/tangles.py build/reaxis
 	build/reaxis_bench
 
 sanitize: ## Run the C++ tests under AddressSanitizer and UBSan

@@ -66,6 +66,25 @@ ValueId emitStep(Builder& builder, ValueId value, const Layout& step, const Dims
   return builder.transpose(builder.reshape(value, lowest.shape), lowest.perm);
 }
 
+/// The price of bringing row-major data into `layout`.
+StepsPrice priceOf(Context& context, LayoutId layout, DType dtype) {
+  const auto [entry, isNew] = context.prices[dtype].try_emplace(layout);
+  StepsPrice& price = entry->second;
+  if (!isNew) return price;
+  std::vector<Layout> steps;
+  addSteps(context.table[layout], context.target.maxTransposeRank(), steps);
+  for (const Layout& step : steps) {
+    const auto [shape, perm] = step.reordering();
+    const Op transpose{&opNamed("transpose"),
+                       {{"perm", perm}},
+                       {{{dtype, shape}}},
+                       {{dtype, permuted(shape, perm)}}};
+    ++price.count;
+    price.penalty += context.target.penalty(transpose, transpose, context.dataLayout).value_or(0);
+  }
+  return price;
+}
+
 }  // namespace
 
 std::vector<Layout> conversionSteps(LayoutTable& table, LayoutId from, LayoutId to, int maxRank) {
@@ -80,19 +99,13 @@ std::vector<Layout> conversionSteps(LayoutTable& table, LayoutId from, LayoutId 
 }
 
 StepsPrice priceSteps(Context& context, LayoutId from, LayoutId to, DType dtype) {
-  StepsPrice price;
-  if (from == to) return price;
-  for (const Layout& step :
-       conversionSteps(context.table, from, to, context.target.maxTransposeRank())) {
-    const auto [shape, perm] = step.reordering();
-    const Op transpose{&opNamed("transpose"),
-                       {{"perm", perm}},
-                       {{{dtype, shape}}},
-                       {{dtype, permuted(shape, perm)}}};
-    ++price.count;
-    price.penalty += context.target.penalty(transpose, transpose, context.dataLayout).value_or(0);
-  }
-  return price;
+  if (from == to) return {};
+  if (const std::optional<LayoutId> direct = context.table.between(from, to))
+    return priceOf(context, *direct, dtype);
+  const StepsPrice back =
+      priceOf(context, context.table.intern(context.table[from].inverse()), dtype);
+  const StepsPrice forth = priceOf(context, to, dtype);
+  return {back.count + forth.count, back.penalty + forth.penalty};
 }
 
 ValueId emitConversion(Builder& builder, ValueId value, const std::vector<Layout>& steps,

@@ -12,11 +12,6 @@ namespace reaxis::layout {
 /// several where the two layouts do not cut each other evenly, or past the rank limit.
 std::vector<Layout> conversionSteps(LayoutTable& table, LayoutId from, LayoutId to, int maxRank);
 
-/// The transposes of one conversion, and the sum of the target's penalties for them.
-struct StepsPrice {
-  int count = 0;
-  double penalty = 0;
-};
 StepsPrice priceSteps(Context& context, LayoutId from, LayoutId to, DType dtype);
 
 /// Adds the steps with as few reshapes as it can, and gives the result this shape.

@@ -17,7 +17,16 @@ namespace {
 /// Each round lowers the cost, so this only guards against a target whose prices keep shifting.
 constexpr int kMaxRounds = 16;
 
-/// A rewrite can bring new candidates into reach, so it takes rounds. Returns whether any ran.
+/// Whether a conversion has worked so much that it should start nothing that it can do without.
+bool isExhausted(const Graph& graph, const Context& context) {
+  constexpr int kFullPlans = 3;
+  size_t nodes = 0;
+  graph.forEachNode([&](NodeId /*id*/) { ++nodes; });
+  return context.work >= kFullPlans * planAllowance(nodes);
+}
+
+/// A rewrite can bring new candidates into reach, so it takes rounds. The first gives a valid
+/// graph. Returns whether any changed it.
 bool convertInRounds(Graph& graph, Context& context, std::vector<PortChange> portChanges,
                      LayoutReport& report) {
   Menus menus(context);
@@ -34,6 +43,7 @@ bool convertInRounds(Graph& graph, Context& context, std::vector<PortChange> por
     if (!plan.improves()) break;
     removeDeadNodes(graph);
     changed = true;
+    if (isExhausted(graph, context)) break;
   }
   return changed;
 }
@@ -124,6 +134,7 @@ Outcome convertWithCalls(Graph& graph, Context& context) {
   if (!source || !tryKeeping({}, bytesOf(graph) - 1)) return outcome;
   Strings kept;
   for (size_t i = 0; i < std::min(functions.size(), kMaxTrials) && functions.size() > 1; ++i) {
+    if (isExhausted(graph, context)) break;
     kept.push_back(functions[i]);
     if (!tryKeeping(kept, bytesOf(graph))) kept.pop_back();
   }

@@ -159,6 +159,9 @@ Diagnosis diagnose(const Graph& graph, LayoutOptions options) {
   const solver::Cost gap =
       plan.currentCost().value_or(plan.solution().cost) - plan.solution().lowerBound;
   diagnosis.gapBytes = std::max<solver::Cost>(gap, 0) / kCostPerByte;
+  constexpr int kCheapPlansPerAllowance = 3;
+  diagnosis.isCostly =
+      context.work > planAllowance(plan.sites().all.size()) / kCheapPlansPerAllowance;
   return diagnosis;
 }
 

@@ -33,6 +33,9 @@ struct Diagnosis {
   int64_t candidates = 0;
   /// The most that another choice among the candidates could save.
   int64_t gapBytes = 0;
+  /// Whether planning took so much of its budget that the graph should not be converted again just
+  /// to try other options.
+  bool isCostly = false;
 };
 
 /// `graph` has been converted with `options`.

@@ -9,10 +9,17 @@
 #include "core/arrangement.h"
 #include "passes/layout/layout_table.h"
 #include "passes/layout/movement.h"
+#include "passes/solver/budget.h"
 
 namespace reaxis::layout {
 
-/// What stays the same while a graph is converted.
+/// The transposes of one conversion, and the sum of the target's penalties for them.
+struct StepsPrice {
+  int count = 0;
+  double penalty = 0;
+};
+
+/// What all rounds of converting a graph share.
 struct Context {
   /// `options` must have a target.
   Context(const Graph& graph, const LayoutOptions& options)
@@ -27,6 +34,10 @@ struct Context {
   std::string dataLayout;
   NominalSizes sizes;
   LayoutTable table;
+  /// What priceSteps() has found, by type and then by the layout that a conversion applies.
+  std::map<DType, std::unordered_map<LayoutId, StepsPrice>> prices;
+  /// The work of all plans so far.
+  solver::Steps work = 0;
 };
 
 struct Option {

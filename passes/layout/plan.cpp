@@ -17,6 +17,10 @@ constexpr double kBytesPerOp = 4;
 /// to it, for the runtime to fuse.
 constexpr Cost kBreaksFusion = 16;
 
+solver::Steps candidateAllowance(size_t sites) {
+  return 150'000'000 + 90'000 * static_cast<solver::Steps>(sites);
+}
+
 // The cap keeps sums over any graph below solver::kInfinite.
 Cost costOfBytes(double bytes) { return std::llround(std::min(bytes * kCostPerByte, 0x1p46)); }
 
@@ -72,7 +76,7 @@ class Pricer {
         return std::nullopt;
       const View& view = buffers_[node.results[0]];
       const LayoutId from = buffers_[node.operands[0]].layout;
-      cost = solver::plus(cost, conversionCost(view.root, from, view.layout, region));
+      cost = solver::plus(cost, conversionCost(rateOf(view.root, region), from, view.layout));
     }
     return cost;
   }
@@ -84,15 +88,26 @@ class Pricer {
            candidate.option->changes;
   }
 
-  Cost conversionCost(ValueId root, LayoutId from, LayoutId to, RegionId region) {
-    if (from == to) return 0;
+  /// What all conversions of one buffer in one region have in common.
+  struct Rate {
+    DType dtype;
+    double bytes;
+    double runs;
+    Cost perTranspose;
+  };
+
+  Rate rateOf(ValueId root, RegionId region) const {
     const NodeId writer = graph_[root].producer;
     const bool followsSpatialOp = writer != NodeId::None && isSpatial(*graph_[writer].def);
     const double bytes = context_.sizes.bytes(graph_[root].type);
-    const StepsPrice& steps = stepsBetween(from, to, graph_[root].type.dtype);
-    return steps.count * (costOfBytes((bytes + kBytesPerOp) * buffers_[region].runs) +
-                          (followsSpatialOp ? kBreaksFusion : 0)) +
-           costOfBytes(steps.penalty * bytes * buffers_[region].runs);
+    const double runs = buffers_[region].runs;
+    return {graph_[root].type.dtype, bytes, runs,
+            costOfBytes((bytes + kBytesPerOp) * runs) + (followsSpatialOp ? kBreaksFusion : 0)};
+  }
+
+  Cost conversionCost(const Rate& rate, LayoutId from, LayoutId to) {
+    const StepsPrice steps = priceSteps(context_, from, to, rate.dtype);
+    return steps.count * rate.perTranspose + costOfBytes(steps.penalty * rate.bytes * rate.runs);
   }
 
   /// Renumbers the buffer's layouts from 0.
@@ -106,26 +121,21 @@ class Pricer {
       }
     };
     renumber(buffer.writer);
+    buffer.conversions.resize(layouts.size());
     std::ranges::for_each(buffer.readers, renumber);
 
     // A conversion is hoisted out of loops, so it runs as often as the writer.
-    for (LayoutId from : layouts) {
-      std::vector<Cost>& row = buffer.conversions.emplace_back();
-      for (LayoutId to : layouts)
-        row.push_back(conversionCost(root, from, to, buffers_[root].region));
+    const Rate rate = rateOf(root, buffers_[root].region);
+    for (size_t written = 0; written < buffer.conversions.size(); ++written) {
+      std::vector<Cost>& row = buffer.conversions[written];
+      row.reserve(layouts.size());
+      for (LayoutId to : layouts) row.push_back(conversionCost(rate, layouts[written], to));
     }
-  }
-
-  const StepsPrice& stepsBetween(LayoutId from, LayoutId to, DType dtype) {
-    const auto [entry, isNew] = steps_.try_emplace({from, to, dtype});
-    if (isNew) entry->second = priceSteps(context_, from, to, dtype);
-    return entry->second;
   }
 
   const Graph& graph_;
   Context& context_;
   const Buffers& buffers_;
-  std::map<std::tuple<LayoutId, LayoutId, DType>, StepsPrice> steps_;
 };
 
 }  // namespace
@@ -139,10 +149,28 @@ Plan::Plan(const Graph& graph, Context& context, Menus& menus,
     buffers_.emplace(graph, context.table, context.sizes, keptTransposes_);
     sites_ = findSites(graph, context, menus, *buffers_, portChanges, keptTransposes_);
   }
-  spreadCandidates(sites_, graph, *buffers_, context.table);
+  solver::Budget forCandidates(candidateAllowance(sites_.all.size()));
+  spreadCandidates(sites_, graph, *buffers_, context.table, forCandidates);
+  lacksCandidates_ = forCandidates.left() == 0;
+
   Pricer pricer(graph, context, *buffers_);
-  solution_ = solver::solve(pricer.problemOf(sites_));
+  solver::Problem problem = pricer.problemOf(sites_);
+  solver::Budget forSolving(solver::allowanceFor(problem.variableCount()));
+  solution_ = solver::solve(std::move(problem), forSolving);
   currentCost_ = pricer.currentCost(sites_);
+  context.work += forCandidates.spent() + forSolving.spent();
+}
+
+bool Plan::improves() const {
+  // Another try at an inexact search often finds a little, so without a margin the rounds would go
+  // on, and a second conversion would change the graph again.
+  constexpr Cost kDoubtPerMargin = 16;
+  const Cost doubt = solution_.cost - (lacksCandidates_ ? 0 : solution_.lowerBound);
+  return !currentCost_ || solution_.cost + doubt / kDoubtPerMargin < *currentCost_;
+}
+
+solver::Steps planAllowance(size_t sites) {
+  return candidateAllowance(sites) + solver::allowanceFor(static_cast<int>(sites));
 }
 
 }  // namespace reaxis::layout

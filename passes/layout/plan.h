@@ -11,6 +11,9 @@ namespace reaxis::layout {
 /// The solver's unit. A byte outweighs the breaking of many ties.
 constexpr solver::Cost kCostPerByte = 1024;
 
+/// The most work that one plan takes, apart from passes that are linear in the size of the graph.
+solver::Steps planAllowance(size_t sites);
+
 class Plan {
  public:
   Plan(const Graph& graph, Context& context, Menus& menus,
@@ -26,8 +29,12 @@ class Plan {
 
   /// Nothing if the graph may not stay as it is.
   const std::optional<solver::Cost>& currentCost() const { return currentCost_; }
-  /// Whether the graph as it stands costs more, or misses a pin or a limit of the target.
-  bool improves() const { return !currentCost_ || solution_.cost < *currentCost_; }
+  /// Whether the graph as it stands misses a pin or a limit of the target, or costs more. Where the
+  /// budget left the best cost in doubt, it must cost clearly more.
+  bool improves() const;
+
+  /// Whether some sites went without candidates that a larger budget would have found.
+  bool lacksCandidates() const { return lacksCandidates_; }
 
  private:
   std::set<NodeId> keptTransposes_;
@@ -35,6 +42,7 @@ class Plan {
   Sites sites_;
   solver::Solution solution_;
   std::optional<solver::Cost> currentCost_;
+  bool lacksCandidates_ = false;
 };
 
 }  // namespace reaxis::layout

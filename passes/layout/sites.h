@@ -7,6 +7,7 @@
 #include "passes/layout/buffers.h"
 #include "passes/layout/menu.h"
 #include "passes/layout/ports.h"
+#include "passes/solver/budget.h"
 
 namespace reaxis::layout {
 
@@ -49,8 +50,11 @@ struct Sites {
 Sites findSites(const Graph& graph, Context& context, Menus& menus, const Buffers& buffers,
                 const std::vector<PortChange>& portChanges, std::set<NodeId>& obstacles);
 
-/// Offers each layout that a buffer may be in to all sites that use it, until nothing is new.
-void spreadCandidates(Sites& sites, const Graph& graph, const Buffers& buffers, LayoutTable& table);
+/// Offers each layout that a buffer may be in to all sites that use it, until nothing is new. The
+/// budget also pays for pricing the candidates. Once it is spent, only sites with very few get
+/// more.
+void spreadCandidates(Sites& sites, const Graph& graph, const Buffers& buffers, LayoutTable& table,
+                      solver::Budget& budget);
 
 /// The candidate for an option, if each of its layouts is one of the buffer behind the use.
 std::optional<Candidate> candidateFor(const Site& site, const Option* option,

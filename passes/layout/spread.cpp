@@ -1,5 +1,8 @@
 // Breadth first, so that when a site is full it holds the layouts that arose nearest to it.
 #include <deque>
+#include <set>
+#include <tuple>
+#include <unordered_set>
 
 #include "core/permutation.h"
 #include "passes/layout/sites.h"
@@ -8,13 +11,57 @@ namespace reaxis::layout {
 namespace {
 
 constexpr size_t kMaxCandidates = 24;
+constexpr size_t kMaxCandidatesPastBudget = 4;
 constexpr size_t kMaxLayoutsPerBuffer = 48;
 constexpr size_t kWideOp = 16;
 
+/// Charges for the work that candidates cause, here and when they are priced. What earlier rounds
+/// have cached is charged again, so that the candidates depend on the graph alone.
+class Meter {
+ public:
+  Meter(LayoutTable& table, solver::Budget& budget) : table_(table), budget_(budget) {}
+
+  bool isSpent() const { return budget_.left() == 0; }
+
+  void chargeOffer(const Site& site, int port, LayoutId layout) {
+    budget_.spend(kOffer);
+    if (offers_.emplace(site.menu, port, layout).second)
+      budget_.spend(kArrangedPort * std::ssize(site.uses));
+  }
+
+  void chargeConversion(LayoutId from, LayoutId to) {
+    if (isSpent()) return;
+    budget_.spend(kKnownConversion);
+    if (!conversions_.insert(static_cast<uint64_t>(from) << 32 | static_cast<uint64_t>(to)).second)
+      return;
+    budget_.spend(kComposition);
+    const std::optional<LayoutId> direct = table_.between(from, to);
+    if (!direct || transposes_.insert(*direct).second) budget_.spend(kPricedTranspose);
+  }
+
+ private:
+  static constexpr solver::Steps kOffer = 300;
+  static constexpr solver::Steps kArrangedPort = 6000;
+  static constexpr solver::Steps kKnownConversion = 50;
+  static constexpr solver::Steps kComposition = 3000;
+  static constexpr solver::Steps kPricedTranspose = 10000;
+
+  LayoutTable& table_;
+  solver::Budget& budget_;
+  std::set<std::tuple<const Menu*, int, LayoutId>> offers_;
+  std::unordered_set<uint64_t> conversions_;
+  std::unordered_set<LayoutId> transposes_;
+};
+
 class Spreader {
  public:
-  Spreader(Sites& sites, const Graph& graph, const Buffers& buffers, LayoutTable& table)
-      : sites_(sites.all), buffers_(buffers), table_(table), states_(graph.valueCount()) {}
+  Spreader(Sites& sites, const Graph& graph, const Buffers& buffers, LayoutTable& table,
+           solver::Budget& budget)
+      : sites_(sites.all),
+        buffers_(buffers),
+        table_(table),
+        meter_(table, budget),
+        states_(graph.valueCount()) {}
 
   void run() {
     for (Site& site : sites_) {
@@ -34,7 +81,9 @@ class Spreader {
  private:
   struct BufferState {
     std::vector<std::pair<Site*, int>> users;
+    /// All that some candidate has; the first kMaxLayoutsPerBuffer are offered to the users.
     std::vector<LayoutId> layouts;
+    std::vector<LayoutId> written;
   };
 
   /// A constant takes any layout for free, so it has none to suggest.
@@ -47,22 +96,31 @@ class Spreader {
   void announce(const Site& site, const Candidate& candidate) {
     for (size_t i = 0; i < site.uses.size(); ++i) {
       BufferState* state = stateOf(site.uses[i]);
-      if (state == nullptr || contains(state->layouts, candidate.layouts[i]) ||
-          state->layouts.size() == kMaxLayoutsPerBuffer)
-        continue;
-      state->layouts.push_back(candidate.layouts[i]);
-      news_.emplace_back(state, candidate.layouts[i]);
+      if (state == nullptr) continue;
+      const LayoutId layout = candidate.layouts[i];
+      if (!contains(state->layouts, layout)) {
+        for (LayoutId from : state->written) meter_.chargeConversion(from, layout);
+        state->layouts.push_back(layout);
+        if (state->layouts.size() <= kMaxLayoutsPerBuffer) news_.emplace_back(state, layout);
+      }
+      if (i >= site.reads && !contains(state->written, layout)) {
+        for (LayoutId to : state->layouts) meter_.chargeConversion(layout, to);
+        state->written.push_back(layout);
+      }
     }
   }
 
   void offer(Site& site, int port, LayoutId layout) {
-    if (site.candidates.size() >= kMaxCandidates) return;
+    if (site.candidates.size() >= (meter_.isSpent() ? kMaxCandidatesPastBudget : kMaxCandidates))
+      return;
     // Asking again for each operand of a wide op would take quadratic time.
     const auto hasLayout = [&](const Candidate& c) { return c.layouts[port] == layout; };
-    if (site.uses.size() > kWideOp && std::ranges::any_of(site.candidates, hasLayout)) return;
+    const bool isThrifty = site.uses.size() > kWideOp || meter_.isSpent();
+    if (isThrifty && std::ranges::any_of(site.candidates, hasLayout)) return;
     const std::optional<LayoutId> own =
         table_.between(buffers_[site.uses[port].value].layout, layout);
     if (!own) return;
+    meter_.chargeOffer(site, port, *own);
     for (const Option* option : site.menu->with(port, *own)) {
       if (std::ranges::count(site.candidates, option, &Candidate::option) > 0) continue;
       if (std::optional<Candidate> candidate = candidateFor(site, option, buffers_, table_)) {
@@ -74,15 +132,16 @@ class Spreader {
   std::vector<Site>& sites_;
   const Buffers& buffers_;
   LayoutTable& table_;
+  Meter meter_;
   std::vector<BufferState> states_;
   std::deque<std::pair<BufferState*, LayoutId>> news_;
 };
 
 }  // namespace
 
-void spreadCandidates(Sites& sites, const Graph& graph, const Buffers& buffers,
-                      LayoutTable& table) {
-  Spreader(sites, graph, buffers, table).run();
+void spreadCandidates(Sites& sites, const Graph& graph, const Buffers& buffers, LayoutTable& table,
+                      solver::Budget& budget) {
+  Spreader(sites, graph, buffers, table, budget).run();
 }
 
 }  // namespace reaxis::layout

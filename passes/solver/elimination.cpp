@@ -1,5 +1,5 @@
 // Variable elimination: minimise over one variable at a time, then read the choices back in
-// reverse.
+// reverse. The order and the scopes of all tables are planned first, which tells the work.
 #include <cmath>
 #include <queue>
 #include <set>
@@ -8,6 +8,11 @@
 
 namespace reaxis::solver {
 namespace {
+
+/// Far more than it takes to store an entry, so that a limit on steps is also one on memory.
+constexpr double kStepsPerEntry = 64;
+constexpr Steps kStepsPerPlannedTable = 1000;
+constexpr Steps kStepsPerNeighbour = 30;
 
 class Eliminator {
  public:
@@ -19,22 +24,35 @@ class Eliminator {
     for (Table& table : sum.tables) add(std::move(table));
   }
 
-  /// The value of every variable; `lowerBound` receives the least sum.
-  Choices run(Cost& lowerBound) {
+  /// Whether run() would take at most `limit` steps. It gives up as soon as it knows.
+  bool plan(Steps limit) {
     for (int v = 0; v < std::ssize(variables_); ++v) queue_.emplace(variables_[v].width, v);
-    std::vector<int> order;
-    while (!queue_.empty()) {
+    const auto fits = [&] { return fillingSteps_ <= static_cast<double>(limit - planningSteps_); };
+    while (!queue_.empty() && fits()) {
       const auto [width, v] = queue_.top();
       queue_.pop();
-      if (variables_[v].eliminated || width != variables_[v].width) continue;
-      eliminate(v);
-      order.push_back(v);
+      if (!variables_[v].eliminated && width == variables_[v].width) eliminate(v);
     }
-    for (auto v = order.rbegin(); v != order.rend(); ++v) {
+    return fits();
+  }
+
+  Steps planningSteps() const { return planningSteps_; }
+  Steps fillingSteps() const { return static_cast<Steps>(fillingSteps_); }
+
+  /// The value of every variable; `lowerBound` receives the least sum.
+  Choices run(Cost& lowerBound) {
+    lowerBound = 0;
+    for (Table& table : tables_) {
+      table.costs.reserve(static_cast<size_t>(assignmentCount(table.scope, domains_)));
+      do {
+        table.costs.push_back(table.formula(values_));
+      } while (nextAssignment(table.scope, domains_, values_));
+      if (table.scope.empty()) lowerBound = plus(lowerBound, table.costs[0]);
+    }
+    for (auto v = order_.rbegin(); v != order_.rend(); ++v) {
       const std::vector<Cost>& costs = costsAlong(*v, variables_[*v].tables);
       values_[*v] = static_cast<int>(std::ranges::min_element(costs) - costs.begin());
     }
-    lowerBound = constant_;
     return values_;
   }
 
@@ -51,7 +69,10 @@ class Eliminator {
   int64_t widthOf(int variable) const { return std::lround(64 * std::log2(domains_[variable])); }
 
   void add(Table table) {
-    if (table.scope.empty()) constant_ = plus(constant_, table.costs[0]);
+    planningSteps_ += kStepsPerPlannedTable +
+                      kStepsPerNeighbour * std::ssize(table.scope) * std::ssize(table.scope);
+    fillingSteps_ += assignmentCount(table.scope, domains_) *
+                     (kStepsPerEntry + static_cast<double>(table.stepsPerEntry));
     for (int v : table.scope) {
       variables_[v].tables.push_back(tables_.size());
       for (int other : table.scope) {
@@ -106,14 +127,16 @@ class Eliminator {
   void eliminate(int id) {
     Variable& variable = variables_[id];
     variable.eliminated = true;
+    order_.push_back(id);
     std::erase_if(variable.tables, [&](size_t table) { return used_[table]; });
     for (size_t table : variable.tables) used_[table] = true;
     for (Bucket& bucket : bucketsOf(id)) {
       Table least{std::move(bucket.scope)};
       std::erase(least.scope, id);
-      do {
-        least.costs.push_back(std::ranges::min(costsAlong(id, bucket.tables)));
-      } while (nextAssignment(least.scope, domains_, values_));
+      least.stepsPerEntry = std::ssize(bucket.tables) * (domains_[id] + std::ssize(least.scope));
+      least.formula = [this, id, tables = std::move(bucket.tables)](const Choices& /*values*/) {
+        return std::ranges::min(costsAlong(id, tables));
+      };
       add(std::move(least));
     }
     for (int other : variable.neighbours) {
@@ -129,7 +152,10 @@ class Eliminator {
   std::vector<Variable> variables_;
   std::vector<Table> tables_;
   std::vector<bool> used_;
-  Cost constant_ = 0;
+  std::vector<int> order_;
+  Steps planningSteps_ = 0;
+  /// A double, because it can be huge.
+  double fillingSteps_ = 0;
   /// The narrowest variable first; entries whose width is out of date are skipped.
   std::priority_queue<std::pair<int64_t, int>, std::vector<std::pair<int64_t, int>>, std::greater<>>
       queue_;
@@ -139,9 +165,15 @@ class Eliminator {
 
 }  // namespace
 
-Solution solveByElimination(const Problem& problem, int64_t tableLimit) {
+std::optional<Solution> solveByElimination(const Problem& problem, int64_t tableLimit,
+                                           Steps stepLimit, Budget& budget) {
+  Eliminator eliminator(toTables(problem, tableLimit), tableLimit);
+  const bool fits = eliminator.plan(stepLimit);
+  budget.spend(eliminator.planningSteps());
+  if (!fits) return std::nullopt;
+  budget.spend(eliminator.fillingSteps());
   Solution solution;
-  solution.choices = Eliminator(toTables(problem, tableLimit), tableLimit).run(solution.lowerBound);
+  solution.choices = eliminator.run(solution.lowerBound);
   solution.choices.resize(problem.variableCount());
   solution.cost = problem.costUnder(solution.choices);
   return solution;

@@ -65,10 +65,13 @@ class CutBuilder {
       return access.varies() ? static_cast<size_t>(access.variable)
                              : terminals_[access.layouts[0] ^ flipped];
     };
+    const auto conversionFrom = [&](int layout) {
+      return layout < std::ssize(buffer.conversions) ? buffer.conversions[layout][layout ^ 1] : 0;
+    };
     const size_t someReadAs1 = boost::add_vertex(network_);
     const size_t someReadAs0 = boost::add_vertex(network_);
-    addArc(vertexOf(buffer.writer), someReadAs1, buffer.conversions[flipped][flipped ^ 1]);
-    addArc(someReadAs0, vertexOf(buffer.writer), buffer.conversions[flipped ^ 1][flipped]);
+    addArc(vertexOf(buffer.writer), someReadAs1, conversionFrom(flipped));
+    addArc(someReadAs0, vertexOf(buffer.writer), conversionFrom(flipped ^ 1));
     for (const Access& reader : buffer.readers) {
       addArc(someReadAs1, vertexOf(reader), kInfinite);
       addArc(vertexOf(reader), someReadAs0, kInfinite);

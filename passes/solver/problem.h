@@ -6,6 +6,8 @@
 #include <optional>
 #include <vector>
 
+#include "passes/solver/budget.h"
+
 namespace reaxis::solver {
 
 using Cost = int64_t;
@@ -34,10 +36,11 @@ struct Access {
 struct Buffer {
   Access writer;
   std::vector<Access> readers;
-  /// By the layout written, then the layout read; 0 on the diagonal.
+  /// By the layout written, then the layout read; 0 on the diagonal. Layouts that are never written
+  /// need no row if they come last.
   std::vector<std::vector<Cost>> conversions;
 
-  int layoutCount() const { return static_cast<int>(conversions.size()); }
+  int layoutCount() const { return static_cast<int>(conversions[0].size()); }
   Cost costUnder(const Choices& choices) const;
 };
 
@@ -51,6 +54,13 @@ struct Problem {
   Cost costUnder(const Choices& choices) const;
 };
 
+/// Visits the writer, then the readers.
+template <class BufferType, class Visit>
+void forEachAccess(BufferType& buffer, Visit visit) {
+  visit(buffer.writer);
+  std::ranges::for_each(buffer.readers, visit);
+}
+
 struct Solution {
   Choices choices;
   Cost cost = 0;
@@ -62,14 +72,25 @@ struct Solution {
 /// which all of them can be labelled 0 and 1 consistently.
 std::optional<Solution> solveByMinimumCut(const Problem& problem);
 
-/// Exact while no table needs more than `tableLimit` entries. Past that the tables are split, which
-/// gives a lower bound and a plausible assignment.
-Solution solveByElimination(const Problem& problem, int64_t tableLimit);
-
 constexpr int64_t kTableLimit = int64_t{1} << 20;
 
-/// Solves each independent region by the first method that applies, and improves an inexact answer
-/// by two-way moves.
-Solution solve(const Problem& problem, int64_t tableLimit = kTableLimit);
+/// Exact while no table needs more than `tableLimit` entries. Past that the tables are split, which
+/// gives a lower bound and a plausible assignment. Nothing if it would take more than `stepLimit`,
+/// which is known before any table is filled.
+std::optional<Solution> solveByElimination(const Problem& problem, int64_t tableLimit,
+                                           Steps stepLimit, Budget& budget);
+
+/// Where a random walk from `start` ends after about `steps`. At first it accepts a step that costs
+/// one more conversion with a chance of 2^(-100 / heat), and at the end none that costs more.
+Choices anneal(const Problem& problem, Choices start, int heat, Steps steps, Budget& budget);
+
+/// What solve() should be given for a problem of this size.
+constexpr Steps allowanceFor(int variables) { return 120'000'000 + Steps{120'000} * variables; }
+
+/// Solves each independent region exactly while the budget lasts. The others get an answer that is
+/// no worse than candidate 0 everywhere, and a lower bound.
+Solution solve(Problem problem, Budget& budget);
+/// The same within allowanceFor() the problem.
+Solution solve(Problem problem);
 
 }  // namespace reaxis::solver

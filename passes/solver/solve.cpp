@@ -1,3 +1,4 @@
+#include <boost/container/small_vector.hpp>
 #include <numeric>
 
 #include "passes/solver/problem.h"
@@ -5,17 +6,14 @@
 namespace reaxis::solver {
 namespace {
 
-template <class BufferType, class Visit>
-void forEachAccess(BufferType& buffer, Visit visit) {
-  visit(buffer.writer);
-  std::ranges::for_each(buffer.readers, visit);
-}
-
 /// A part of a problem that no other part affects.
 struct Region {
   Problem problem;
   /// The number of each of its variables in the whole.
   std::vector<int> variables;
+  std::optional<Solution> solution;
+
+  bool isSolved() const { return solution && solution->cost == solution->lowerBound; }
 };
 
 class DisjointSets {
@@ -34,8 +32,8 @@ class DisjointSets {
   std::vector<int> parents_;
 };
 
-/// Buffers that no choice affects are left out.
-std::vector<Region> splitIntoRegions(const Problem& problem) {
+/// Buffers that no choice affects are left out, and their cost is added to `fixedCost`.
+std::vector<Region> splitIntoRegions(Problem problem, Cost& fixedCost) {
   DisjointSets sets(problem.variableCount());
   std::vector<int> someVariable;
   for (const Buffer& buffer : problem.buffers) {
@@ -56,12 +54,16 @@ std::vector<Region> splitIntoRegions(const Problem& problem) {
     Region& region = number == std::ssize(regions) ? regions.emplace_back() : regions[number];
     localNumber.push_back(region.problem.variableCount());
     region.variables.push_back(variable);
-    region.problem.candidates.push_back(problem.candidates[variable]);
+    region.problem.candidates.push_back(std::move(problem.candidates[variable]));
   }
+  const Choices anyChoices(problem.variableCount());
   for (size_t i = 0; i < problem.buffers.size(); ++i) {
-    if (someVariable[i] == Access::kFixed) continue;
+    if (someVariable[i] == Access::kFixed) {
+      fixedCost = plus(fixedCost, problem.buffers[i].costUnder(anyChoices));
+      continue;
+    }
     Buffer& buffer = regions[regionOf[sets.find(someVariable[i])]].problem.buffers.emplace_back(
-        problem.buffers[i]);
+        std::move(problem.buffers[i]));
     forEachAccess(buffer, [&](Access& access) {
       access = access.varies() ? Access{localNumber[access.variable], std::move(access.layouts)}
                                : Access{Access::kFixed, {access.layouts[0]}};
@@ -70,38 +72,40 @@ std::vector<Region> splitIntoRegions(const Problem& problem) {
   return regions;
 }
 
-/// The problem in which each variable keeps its choice (candidate 0) or takes the proposed one.
-Problem restrictTo(Problem problem, const Choices& current, const Choices& proposed) {
-  for (int v = 0; v < problem.variableCount(); ++v) {
-    problem.candidates[v] = {problem.candidates[v][current[v]], problem.candidates[v][proposed[v]]};
-  }
-  for (Buffer& buffer : problem.buffers) {
-    forEachAccess(buffer, [&](Access& access) {
-      if (access.variable != Access::kFixed)
-        access.layouts = {access.layoutUnder(current), access.layoutUnder(proposed)};
+Cost boundedSum(Cost a, Cost b) { return std::clamp(a + b, -kInfinite, kInfinite); }
+
+/// The variables on which two assignments differ fall into groups that share no buffer. `best`
+/// takes from `other` each group that is cheaper there.
+void takeBetterParts(const Problem& problem, const Choices& other, Solution& best) {
+  DisjointSets groups(problem.variableCount());
+  std::vector<Cost> savings;
+  savings.reserve(other.size());
+  for (int v = 0; v < problem.variableCount(); ++v)
+    savings.push_back(problem.candidates[v][best.choices[v]] - problem.candidates[v][other[v]]);
+  for (const Buffer& buffer : problem.buffers) {
+    int first = Access::kFixed;
+    forEachAccess(buffer, [&](const Access& access) {
+      if (access.layoutUnder(best.choices) == access.layoutUnder(other)) return;
+      if (first == Access::kFixed) first = access.variable;
+      groups.unite(access.variable, first);
     });
+    if (first != Access::kFixed)
+      savings[first] =
+          boundedSum(savings[first], buffer.costUnder(best.choices) - buffer.costUnder(other));
   }
-  return problem;
+  for (int v = 0; v < problem.variableCount(); ++v) {
+    if (const int group = groups.find(v); group != v)
+      savings[group] = boundedSum(savings[group], savings[v]);
+  }
+  for (int v = 0; v < problem.variableCount(); ++v) {
+    if (savings[groups.find(v)] > 0) best.choices[v] = other[v];
+  }
+  best.cost = problem.costUnder(best.choices);
 }
 
-void improveByTwoWayMoves(const Problem& problem, int64_t tableLimit, Solution& best) {
-  const size_t proposals =
-      std::ranges::max(problem.candidates, {}, &std::vector<Cost>::size).size();
-  for (size_t proposal = 0; proposal < proposals && best.cost > best.lowerBound; ++proposal) {
-    Choices proposed;
-    for (const std::vector<Cost>& costs : problem.candidates)
-      proposed.push_back(static_cast<int>(proposal % costs.size()));
-    const Solution move =
-        solveByElimination(restrictTo(problem, best.choices, proposed), tableLimit);
-    if (move.cost >= best.cost) continue;
-    best.cost = move.cost;
-    for (size_t v = 0; v < proposed.size(); ++v) {
-      if (move.choices[v] == 1) best.choices[v] = proposed[v];
-    }
-  }
-}
-
-Solution solveRegion(const Problem& problem, int64_t tableLimit) {
+/// Nothing if it would take more than `stepLimit`. An answer from split tables may still have a
+/// gap.
+std::optional<Solution> tryExactMethods(const Problem& problem, Steps stepLimit, Budget& budget) {
   if (problem.variableCount() == 1) {
     Solution best{{0}, kInfinite};
     for (Choices choice = {0}; choice[0] < std::ssize(problem.candidates[0]); ++choice[0]) {
@@ -113,27 +117,51 @@ Solution solveRegion(const Problem& problem, int64_t tableLimit) {
   // Augmenting paths take quadratic time along a chain, so in a long region the cut comes second.
   constexpr int kLongRegion = 2000;
   const bool isLong = problem.variableCount() > kLongRegion;
-  if (auto cut = isLong ? std::nullopt : solveByMinimumCut(problem)) return *cut;
-  Solution solution = solveByElimination(problem, tableLimit);
-  if (solution.cost == solution.lowerBound) return solution;
-  if (auto cut = isLong ? solveByMinimumCut(problem) : std::nullopt) return *cut;
-  const Choices first(problem.variableCount());
-  if (const Cost cost = problem.costUnder(first); cost < solution.cost)
-    solution = {first, cost, solution.lowerBound};
-  improveByTwoWayMoves(problem, tableLimit, solution);
+  if (auto cut = isLong ? std::nullopt : solveByMinimumCut(problem)) return cut;
+  std::optional<Solution> solution = solveByElimination(problem, kTableLimit, stepLimit, budget);
+  if (solution && solution->cost == solution->lowerBound) return solution;
+  if (auto cut = isLong ? solveByMinimumCut(problem) : std::nullopt) return cut;
   return solution;
+}
+
+/// Elimination with smaller tables gives a bound and a start, unless `start` has them already, and
+/// annealing improves on that.
+Solution approximate(const Problem& problem, std::optional<Solution> start, Budget& budget) {
+  for (int64_t tableLimit = kTableLimit >> 4; !start && tableLimit >= 16; tableLimit >>= 4)
+    start = solveByElimination(problem, tableLimit, budget.left() / 3 * 2, budget);
+  Solution best{Choices(problem.variableCount())};
+  best.cost = problem.costUnder(best.choices);
+  for (const std::vector<Cost>& costs : problem.candidates)
+    best.lowerBound = plus(best.lowerBound, std::ranges::min(costs));
+  if (start) {
+    best.lowerBound = start->lowerBound;
+    takeBetterParts(problem, start->choices, best);
+  }
+  // The hot walk finds a new order, and the cool one mends the best so far.
+  constexpr int kHot = 25;
+  constexpr int kCool = 10;
+  const auto walk = [&](int heat, Steps length) {
+    if (best.cost > best.lowerBound)
+      takeBetterParts(problem, anneal(problem, best.choices, heat, length, budget), best);
+  };
+  constexpr Steps kEnoughPerVariable = 500'000;
+  const Steps steps = std::min(budget.left(), kEnoughPerVariable * problem.variableCount());
+  walk(kHot, steps / 3 * 2);
+  walk(kCool, steps / 3);
+  return best;
 }
 
 }  // namespace
 
 Cost Buffer::costUnder(const Choices& choices) const {
   const std::vector<Cost>& fromWritten = conversions[writer.layoutUnder(choices)];
-  std::vector<bool> paid(layoutCount());
+  boost::container::small_vector<int, 8> paid;
   Cost cost = 0;
   for (const Access& reader : readers) {
     const int layout = reader.layoutUnder(choices);
-    if (!paid[layout]) cost = plus(cost, fromWritten[layout]);
-    paid[layout] = true;
+    if (std::ranges::find(paid, layout) != paid.end()) continue;
+    cost = plus(cost, fromWritten[layout]);
+    paid.push_back(layout);
   }
   return cost;
 }
@@ -145,17 +173,37 @@ Cost Problem::costUnder(const Choices& choices) const {
   return cost;
 }
 
-Solution solve(const Problem& problem, int64_t tableLimit) {
-  Choices choices(problem.variableCount());
-  Cost gap = 0;
-  for (const Region& region : splitIntoRegions(problem)) {
-    const Solution part = solveRegion(region.problem, tableLimit);
-    for (size_t v = 0; v < region.variables.size(); ++v)
-      choices[region.variables[v]] = part.choices[v];
-    gap = plus(gap, part.cost - part.lowerBound);
+Solution solve(Problem problem, Budget& budget) {
+  Solution whole{Choices(problem.variableCount())};
+  std::vector<Region> regions = splitIntoRegions(std::move(problem), whole.cost);
+  whole.lowerBound = whole.cost;
+
+  // The regions that stay unsolved share at least this much, by their sizes.
+  const Steps reserve = budget.left() / 4;
+  int64_t unsolvedVariables = 0;
+  for (Region& region : regions) {
+    region.solution = tryExactMethods(region.problem, budget.left() - reserve, budget);
+    if (!region.isSolved()) unsolvedVariables += std::ssize(region.variables);
   }
-  const Cost cost = problem.costUnder(choices);
-  return {std::move(choices), cost, cost - gap};
+  for (Region& region : regions) {
+    if (!region.isSolved()) {
+      Budget share(budget.left() / unsolvedVariables * std::ssize(region.variables));
+      region.solution = approximate(region.problem, std::move(region.solution), share);
+      budget.spend(share.spent());
+      unsolvedVariables -= std::ssize(region.variables);
+    }
+    const Solution& part = region.solution.value();
+    for (size_t v = 0; v < region.variables.size(); ++v)
+      whole.choices[region.variables[v]] = part.choices[v];
+    whole.cost = plus(whole.cost, part.cost);
+    whole.lowerBound = plus(whole.lowerBound, part.lowerBound);
+  }
+  return whole;
+}
+
+Solution solve(Problem problem) {
+  Budget budget(allowanceFor(problem.variableCount()));
+  return solve(std::move(problem), budget);
 }
 
 }  // namespace reaxis::solver

@@ -1,5 +1,8 @@
 #include "passes/solver/tables.h"
 
+#include <memory>
+#include <numeric>
+
 #include "core/permutation.h"
 
 namespace reaxis::solver {
@@ -7,13 +10,44 @@ namespace {
 
 using LayoutSet = std::vector<int>;
 
+/// The values of a helper variable: the sets of layouts that a buffer may be read in.
+struct HeldSets {
+  LayoutSet alwaysRead;
+  LayoutSet optional;
+  /// Sets of optional layouts, by rising size. The value after them stands for all larger sets, at
+  /// no more than any of those costs.
+  std::vector<LayoutSet> sets;
+
+  size_t tooLarge() const { return sets.back().size() + 1; }
+  bool isLarger(int value) const { return value == std::ssize(sets); }
+
+  bool holds(int value, int layout) const {
+    return isLarger(value) || contains(sets[value], layout) || contains(alwaysRead, layout);
+  }
+
+  Cost cost(int value, const std::vector<Cost>& fromWritten) const {
+    Cost sum = 0;
+    for (int layout : alwaysRead) sum = plus(sum, fromWritten[layout]);
+    if (!isLarger(value)) {
+      for (int layout : sets[value]) sum = plus(sum, fromWritten[layout]);
+      return sum;
+    }
+    std::vector<Cost> paid;
+    for (int layout : optional) paid.push_back(fromWritten[layout]);
+    std::ranges::sort(paid);
+    paid.resize(tooLarge());
+    return std::accumulate(paid.begin(), paid.end(), sum, plus);
+  }
+};
+
 class TableMaker {
  public:
   TableMaker(const Problem& problem, int64_t tableLimit)
       : directLimit_(std::min<double>(static_cast<double>(tableLimit), 1 << 14)) {
     for (int v = 0; v < problem.variableCount(); ++v) {
       addVariable(problem.candidates[v].size());
-      sum_.tables.push_back({{v}, problem.candidates[v]});
+      sum_.tables.push_back(
+          {{v}, [&problem, v](const Choices& values) { return problem.candidates[v][values[v]]; }});
     }
     for (const Buffer& buffer : problem.buffers) addBuffer(buffer);
   }
@@ -23,8 +57,7 @@ class TableMaker {
  private:
   int addVariable(size_t domain) {
     sum_.domains.push_back(static_cast<int>(domain));
-    values_.push_back(0);
-    return static_cast<int>(values_.size()) - 1;
+    return static_cast<int>(sum_.domains.size()) - 1;
   }
 
   static std::vector<int> scopeOf(std::vector<int> variables) {
@@ -34,22 +67,15 @@ class TableMaker {
     return variables;
   }
 
-  /// `cost` reads the assignment from `values_`.
-  template <class CostFunction>
-  void addTable(std::vector<int> scope, CostFunction cost) {
-    Table table{std::move(scope)};
-    do {
-      table.costs.push_back(cost());
-    } while (nextAssignment(table.scope, sum_.domains, values_));
-    sum_.tables.push_back(std::move(table));
-  }
-
   void addBuffer(const Buffer& buffer) {
     std::vector<int> variables = {buffer.writer.variable};
     for (const Access& reader : buffer.readers) variables.push_back(reader.variable);
     const std::vector<int> scope = scopeOf(variables);
     if (scope.size() <= 2 || assignmentCount(scope, sum_.domains) <= directLimit_) {
-      addTable(scope, [&] { return buffer.costUnder(values_); });
+      constexpr Steps kStepsPerReader = 4;
+      sum_.tables.push_back({scope,
+                             [&buffer](const Choices& values) { return buffer.costUnder(values); },
+                             kStepsPerReader * std::ssize(buffer.readers)});
     } else {
       addThroughHeldSet(buffer);
     }
@@ -62,6 +88,8 @@ class TableMaker {
     std::vector<LayoutSet> sets = {{}};
     for (size_t size = 1, first = 0; size <= maxSize; ++size) {
       const size_t end = sets.size();
+      const size_t ofThisSize = (end - first) * (layouts.size() + 1 - size) / size;
+      if (end + ofThisSize > kMaxSets && size > 1) break;
       for (size_t i = first; i < end; ++i) {
         for (int layout : layouts) {
           if (!sets[i].empty() && layout <= sets[i].back()) continue;
@@ -70,8 +98,6 @@ class TableMaker {
           sets.push_back(std::move(larger));
         }
       }
-      if (sets.size() > kMaxSets && size > 1)
-        return {sets.begin(), sets.begin() + static_cast<int64_t>(end)};
       first = end;
     }
     return sets;
@@ -84,44 +110,28 @@ class TableMaker {
     for (const Access& reader : buffer.readers) {
       if (reader.variable == Access::kFixed) alwaysRead[reader.layouts[0]] = true;
     }
-    LayoutSet optional;
-    for (int layout = 0; layout < buffer.layoutCount(); ++layout) {
-      if (!alwaysRead[layout]) optional.push_back(layout);
-    }
-    const size_t largestNeeded = std::min(optional.size(), buffer.readers.size());
-    const std::vector<LayoutSet> sets = smallSets(optional, largestNeeded);
-    // One more value stands for all larger sets, at no more than any of them costs.
-    const size_t tooLarge = sets.back().size() + 1;
-    const int held = addVariable(sets.size() + (tooLarge <= largestNeeded ? 1 : 0));
-    const auto isLarger = [&] { return values_[held] == std::ssize(sets); };
+    const auto held = std::make_shared<HeldSets>();
+    for (int layout = 0; layout < buffer.layoutCount(); ++layout)
+      (alwaysRead[layout] ? held->alwaysRead : held->optional).push_back(layout);
+    const size_t largestNeeded = std::min(held->optional.size(), buffer.readers.size());
+    held->sets = smallSets(held->optional, largestNeeded);
+    const int helper = addVariable(held->sets.size() + (held->tooLarge() <= largestNeeded ? 1 : 0));
 
-    addTable(scopeOf({buffer.writer.variable, held}), [&] {
-      const std::vector<Cost>& fromWritten = buffer.conversions[buffer.writer.layoutUnder(values_)];
-      std::vector<Cost> paid;
-      for (int layout : isLarger() ? optional : sets[values_[held]])
-        paid.push_back(fromWritten[layout]);
-      std::ranges::sort(paid);
-      paid.resize(std::min(paid.size(), tooLarge));
-      for (int layout = 0; layout < buffer.layoutCount(); ++layout) {
-        if (alwaysRead[layout]) paid.push_back(fromWritten[layout]);
-      }
-      return std::accumulate(paid.begin(), paid.end(), Cost{0}, plus);
-    });
+    const auto ofWriter = [&buffer, held, helper](const Choices& values) {
+      return held->cost(values[helper], buffer.conversions[buffer.writer.layoutUnder(values)]);
+    };
+    sum_.tables.push_back({scopeOf({buffer.writer.variable, helper}), ofWriter});
     for (const Access& reader : buffer.readers) {
       if (reader.variable == Access::kFixed) continue;
-      addTable({reader.variable, held}, [&] {
-        const int layout = reader.layoutUnder(values_);
-        return alwaysRead[layout] || isLarger() || contains(sets[values_[held]], layout)
-                   ? 0
-                   : kInfinite;
-      });
+      const auto ofReader = [&reader, held, helper](const Choices& values) {
+        return held->holds(values[helper], reader.layoutUnder(values)) ? 0 : kInfinite;
+      };
+      sum_.tables.push_back({{reader.variable, helper}, ofReader});
     }
   }
 
   double directLimit_;
   TableSum sum_;
-  /// All zeros between tables.
-  Choices values_;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 // A problem as a sum of cost tables, which is what variable elimination works on.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "passes/solver/problem.h"
@@ -10,6 +11,10 @@ namespace reaxis::solver {
 /// A cost for each assignment of some variables, with the last variable changing fastest.
 struct Table {
   std::vector<int> scope;
+  /// Gives one entry. It refers to the problem.
+  std::function<Cost(const Choices&)> formula;
+  Steps stepsPerEntry = 0;
+  /// Empty until it is known that all tables fit the budget.
   std::vector<Cost> costs;
 };
 

@@ -21,6 +21,7 @@ class Run:
     seconds: float
     peak_bytes: int
     last_line: str
+    processor_seconds: float
 
 
 def run(command: Command) -> Run:
@@ -32,7 +33,8 @@ def run(command: Command) -> Run:
         process.returncode = os.waitstatus_to_exitcode(status)
         output.seek(0)
         lines = output.read().strip().splitlines() or [""]
-    return Run(process.returncode == 0, seconds, usage.ru_maxrss * 1024, lines[-1])
+    busy = usage.ru_utime + usage.ru_stime
+    return Run(process.returncode == 0, seconds, usage.ru_maxrss * 1024, lines[-1], busy)
 
 
 def best_of(count: int, command: Command, output: Path) -> Run:

@@ -1,6 +1,8 @@
-// Both solvers against brute force, on small random problems.
+// The solvers against brute force on small random problems, and against a planted optimum on large
+// ones.
 #include <gtest/gtest.h>
 
+#include <numeric>
 #include <random>
 
 #include "passes/solver/problem.h"
@@ -58,12 +60,42 @@ Cost bruteForce(const Problem& problem) {
   return best;
 }
 
+constexpr Steps kUnlimited = Steps{1} << 60;
+
+Solution eliminate(const Problem& problem, int64_t tableLimit = kTableLimit) {
+  Budget budget(kUnlimited);
+  return solveByElimination(problem, tableLimit, kUnlimited, budget).value();
+}
+
+/// Adds a square grid of ops with 6 layouts, in which each reads the one before and the one above.
+/// Each numbers its candidates in its own way and pays 1, or 2 for layout 0, so the least cost is 1
+/// for each op and takes the same layout everywhere.
+void addGrid(Problem& problem, int side) {
+  constexpr int kLayouts = 6;
+  std::mt19937 random(side);
+  std::vector conversions(kLayouts, std::vector<Cost>(kLayouts, 1000));
+  for (int layout = 0; layout < kLayouts; ++layout) conversions[layout][layout] = 0;
+  const size_t first = problem.buffers.size();
+  for (int op = 0; op < side * side; ++op) {
+    Access access{problem.variableCount(), std::vector<int>(kLayouts)};
+    std::iota(access.layouts.begin(), access.layouts.end(), 0);
+    std::rotate(access.layouts.begin(),
+                access.layouts.begin() + static_cast<int>(random() % kLayouts),
+                access.layouts.end());
+    std::vector<Cost>& costs = problem.candidates.emplace_back();
+    for (int layout : access.layouts) costs.push_back(layout == 0 ? 2 : 1);
+    problem.buffers.push_back({access, {}, conversions});
+    if (op % side > 0) problem.buffers[first + op - 1].readers.push_back(access);
+    if (op >= side) problem.buffers[first + op - side].readers.push_back(access);
+  }
+}
+
 TEST(Solver, ReadersShareOneConversion) {
   const Buffer buffer{{Access::kFixed, {0}}, {{0, {0, 1}}, {1, {0, 1}}}, {{0, 10}, {10, 0}}};
   // Neither reader gains enough alone to pay for the conversion; together they do.
   const Problem problem{{{7, 0}, {7, 0}}, {buffer}};
   EXPECT_EQ(solveByMinimumCut(problem).value().cost, 10);
-  EXPECT_EQ(solveByElimination(problem, kTableLimit).choices, (Choices{1, 1}));
+  EXPECT_EQ(eliminate(problem).choices, (Choices{1, 1}));
 }
 
 TEST(Solver, MinimumCutIsExact) {
@@ -86,7 +118,7 @@ TEST(Solver, EliminationIsExact) {
   for (unsigned seed = 0; seed < 200; ++seed) {
     const Problem problem = randomProblem(seed, {6, 4, 4, 4});
     const Cost best = bruteForce(problem);
-    const Solution solution = solveByElimination(problem, kTableLimit);
+    const Solution solution = eliminate(problem);
     ASSERT_EQ(solution.cost, best) << "seed " << seed;
     ASSERT_EQ(solution.lowerBound, best) << "seed " << seed;
     ASSERT_EQ(solve(problem).cost, best) << "seed " << seed;
@@ -122,13 +154,54 @@ TEST(Solver, BracketsTheOptimumPastTheTableLimit) {
   for (unsigned seed = 0; seed < 60; ++seed) {
     const Problem problem = randomProblem(seed, {6, 4, seed % 2 == 0 ? 4 : 18, 5});
     const Cost best = bruteForce(problem);
-    const Solution solution = solve(problem, 8);
+    const Solution solution = eliminate(problem, 8);
     ASSERT_EQ(solution.cost, problem.costUnder(solution.choices));
     ASSERT_LE(solution.lowerBound, best) << "seed " << seed;
+    inexact += solution.lowerBound < solution.cost ? 1 : 0;
+  }
+  EXPECT_GT(inexact, 0);
+}
+
+TEST(Solver, BracketsTheOptimumOnAnyBudget) {
+  int inexact = 0;
+  for (unsigned seed = 0; seed < 60; ++seed) {
+    const Problem problem = randomProblem(seed, {6, 4, seed % 2 == 0 ? 4 : 18, 5});
+    Budget budget(Steps{seed} * seed * 50);
+    const Solution solution = solve(problem, budget);
+    ASSERT_EQ(solution.cost, problem.costUnder(solution.choices)) << "seed " << seed;
+    ASSERT_LE(solution.lowerBound, bruteForce(problem)) << "seed " << seed;
     ASSERT_LE(solution.cost, problem.costUnder(Choices(6))) << "seed " << seed;
     inexact += solution.lowerBound < solution.cost ? 1 : 0;
   }
   EXPECT_GT(inexact, 0);
+}
+
+TEST(Solver, EliminationDeclinesBeforeItFillsTables) {
+  Problem problem;
+  addGrid(problem, 20);
+  Budget budget(kUnlimited);
+  EXPECT_FALSE(solveByElimination(problem, kTableLimit, 100'000'000, budget).has_value());
+  EXPECT_LT(budget.spent(), 5'000'000);
+}
+
+TEST(Solver, AnnealingFindsAPlantedOptimum) {
+  Problem problem;
+  addGrid(problem, 12);
+  Budget budget(kUnlimited);
+  const Choices scrambled(144);
+  ASSERT_GT(problem.costUnder(scrambled), 100'000);
+  EXPECT_EQ(problem.costUnder(anneal(problem, scrambled, 25, 10'000'000, budget)), 144);
+}
+
+TEST(Solver, AllRegionsShareOneBudget) {
+  constexpr Steps kLimit = 40'000'000;
+  Problem problem;
+  for (int region = 0; region < 4; ++region) addGrid(problem, 10);
+  Budget budget(kLimit);
+  const Solution solution = solve(problem, budget);
+  EXPECT_LE(budget.spent(), kLimit + kLimit / 100);
+  EXPECT_EQ(solution.cost, 400);
+  EXPECT_EQ(solution.lowerBound, 400);
 }
 
 }  // namespace
