@@ -15,24 +15,44 @@ int64_t positionAfter(const Pieces& pieces, Test test) {
   return std::find_if(pieces.rbegin(), pieces.rend(), test).base() - pieces.begin();
 }
 
-/// A label that the port says nothing about stays with its group, or behind the label before it.
-int64_t naturalPosition(const LabelledOp& op, const Pieces& pieces, int label) {
+/// The position of the first piece whose label has this place, or the end.
+int64_t startOfGroup(const LabelledOp& op, const Pieces& pieces, Place place) {
   const auto placeOf = [&](const Piece& piece) { return op.label(piece.label).place; };
+  return std::ranges::find(pieces, place, placeOf) - pieces.begin();
+}
+
+/// The position after the labels that have the same place and a lower number, or 0.
+int64_t positionAfterEarlierMates(const LabelledOp& op, const Pieces& pieces, int label) {
+  return positionAfter(pieces, [&](const Piece& piece) {
+    return op.label(piece.label).place == op.label(label).place && piece.label < label;
+  });
+}
+
+/// Behind the label before it, as far as the groups allow: not before the end of the First group,
+/// not inside that label's Together group, and not past the start of the Last group.
+int64_t positionBehindPrevious(const LabelledOp& op, const Pieces& pieces, int label) {
+  const bool previousIsTogether = label > 0 && op.label(label - 1).place == Place::Together;
+  const auto mustComeBefore = [&](const Piece& piece) {
+    const Place place = op.label(piece.label).place;
+    return piece.label == label - 1 || place == Place::First ||
+           (previousIsTogether && place == Place::Together);
+  };
+  return std::min(positionAfter(pieces, mustComeBefore), startOfGroup(op, pieces, Place::Last));
+}
+
+/// Where to insert a label that the requested layout says nothing about, because the port lacks it
+/// or has it with extent 1. Labels are inserted by rising number.
+///
+/// For example, an add over (N, C, H, W) with N = H = 1 is asked for the order (W, C). N has no
+/// label before it and goes to the front, and H goes behind C, which gives (N, W, C, H).
+int64_t naturalPosition(const LabelledOp& op, const Pieces& pieces, int label) {
   const Place place = op.label(label).place;
   if (place == Place::Last) return std::ssize(pieces);
-  if (place != Place::Anywhere) {
-    const int64_t after = positionAfter(
-        pieces, [&](const Piece& p) { return placeOf(p) == place && p.label < label; });
-    if (after > 0 || place == Place::First) return after;
-    const auto mate = std::ranges::find(pieces, place, placeOf);
-    if (mate != pieces.end()) return mate - pieces.begin();
-  }
-  const Place groupBefore = label > 0 ? op.label(label - 1).place : Place::Anywhere;
-  const int64_t after = positionAfter(pieces, [&](const Piece& p) {
-    return p.label == label - 1 || placeOf(p) == Place::First ||
-           (groupBefore == Place::Together && placeOf(p) == groupBefore);
-  });
-  return std::min<int64_t>(after, std::ranges::find(pieces, Place::Last, placeOf) - pieces.begin());
+  if (place == Place::First) return positionAfterEarlierMates(op, pieces, label);
+  const int64_t group = startOfGroup(op, pieces, Place::Together);
+  const bool joinsGroup = place == Place::Together && group < std::ssize(pieces);
+  if (joinsGroup) return std::max(group, positionAfterEarlierMates(op, pieces, label));
+  return positionBehindPrevious(op, pieces, label);
 }
 
 bool respectsPlaces(const LabelledOp& op, const NewAxes& axes) {

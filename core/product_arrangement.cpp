@@ -71,16 +71,35 @@ class ProductArranger {
     return takeTail(pieces, [&](const Piece& piece) { return belongsTo(side, piece.label); });
   }
 
+  Pieces takeInner(Pieces& pieces) const {
+    return takeTail(pieces, [&](const Piece& piece) { return piece.label == innerLabel_; });
+  }
+
+  /// Reads an operand's order from its end: the last two runs of pieces are the matrix, and what is
+  /// left is the batch. Nothing if a piece of the inner axis is left, since a batch is not summed.
+  ///
+  /// For A with batch b, rows m and inner axis k, where B also varies along b:
+  ///   (b, m, k) is A as usual, (b, k, m) is A transposed, and (k, b, m) is no matrix.
+  /// Where B does not vary along b, b counts as more rows, so (k, b, m) is A transposed.
   std::optional<Form> readOperand(Pieces pieces, Side side) const {
     Form form;
-    form.outer[side] = takeOuter(pieces, side);
-    const bool innerIsLast = form.outer[side].empty();
-    form.inner = takeTail(pieces, [&](const Piece& piece) { return piece.label == innerLabel_; });
+    const bool endsWithOuter = !pieces.empty() && belongsTo(side, pieces.back().label);
+    if (endsWithOuter) {
+      form.outer[side] = takeOuter(pieces, side);
+      form.inner = takeInner(pieces);
+    } else {
+      form.inner = takeInner(pieces);
+      form.outer[side] = takeOuter(pieces, side);
+    }
     if (std::ranges::count(pieces, innerLabel_, &Piece::label) > 0) return std::nullopt;
-    if (innerIsLast) form.outer[side] = takeOuter(pieces, side);
-    const bool ambiguous = form.inner.empty() || form.outer[side].empty();
-    form.transposed[side] = ambiguous ? op_.op().flag(flags_[side]) : innerIsLast == (side == kB);
     form.batch = std::move(pieces);
+
+    // Untransposed, A is (rows, inner) and B is (inner, columns).
+    const bool usuallyEndsWithOuter = side == kB;
+    // A single row or column lies in memory the same either way, so there the flag stays.
+    const bool isVector = form.inner.empty() || form.outer[side].empty();
+    form.transposed[side] =
+        isVector ? op_.op().flag(flags_[side]) : endsWithOuter != usuallyEndsWithOuter;
     return form;
   }
 

@@ -54,6 +54,45 @@ size_t hashOfOp(const Op& op) {
   return hash;
 }
 
+/// The order of `rank` axes in which those from `first` up to `end` have moved to the end.
+Ints withRunLast(int rank, int first, int end) {
+  Ints order = countUp(0, rank);
+  std::rotate(order.begin() + first, order.begin() + end, order.end());
+  return order;
+}
+
+/// The same where they have moved forward to follow axis 0.
+Ints withRunSecond(int rank, int first, int end) {
+  Ints order = countUp(0, rank);
+  std::rotate(order.begin() + 1, order.begin() + first, order.begin() + end);
+  return order;
+}
+
+/// The order in which the axes that the op works on come after those that it only carries.
+Ints withWorkedAxesLast(const AxisRule& rule, const std::vector<int>& labels, int rank) {
+  Ints order = countUp(0, rank);
+  std::stable_partition(order.begin(), order.end(), [&](int64_t axis) {
+    return rule.labels[labels[axis]].role == Role::Carried;
+  });
+  return order;
+}
+
+/// The orders of the first operand's axes that targets tend to ask for, the likeliest first. For a
+/// softmax over C of NCHW, it starts with NCHW itself and NHWC, and goes on with CHWN, HWNC and
+/// every other order in which one run of axes has moved.
+std::vector<Ints> likelyOrders(const AxisRule& rule, int rank) {
+  std::vector<Ints> orders = {countUp(0, rank)};
+  if (const auto& labels = rule.operands[0].labels)
+    orders.push_back(withWorkedAxesLast(rule, *labels, rank));
+  for (int first = 0; first < rank; ++first) {
+    for (int end = first + 1; end <= rank; ++end) {
+      orders.push_back(withRunLast(rank, first, end));
+      if (first > 1) orders.push_back(withRunSecond(rank, first, end));
+    }
+  }
+  return orders;
+}
+
 }  // namespace
 
 Menu::Menu(Context& context, Op op, AxisRule rule)
@@ -111,38 +150,23 @@ const Option* Menu::admit(Option option) {
   return best;
 }
 
-// For an op that the target dislikes as it stands, no neighbour need suggest a better order.
+// An op gets most of its options from the layouts of its neighbours. If the target refuses it or
+// charges for it as it stands, none of them may suggest a better one, so it looks for a few itself.
 void Menu::findAllowedOrders() {
   constexpr size_t kEnough = 4;
   if (op_.operands.empty() || !hasLayouts(op_.shape(0))) return;
-  const Ints axes = countUp(0, op_.rank(0));
-  std::vector<Ints> orders = {axes};
-  // Each run of axes, moved to the end or behind the first axis.
-  for (int64_t first = 0; first < std::ssize(axes); ++first) {
-    for (int64_t end = first + 1; end <= std::ssize(axes); ++end) {
-      Ints& toEnd = orders.emplace_back(axes);
-      std::rotate(toEnd.begin() + first, toEnd.begin() + end, toEnd.end());
-      Ints& toSecond = orders.emplace_back(axes);
-      if (first > 1)
-        std::rotate(toSecond.begin() + 1, toSecond.begin() + first, toSecond.begin() + end);
-    }
-  }
-  // The axes that the op works on, wherever they are, moved to the end.
-  if (const auto& labels = rule_->operands[0].labels) {
-    Ints& gathered = *orders.insert(orders.begin() + 1, axes);
-    std::ranges::stable_sort(gathered, {}, [&](int64_t axis) {
-      return rule_->labels[(*labels)[axis]].role != Role::Carried;
-    });
-  }
-  for (const Ints& order : orders) {
-    for (const Option* option :
-         with(0, context_.table.intern(Layout::transposed(op_.shape(0), order)))) {
-      const bool better = initial_.empty() || initial_[0]->changes > 0 ||
-                          option->penaltyBytes < initial_[0]->penaltyBytes;
-      if (better && !contains(initial_, option) && initial_.size() < kEnough)
+  for (const Ints& order : likelyOrders(*rule_, op_.rank(0))) {
+    const LayoutId layout = context_.table.intern(Layout::transposed(op_.shape(0), order));
+    for (const Option* option : with(0, layout)) {
+      if (initial_.size() < kEnough && beatsStaying(*option) && !contains(initial_, option))
         initial_.push_back(option);
     }
   }
+}
+
+bool Menu::beatsStaying(const Option& option) const {
+  const bool mayStay = !initial_.empty() && initial_[0]->changes == 0;
+  return !mayStay || option.penaltyBytes < initial_[0]->penaltyBytes;
 }
 
 const Options& Menu::with(int port, LayoutId layout) {

@@ -72,6 +72,8 @@ class Menu {
   std::optional<Option> priced(Arrangement arrangement) const;
   const Option* admit(Option option);
   void findAllowedOrders();
+  /// Whether the op as it stands is refused, or has a higher penalty than `option`.
+  bool beatsStaying(const Option& option) const;
 
   Context& context_;
   Op op_;
