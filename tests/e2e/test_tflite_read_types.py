@@ -237,3 +237,18 @@ def test_every_type_of_the_kernel(code, tmp_path):
 def test_a_type_with_a_meaning_of_its_own(entry, tmp_path):
     code, *kinds = entry.split(":")
     assert faults_of(code, kinds[0], kinds[-1], tmp_path) == []
+
+
+@pytest.mark.parametrize(
+    ("source_type", "result_type", "ratio"),
+    [("int16", "int32", 40000.3), ("int16", "int32", 0.37), ("int32", "int8", 1e-7)],
+)
+def test_quantize_reaches_the_ends_of_int32(source_type, result_type, ratio, tmp_path):
+    limit = np.iinfo(source_type).max
+    data = np.linspace(-limit, limit, 99).astype(source_type)
+    result = Info(result_type, scale=1.0, zero=-5 if result_type == "int8" else 0)
+    net = one_operator("QUANTIZE", [fed(data, scale=ratio)], {"out": result})
+    source = net.save(tmp_path)
+    through_text = converted(converted(source, ".rx"), ".tflite")
+    for path in (converted(source, ".onnx"), through_text):
+        assert_close(run(path, [data]), run(source, [data]), steps=1)

@@ -82,7 +82,8 @@ ValueIds readSelect(In& in) {
 /// For the operators that only give their input the output's type.
 ValueIds readCast(In& in) { return {in.cast(in.input(0), in.outputInfo().dtype)}; }
 
-/// From or to int32 codes, which float32 cannot tell apart.
+/// From or to int32 codes. float32 cannot tell those apart and TFLite has no float64 arithmetic, so
+/// the whole part of the ratio of the scales is applied in integers.
 ValueId requantizedWide(In& in) {
   const std::optional<Quantization>& from = in.info(0).quantization;
   const std::optional<Quantization>& to = in.outputInfo().quantization;
@@ -90,14 +91,21 @@ ValueId requantizedWide(In& in) {
   declineUnless(!in.state().forTflite && from && to && from->scales.size() == 1 &&
                 to->scales.size() == 1 &&
                 contains(DTypes{DType::I8, DType::I16, DType::I32}, codes));
-  const auto constant = [&](auto value) {
-    return in.scalar(DType::F64, static_cast<double>(value));
+  const double ratio = double{from->scales[0]} / to->scales[0];
+  declineUnless(ratio > 0 && ratio <= INT32_MAX);
+  const auto integer = [&](auto value) {
+    return in.scalar(DType::I64, static_cast<double>(value));
   };
+  const ValueId x =
+      in.add("sub", {in.cast(in.stored(0), DType::I64), integer(from->zeroPoints[0])});
+  ValueId part =
+      in.add("mul", {in.cast(x, DType::F32), in.scalar(DType::F32, ratio - std::floor(ratio))});
+  // Halves go away from zero.
+  part = in.add("add", {part, in.add("mul", {in.add("sign", {part}), in.scalarLike(part, 0.5)})});
+  const ValueId whole = in.add("mul", {x, integer(std::floor(ratio))});
+  const ValueId y = in.add("add", {whole, in.cast(part, DType::I64), integer(to->zeroPoints[0])});
   const double limit = std::ldexp(1, bitWidth(codes) - 1);
-  ValueId x = in.add("sub", {in.cast(in.stored(0), DType::F64), constant(from->zeroPoints[0])});
-  x = in.add("mul", {x, constant(double{from->scales[0]} / to->scales[0])});
-  x = in.add("add", {in.add("round", {x}), constant(to->zeroPoints[0])});
-  return in.cast(in.add("clip", {x, constant(-limit), constant(limit - 1)}), codes);
+  return in.cast(in.add("clip", {y, integer(-limit), integer(limit - 1)}), codes);
 }
 
 ValueIds readQuantize(In& in) {
