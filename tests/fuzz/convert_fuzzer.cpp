@@ -62,6 +62,17 @@ bool hasLargeConstant(const Graph& graph) {
          });
 }
 
+/// TFLite's integer kernels for these ops have a fixed output scale, so their result is rounded
+/// twice.
+bool mayRoundAgain(const Graph& source, const Format& format) {
+  const auto has = [&](std::string_view part) {
+    return anyNode(
+        source, [&](const Node& node) { return node.def->name.find(part) != std::string::npos; });
+  };
+  return format.extension == ".tflite" && (has("quantize") || has("qlinear")) &&
+         (has("sigmoid") || has("softmax") || has("tanh"));
+}
+
 template <class Body>
 bool succeeds(Body&& body) {
   try {
@@ -82,8 +93,8 @@ void convertOne(std::string_view contents) {
   Graph graph;
   if (!succeeds([&] { graph = loadFor(input, format, {}); })) return;
   if (hasLargeConstant(graph)) return;
-  const Graph source = graph;
-  const std::optional<SmallRun> expected = runIfSmall(source);
+  std::optional<SmallRun> expected = runIfSmall(graph);
+  if (mayRoundAgain(graph, format)) expected.reset();
   if (!succeeds([&] { convertAndSave(graph, format, route.output, options); })) return;
   // An opaque op is copied unchecked, as is a body that could only run zero times. Either may be
   // refused only now.

@@ -31,6 +31,11 @@ TEST(SmallRun, FindsAPlantedFault) {
 TEST(SmallRun, PassesOverWhatItCannotJudge) {
   EXPECT_FALSE(runIfSmall(squareGraph("%y = tile(%x) {repeats = [100000, 100000]}")));
   EXPECT_FALSE(runIfSmall(squareGraph("%z = sub(%x, %x) %y = div(%z, %z)")));
+  const auto scatter = [](const std::string& rows) {
+    return squareGraph("%i = constant i64[2, 1] " + rows + " %y = scatter_nd(%x, %i, %x)");
+  };
+  EXPECT_FALSE(runIfSmall(scatter("[1, 1]")));
+  EXPECT_TRUE(runIfSmall(scatter("[1, 0]")));
   EXPECT_FALSE(runIfSmall(squareGraph(R"(%y = opaque(%x) : f32[2] from {kind = "A"})")));
 }
 

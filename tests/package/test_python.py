@@ -1,6 +1,10 @@
 """The installed wheel. ONNX and ONNX Runtime share the process, as they do for users."""
 
+import _thread
+import functools
+import operator
 import re
+import signal
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -161,6 +165,27 @@ def test_other_threads_run_during_a_call(unet):
     finally:
         sys.setswitchinterval(interval)
     assert got_in
+
+
+def test_ctrl_c_leaves_no_output(unet, tmp_path):
+    """No Python code runs between the two calls, so only the conversion can notice the signal."""
+    flags = reaxis._options.to_flags({}, reaxis._options.ConvertOptions)
+    arguments = str(unet), str(tmp_path / "out.onnx"), flags, True, None
+    calls = [_thread.interrupt_main, functools.partial(reaxis._native.convert, *arguments)]
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        list(map(operator.call, calls))
+    signal.signal(signal.SIGINT, handler)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_graph_outlives_its_file(unet, tmp_path):
+    copy = tmp_path / "copy.onnx"
+    copy.write_bytes(unet.read_bytes())
+    graph = reaxis.Graph.load(copy)
+    copy.write_bytes(b"")
+    graph.save(tmp_path / "saved.onnx")
+    assert score.score(unet, tmp_path / "saved.onnx")["ok"]
 
 
 def test_threads_convert_at_once(unet):

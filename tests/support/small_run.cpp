@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 
 #include "core/bounds.h"
@@ -48,6 +49,24 @@ bool isTame(const Tensor& data) {
                              [](double x) { return std::abs(x) <= kLargeNumber; });
 }
 
+/// Which update then stays is undefined, and formats differ in it.
+bool writesAPlaceTwice(const Graph& graph, const Node& node,
+                       const std::map<ValueId, Tensor>& data) {
+  Op op = graph.op(node);
+  if (!(op.is("scatter_elements") || op.is("scatter_nd")) || op.text("reduction") != "none" ||
+      !data.contains(node.results[0])) {
+    return false;
+  }
+  const auto filled = [&](int operand, int64_t value) {
+    const Tensor& like = data.at(node.operands[operand]);
+    return operandOf(Tensor::of(DType::I64, like.shape(), Ints(like.size(), value)));
+  };
+  op.operands = {filled(0, 0), operandOf(data.at(node.operands[1])), filled(2, 1)};
+  op.attributes.set("reduction", "add");
+  return std::ranges::any_of(evaluateOp(op)[0].values<int64_t>(),
+                             [](int64_t writes) { return writes > 1; });
+}
+
 }  // namespace
 
 std::optional<SmallRun> runIfSmall(const Graph& graph) {
@@ -58,12 +77,16 @@ std::optional<SmallRun> runIfSmall(const Graph& graph) {
     for (const Port& port : graph.inputs) {
       if (!port.fallback) run.inputs.push_back(inputs.at(port.name));
     }
-    bool allTame = true;
+    std::map<ValueId, Tensor> values;
+    bool isSettled = true;
     run.outputs = evaluate(graph, inputs, [&](ValueId id, const Tensor& data) {
       // A constant may be a bound, such as the largest float.
-      allTame = allTame && (graph.constant(id) != nullptr || isTame(data));
+      isSettled = isSettled && (graph.constant(id) != nullptr || isTame(data));
+      values.insert_or_assign(id, data);
     });
-    return allTame ? std::optional(run) : std::nullopt;
+    graph.forEachNode(
+        [&](NodeId id) { isSettled = isSettled && !writesAPlaceTwice(graph, graph[id], values); });
+    return isSettled ? std::optional(run) : std::nullopt;
   } catch (const Error&) {
     return std::nullopt;
   }

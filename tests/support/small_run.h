@@ -15,8 +15,9 @@ struct SmallRun {
   std::vector<Tensor> outputs;
 };
 
-/// Runs the graph on seeded inputs. Gives nothing if that fails or could take long, or if a value
-/// is NaN or so large that the order of a sum may decide the result.
+/// Runs the graph on seeded inputs. Gives nothing if that fails or could take long, or if the
+/// result is not settled: a value is NaN or so large that the order of a sum may decide it, or a
+/// scatter writes one place twice.
 std::optional<SmallRun> runIfSmall(const Graph& graph);
 
 /// How `converted` differs from the run, failing to run included; "" if it does not, or if it is
