@@ -81,10 +81,20 @@ Replacement spellIntegerOp(Builder& builder, const Node& node) {
     if (!hasWideCodes(op)) return std::nullopt;
     return ValueIds{(node.is("quantize") ? quantizeInSteps : dequantizeInSteps)(builder, node, op)};
   }
-  if (node.operands.empty() || node.operands[0] == ValueId::None) return std::nullopt;
+  if (node.results.empty() || node.operands.empty() || node.operands[0] == ValueId::None)
+    return std::nullopt;
   const ValueId x = node.operands[0];
   const DType dtype = builder.type(x).dtype;
+  const DType to = builder.type(node.results.at(0)).dtype;
+  if (node.is("bit_cast") && (dtype == DType::Bool || to == DType::Bool))
+    return ValueIds{castTo(builder, x, to)};
   if (!isInteger(dtype)) return std::nullopt;
+  if (node.is("resize") && dtype == DType::U32 && !node.attributes.has("mode")) {
+    // Nearest neighbours are only copied, so their sign does not matter.
+    Node copy{node.def, node.operands, node.attributes, node.origin};
+    copy.operands[0] = castTo(builder, x, DType::I32);
+    return ValueIds{castTo(builder, builder.insert(std::move(copy))[0], dtype)};
+  }
   if (node.is("prelu")) return ValueIds{selectNegatives(builder, x, node.operands[1])};
   if (node.is("relu") && dtype != DType::I8 && dtype != DType::I32)
     return ValueIds{builder.add("max", {x, scalarLike(builder, x, 0)})};

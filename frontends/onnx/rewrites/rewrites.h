@@ -17,7 +17,7 @@ Replacement resizeInnermostAxes(Builder& builder, const Node& node);
 /// ONNX's quantized matrix products have no flags for transposed operands or results.
 Replacement transposeAroundIntegerProduct(Builder& builder, const Node& node);
 
-/// For ops on integers that no cast can take to a type with a kernel.
+/// For ops on integers and booleans that have no kernel, and need more than a wider type.
 Replacement spellIntegerOp(Builder& builder, const Node& node);
 
 }  // namespace reaxis::onnx
