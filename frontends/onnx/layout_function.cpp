@@ -15,7 +15,9 @@ class Body {
   std::vector<NodeForm> nodes;
 
   std::string add(std::string kind, Strings inputs, Attributes attributes = {}) {
-    nodes.push_back({.kind = std::move(kind),
+    // A runtime's profile shows the name, if the node is left after inlining.
+    nodes.push_back({.name = fmt::format("step{}", nodes.size()),
+                     .kind = std::move(kind),
                      .inputs = std::move(inputs),
                      .outputs = {fmt::format("t{}", nodes.size())},
                      .attributes = std::move(attributes)});

@@ -107,11 +107,15 @@ OPS = {
     ),
     "pools_opset_22": (f"c = MaxPool <{WINDOW}> (a)\nb = AveragePool <{WINDOW}> (c)", 22),
     "dilated_pool": ("b = MaxPool <kernel_shape = [2, 2], dilations = [2, 2]> (a)",),
-    "unpool": (f"c, i = MaxPool <{WINDOW}> (a)\nb = MaxUnpool <{WINDOW}> (c, i)",),
+    "unpool": (
+        """c = MaxPool <kernel_shape = [6, 8]> (a)
+        i = Constant <value = int64[2, 4, 1, 1] {0, 5, 10, 15, 17, 22, 27, 28}> ()
+        b = MaxUnpool <kernel_shape = [2, 2]> (c, i)""",
+    ),
     "lp_pool_and_lrn": (f"c = LpPool <{WINDOW}> (a)\nb = LRN <size = 3> (c)",),
     "global_pools": ("c = GlobalAveragePool (a)\nd = GlobalMaxPool (a)\nb = Sum (a, c, d)",),
     "norms": (
-        """c = Tanh (a)
+        """c = Abs (a)
         d = BatchNormalization (c, scale, bias, bias, scale)
         b = InstanceNormalization (d, scale, bias)""",
     ),
