@@ -7,13 +7,14 @@ import onnx
 from onnx import helper, numpy_helper
 from onnx_support import reaxis, saved
 from small_models import info, model_of
+from tflite_source import Net, fed
 
-LINKS, SIZE = 400, 1 << 16
+LINKS, SIZE = 800, 1 << 16
 
 
 def cap_heap():
-    """All links together would take 100 MB."""
-    resource.setrlimit(resource.RLIMIT_DATA, (60 << 20, 60 << 20))
+    """All links together would take 200 MB."""
+    resource.setrlimit(resource.RLIMIT_DATA, (120 << 20, 120 << 20))
 
 
 def test_a_chain_of_constants_needs_the_memory_of_a_few(tmp_path):
@@ -27,3 +28,14 @@ def test_a_chain_of_constants_needs_the_memory_of_a_few(tmp_path):
     reaxis("convert", source, "-o", tmp_path / "out.onnx", preexec_fn=cap_heap)
     (folded,) = onnx.load(tmp_path / "out.onnx").graph.initializer
     np.testing.assert_array_equal(numpy_helper.to_array(folded), 2 * start)
+
+
+def test_so_does_one_that_the_tflite_reader_starts_to_fold(tmp_path):
+    net, start = Net(), np.arange(SIZE, dtype=np.float32)
+    link = start
+    for _ in range(LINKS + 1):
+        link = net.op("REVERSE_V2", link, [0])
+    source = net.returning(net.op("MUL", fed(start), link)).save(tmp_path)
+    reaxis("convert", source, "-o", tmp_path / "out.onnx", preexec_fn=cap_heap)
+    (folded,) = onnx.load(tmp_path / "out.onnx").graph.initializer
+    np.testing.assert_array_equal(numpy_helper.to_array(folded), start[::-1])
