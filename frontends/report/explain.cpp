@@ -50,8 +50,11 @@ Explanation convertAndExplain(const fs::path& model, const ExplainOptions& optio
       layout::diagnose(result, layoutOptionsFor(result, format, conversion));
   for (const layout::Conflict& conflict : diagnosis.conflicts)
     explanation.transposes.push_back(conflict.transpose);
-  explanation.suggestions =
-      report::suggestFlags(source, result, diagnosis.conflicts, format, conversion);
+  // Each suggestion takes a conversion of its own.
+  if (!diagnosis.isCostly) {
+    explanation.suggestions =
+        report::suggestFlags(source, result, diagnosis.conflicts, format, conversion);
+  }
   explanation.candidates = diagnosis.candidates;
   explanation.gapBytes = diagnosis.gapBytes;
 
