@@ -46,7 +46,7 @@ CONVERSIONS = {
     "QUANTIZE": (["float32", *CODED], CODED),
     "DEQUANTIZE": (["float16", *CODED], ["float32"]),
 }
-# What may stay opaque, and so cannot be written as ONNX. TFLite to TFLite is never refused.
+# What may be refused as ONNX. TFLite to TFLite is never refused.
 NOT_AS_ONNX = re.compile(
     r"""
     # The kernel takes narrow integers without parameters for codes with a scale of 0.
@@ -57,11 +57,13 @@ NOT_AS_ONNX = re.compile(
     | (PAD|AVERAGE_POOL_2D|MAX_POOL_2D|RESIZE_BILINEAR):.*unlike
     | (CONCATENATION|.*EQUAL|LESS|GREATER):int16.unlike
     | REDUCE_PROD:int16.* | SCATTER_ND:bool
+    # ONNX Runtime has no kernel in this type or a wider one.
+    | ATAN2:float64 | RESIZE_NEAREST_NEIGHBOR:uint32
     """,
     re.VERBOSE,
 )
 # The kernel runs on these types, but takes their bytes for float32.
-MISREAD = re.compile(r"FAKE_QUANT:(?!float32).*|MATRIX_(SET_)?DIAG:(float16|float64|uint16)")
+MISREAD = re.compile(r"FAKE_QUANT:(?!float32).*|MATRIX_(SET_)?DIAG:(float16|float64|uint16|bool)")
 # The kernels for int16 interpolate in a table of 513 entries.
 TABULATED = ("EXP", "GELU", "LOG", "LOGISTIC", "RSQRT", "SOFTMAX", "TANH")
 
@@ -176,8 +178,8 @@ def faults_of(code, kind, result_kind, folder):
         try:
             assert_close(run(converted(source, suffix), inputs), expected, tolerance, steps)
         except Exception as error:
-            is_opaque = suffix == ".onnx" and "can only be written as TFLite" in str(error)
-            if not (is_opaque and NOT_AS_ONNX.fullmatch(f"{code}:{kind}")):
+            is_refused = re.search("can only be written as TFLite|ONNX Runtime has no", str(error))
+            if not (is_refused and NOT_AS_ONNX.fullmatch(f"{code}:{kind}")):
                 reason = " ".join(str(error).split())[:200]
                 faults.append(f"{kind} to {result_kind} as {suffix}: {reason}")
     return faults

@@ -47,8 +47,11 @@ bool kernelAgreesWithReader(const Subgraph& subgraph, const Operator& op, Codes 
   const DType data = tensors[0]->dtype;
   if (op.code == "FAKE_QUANT") return data == DType::F32;
   if (op.code == "MATRIX_DIAG" || op.code == "MATRIX_SET_DIAG")
-    return !contains(std::vector{DType::F16, DType::BF16, DType::F64, DType::U16, DType::U64},
-                     data);
+    return contains(std::vector{DType::F32, DType::I8, DType::U8, DType::I16, DType::I32,
+                                DType::U32, DType::I64},
+                    data);
+  // This one takes its order for int32.
+  if (op.code == "TRANSPOSE") return tensors.size() < 2 || tensors[1]->dtype == DType::I32;
   if (codes != Codes::Rescaled) return true;
 
   Tensors quantized = tensors;
