@@ -71,6 +71,11 @@ KernelTable cpuKernels() {
   add("Range", Computes, "i16 i32 i64 f32 f64");
   add("Resize", Computes, "u8 i8 i32 f16 f32", {0});
   add("DynamicQuantizeLinear", Computes, "f32", {0}, false);
+  add("QuantizeLinear", Computes, "f16 f32", {0, 1}, false);
+  add("DequantizeLinear", Computes, "f16 f32", {1});
+  add("QLinearConv QLinearMatMul", Computes, "f32", {1, 4, 6}, false);
+  add("And Or Xor Not", Computes, "bool");
+  add("BitwiseNot", Wraps, "u8 i8 u16 i16 u32 i32 u64 i64");
   add("Clip Max Min", Compares, "u8 i8 u32 i32 u64 i64" + floats);
   add("ReduceMax ReduceMin", Compares, "u8 i8 i32 i64" + floats, {0});
   add("ArgMax ArgMin", Compares, "u8 i8 i32 i64" + floats, {0}, false);

@@ -222,6 +222,7 @@ TYPED_OPS = {
     "%e = eye() {shape = [4, 4], dtype = T}\n%y = max(%x, %e)": "i8 u32",
     "%s = constant f32[] [0.5]\n%z = constant T[] [3]\n%y = dequantize(%x, %s, %z)": "i32 i64",
     "%s = constant f32[] [1e-9]\n%y = quantize(%x, %s) {to = i32}": "f32",
+    "%s = constant T[] [0.25]\n%q = quantize(%x, %s)\n%y = dequantize(%q, %s)": "f16",
     "%y = celu(%x)": "f16",
     "%y = is_inf(%x)": "f16",
     "%b = cast(%x) {to = bf16}\n%t = tanh(%b)\n%s = sign(%t)\n%y = cast(%s) {to = f32}": "f32",

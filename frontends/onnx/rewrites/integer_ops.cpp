@@ -88,6 +88,7 @@ Replacement spellIntegerOp(Builder& builder, const Node& node) {
   const DType to = builder.type(node.results.at(0)).dtype;
   if (node.is("bit_cast") && (dtype == DType::Bool || to == DType::Bool))
     return ValueIds{castTo(builder, x, to)};
+  if (node.is("bit_not") && dtype == DType::Bool) return ValueIds{builder.add("not", {x})};
   if (!isInteger(dtype)) return std::nullopt;
   if (node.is("resize") && dtype == DType::U32 && !node.attributes.has("mode")) {
     // Nearest neighbours are only copied, so their sign does not matter.
