@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/check.h"
+#include "core/polynomial.h"
 
 namespace reaxis {
 
@@ -12,6 +13,17 @@ double spannedElements(const Dims& shape) {
     if (extent.isStatic()) count *= static_cast<double>(std::max<int64_t>(extent.value(), 1));
   }
   return count;
+}
+
+Dim asExtent(const Dim& dim) {
+  if (dim.isStatic()) return dim;
+  for (const Term& term : dim.polynomial()->terms) {
+    for (const AtomPtr& atom : term.atoms) {
+      if (atom->kind != Atom::Kind::Symbol && atom->text.size() > kMaxExtentText)
+        return Dim::unknown();
+    }
+  }
+  return dim;
 }
 
 void checkRankLimit(int64_t rank) {

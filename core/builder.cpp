@@ -1,8 +1,12 @@
 #include "reaxis/builder.h"
 
+#include <algorithm>
+
+#include "core/bounds.h"
 #include "core/check.h"
 #include "core/node_types.h"
 #include "core/op_hooks.h"
+#include "core/ops/views.h"
 #include "core/permutation.h"
 
 namespace reaxis {
@@ -62,7 +66,14 @@ ValueId Builder::reshape(ValueId value, const Dims& shape) {
   if (data != nullptr && allStatic(shape) && product(shape) == data->size()) {
     return constant(data->reshaped(toInts(shape)), graph()[value].name);
   }
-  return add("reshape", {value}, {{"shape", shape}, {"allow_zero", true}});
+  Dims extents = shape;
+  std::ranges::transform(shape, extents.begin(), asExtent);
+  if (type(value).ranked && std::ranges::any_of(extents, &Dim::isUnknown)) {
+    extents = completedShape(type(value).shape, extents);
+    if (extents == type(value).shape) return value;
+  }
+  if (std::ranges::any_of(extents, &Dim::isUnknown)) extents = shape;
+  return add("reshape", {value}, {{"shape", extents}, {"allow_zero", true}});
 }
 
 ValueId Builder::transpose(ValueId value, const Ints& perm) {

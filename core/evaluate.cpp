@@ -4,6 +4,7 @@
 
 #include "core/bounds.h"
 #include "core/check.h"
+#include "core/node_types.h"
 #include "core/noise.h"
 #include "core/op_hooks.h"
 
@@ -57,9 +58,7 @@ class Evaluator {
     for (int i = 0; i < op.operandCount(); ++i) {
       if (op.has(i)) op.operands[i] = operandOf(data_[indexOf(node.operands[i])].value());
     }
-    for (const auto& [name, value] : node.attributes) {
-      if (const auto* dims = value.getIf<Dims>()) op.attributes.set(name, resolved(*dims));
-    }
+    op.attributes = withChangedDims(node, [&](Dims dims) { return resolved(std::move(dims)); });
     for (size_t i = 0; i < node.regions.size(); ++i) {
       for (Type& type : op.regions[i].arguments) type.shape = resolved(type.shape);
       for (Type& type : op.regions[i].results) type.shape = resolved(type.shape);
@@ -152,9 +151,8 @@ NamedTensors seededInputs(const Graph& graph, uint64_t seed, const SymbolSizes& 
                 [&] {
                   checkType({type.dtype, toDims(shape)});
                 });
-    // Far from the small seeds that constants are given, so that no input repeats a weight.
-    const uint64_t inputSeed = seed + (uint64_t{i + 1} << 32);
-    inputs.emplace(port.name, noise(type.dtype, shape, inputSeed, usualNoiseRange(type.dtype)));
+    inputs.emplace(port.name,
+                   noise(type.dtype, shape, seedOfInput(seed, i), usualNoiseRange(type.dtype)));
   }
   return inputs;
 }

@@ -5,6 +5,7 @@
 #include "core/bounds.h"
 #include "core/check.h"
 #include "core/op_hooks.h"
+#include "core/permutation.h"
 
 namespace reaxis {
 namespace {
@@ -99,6 +100,20 @@ void checkFallback(const Type& type, const Tensor& fallback) {
   check(dtypeFits && (!type.ranked || std::ranges::equal(type.shape, fallback.shape(),
                                                          std::not_fn(provedDifferent))),
         "expected a default of type {}, found {}", type, fallback.type());
+}
+
+Attributes withChangedDims(const Node& node, const std::function<Dims(Dims)>& change) {
+  Attributes changed = node.attributes;
+  for (const auto& [name, value] : node.attributes) {
+    const auto* dims = value.getIf<Dims>();
+    if (dims == nullptr || allStatic(*dims)) continue;
+    const Dims now = change(*dims);
+    changed.set(name, now);
+    // A symbolic extent that turns out to be 0 is that extent, and copies nothing.
+    if (node.is("reshape") && contains(now, 0) && !contains(*dims, 0))
+      changed.set("allow_zero", true);
+  }
+  return changed;
 }
 
 void forEachDim(const Attributes& attributes, const std::function<void(const Dim&)>& visit) {

@@ -17,6 +17,9 @@ void mergeDeclared(Type& inferred, const Type& declared);
 /// Throws Error unless an input of `type` can have the default value `fallback`.
 void checkFallback(const Type& type, const Tensor& fallback);
 
+/// The node's attributes after `change` has seen each list of Dims.
+Attributes withChangedDims(const Node& node, const std::function<Dims(Dims)>& change);
+
 /// Visits each Dim in an attribute.
 void forEachDim(const Attributes& attributes, const std::function<void(const Dim&)>& visit);
 

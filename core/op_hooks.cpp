@@ -109,7 +109,10 @@ std::vector<Type> inferResults(const Op& op) {
   } else {
     results = op.def->infer(op);
   }
-  std::ranges::for_each(results, checkType);
+  for (Type& result : results) {
+    std::ranges::transform(result.shape, result.shape.begin(), asExtent);
+    checkType(result);
+  }
   return results;
 }
 
@@ -133,7 +136,11 @@ std::optional<AxisRule> axisRuleOf(const Op& op) {
 std::optional<Dims> trackResult(const Op& op, size_t result) {
   if (!isTrackable(op.results[result])) return std::nullopt;
   try {
-    if (op.def->track && result == 0) return op.def->track(op);
+    if (op.def->track && result == 0) {
+      std::optional<Dims> contents = op.def->track(op);
+      if (contents) std::ranges::transform(*contents, contents->begin(), asExtent);
+      return contents;
+    }
     if (op.def->copiedOperands != 0) return trackCopies(op, result);
   } catch (const Error&) {
     // Overflow, a symbolic index or one out of range: it is for run time to say what happens.
@@ -143,7 +150,7 @@ std::optional<Dims> trackResult(const Op& op, size_t result) {
 }
 
 std::vector<Tensor> evaluateOp(Op op) {
-  check(op.def->evaluate != nullptr, "the op has no definition, so it cannot be evaluated");
+  check(op.def->evaluate != nullptr, "{}", kNoDefinition);
   canonicalize(op);
   op.results = inferResults(op);
   if (!isSpatial(*op.def)) return op.def->evaluate(op);

@@ -28,6 +28,9 @@ std::optional<Dims> trackResult(const Op& op, size_t result);
 /// A spatial op as its hooks see it. Operand data is permuted lazily.
 Op asChannelsFirst(Op op);
 
+/// How the message ends for an op that no inputs would let run.
+constexpr std::string_view kNoDefinition = "the op has no definition, so it cannot be evaluated";
+
 /// Canonicalises, checks and evaluates an op whose operands all have data.
 std::vector<Tensor> evaluateOp(Op op);
 

@@ -20,11 +20,18 @@ using NodeRewrite = std::function<Replacement(Builder&, const Node&)>;
 /// makes known flows on: readers are inferred again, and a symbol that turns out to equal another
 /// Dim is replaced by it. A new value inherits the name of the one it replaces, and its node the
 /// origin, unless they have their own. Nodes that lose their readers stay, for dead-code
-/// elimination. Returns whether any node was replaced.
+/// elimination. A node stays if its replacement needs an extent that only the node itself gives.
+/// Returns whether any node was replaced.
 bool rewriteNodes(Graph& graph, const NodeRewrite& rewrite);
 
 /// Puts `symbols` into every type and attribute and infers all types again.
 void inferAllTypes(Graph& graph, std::unordered_map<std::string, Dim> symbols = {});
+
+/// The same, while it offers each node to `rewrite`, which may be null. An `if` gives way to one
+/// branch if its condition becomes known, or else, with a call of `warn`, if the other branch
+/// cannot run. Returns whether any node was replaced.
+bool fixSymbols(Graph& graph, std::unordered_map<std::string, Dim> symbols,
+                const NodeRewrite& rewrite, std::function<void(const std::string&)> warn);
 
 /// Whether passes must leave the node's regions alone, because a writer will not look at them.
 bool hasSealedRegions(const Node& node);

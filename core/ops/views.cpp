@@ -1,6 +1,9 @@
 // Ops that only look at the same elements in another way. ConvertLayout dissolves them.
+#include "core/ops/views.h"
+
 #include "core/bounds.h"
 #include "core/ops/support.h"
+#include "core/polynomial.h"
 
 namespace reaxis {
 namespace {
@@ -18,6 +21,74 @@ AxisRule transposeRule(const Op& op) {
   return {std::vector<Label>(perm.size(), {Role::Pinned}),
           {AxisRule::run(0, op.rank(0))},
           {{std::vector<int>(perm.begin(), perm.end())}}};
+}
+
+/// Whether `entry` is never negative, and is 0 only if a value of this shape is empty.
+bool isZeroOnlyIfEmpty(const Dim& entry, const Dims& shape) {
+  const auto dividesShape = [&](const Dim& factor) {
+    const auto divides = [&](const Dim& extent) {
+      const std::optional<Dim> rest = exactDiv(extent, factor);
+      return rest && !provedAtMost(*rest, 0);
+    };
+    return std::ranges::any_of(shape, divides) || divides(product(shape));
+  };
+  if (dividesShape(entry)) return true;
+  const std::vector<Term> terms = termsOf(entry);
+  if (terms.size() != 1 || !provedAtMost(0, entry)) return false;
+  return std::ranges::all_of(terms[0].atoms, [&](const AtomPtr& atom) {
+    const auto vanishes = [&](const Dim& extent) {
+      // The bound tells what 0 would, and cannot divide by zero.
+      const auto atMostZero = [&](const std::string& symbol) {
+        return symbol == atom->name ? std::optional(Dim::symbol(symbol, 0)) : std::nullopt;
+      };
+      return provedAtMost(extent.substitute(atMostZero), 0);
+    };
+    return dividesShape(dimOf(atom)) ||
+           (atom->kind == Atom::Kind::Symbol && std::ranges::any_of(shape, vanishes));
+  });
+}
+
+/// Whether `to` cuts axes of `from` into blocks, as [h / 7, 7] does [h]. The elements then fill
+/// only whole blocks, of which there is at least one.
+bool cutsIntoBlocks(const Dims& from, const Dims& to) {
+  Dims uncut = to;
+  Dim blocks = 1;
+  for (Dim& entry : uncut) {
+    if (entry.isStatic() || contains(from, entry)) continue;
+    const auto findCut = [&]() -> std::pair<Dim, Dim> {
+      for (const Dim& block : to) {
+        if (!block.isStatic() || block.value() < 2) continue;
+        for (const Dim& extent : from) {
+          if (floorDiv(extent, block) == entry) return {extent, block};
+        }
+      }
+      return {entry, 1};
+    };
+    const auto [extent, block] = findCut();
+    entry = extent;
+    blocks = blocks * block;
+  }
+  const Dim count = product(uncut);
+  return !count.isUnknown() && count == product(from) * blocks;
+}
+
+/// The elements of the shape operand. A computed one that may turn out to be 0 or -1, and then
+/// mean another extent, is unknown. That it is 0 for an empty operand is not enough for that,
+/// since most dynamic reshapes would then hide their extents.
+Dims entriesOf(const Op& op) {
+  const Dims given = op.operands[1].contents.value();
+  const Type& from = op.type(0);
+  Dims entries = given;
+  for (int axis = 0; axis < std::ssize(given); ++axis) {
+    const Dim& entry = given[axis];
+    if (entry.isStatic() || entry.isUnknown() || provedAtMost(1, entry)) continue;
+    const bool zeroCopies = !op.flag("allow_zero") && (!from.ranked || axis < from.rank());
+    if (!zeroCopies && (provedAtMost(0, entry) || contains(given, -1))) continue;
+    if (from.ranked && (isZeroOnlyIfEmpty(entry, from.shape) || cutsIntoBlocks(from.shape, given)))
+      continue;
+    entries[axis] = Dim::unknown();
+  }
+  return entries;
 }
 
 /// Replaces 0 by the operand's extent, and -1 by what is left.
@@ -41,9 +112,9 @@ Dims resolveShape(const Op& op, Dims shape) {
 void canonicalizeReshape(Op& op) {
   check(op.has(1) != op.attributes.has("shape"),
         "expected the shape as either an operand or an attribute");
-  const std::optional<Dims> given = op.has(1) ? op.known(1) : op.dims("shape");
-  if (!given) return;
-  const Dims shape = resolveShape(op, *given);
+  if (op.has(1) && !op.known(1)) return;
+  Dims shape = resolveShape(op, op.has(1) ? entriesOf(op) : op.dims("shape"));
+  std::ranges::transform(shape, shape.begin(), asExtent);
   if (std::ranges::any_of(shape, &Dim::isUnknown)) return;
   if (op.has(1)) op.dropOperand(1);
   op.attributes = {{"shape", shape}, {"allow_zero", contains(shape, 0)}};
@@ -54,8 +125,9 @@ Types inferReshape(const Op& op) {
     checkRank(op, 1, 1);
     const int64_t rank = op.shape(1)[0].value();
     checkRankLimit(rank);
-    return {{op.type(0).dtype,
-             resolveShape(op, op.operands[1].contents.value_or(Dims(rank, Dim::unknown())))}};
+    return {
+        {op.type(0).dtype,
+         resolveShape(op, op.operands[1].contents ? entriesOf(op) : Dims(rank, Dim::unknown()))}};
   }
   const Dims shape = resolveShape(op, op.dims("shape"));
   check(!op.type(0).ranked || !provedDifferent(product(shape), product(op.shape(0))),
@@ -72,6 +144,22 @@ Types inferAssumeRank(const Op& op) {
 }
 
 }  // namespace
+
+Dims completedShape(const Dims& from, Dims to) {
+  const Dims known = withoutUnitAxes(from);
+  const auto agree = [](const Dim& a, const Dim& b) { return b.isUnknown() || a == b; };
+  if (std::ranges::equal(known, withoutUnitAxes(to), agree)) {
+    auto next = known.begin();
+    for (Dim& extent : to) {
+      if (extent != 1) extent = *next++;
+    }
+  } else if (std::ranges::count_if(to, &Dim::isUnknown) == 1 && !contains(to, 0)) {
+    Dim& rest = *std::ranges::find_if(to, &Dim::isUnknown);
+    rest = 1;
+    rest = asExtent(floorDiv(product(from), product(to)));
+  }
+  return to;
+}
 
 void addViewOps(OpDefs& ops) {
   ops.push_back({
