@@ -8,6 +8,7 @@
 #include "frontends/tflite/interface.h"
 #include "frontends/tflite/kept.h"
 #include "frontends/tflite/quantization.h"
+#include "passes/valid_sizes.h"
 
 namespace reaxis::tflite {
 namespace {
@@ -210,7 +211,8 @@ int RegionExporter::finishSubgraph(std::string name) {
 }
 
 Model exportGraph(const Graph& graph, const Subgraph& ports) {
-  ExportState state{graph, NominalSizes(graph, initialSizes(graph, ports))};
+  ExportState state{graph,
+                    NominalSizes(graph, findValidSizes(graph, {}, initialSizes(graph, ports)))};
   state.model.subgraphs.emplace_back();
   RegionExporter body(state);
   addInputs(state, body, ports);

@@ -70,8 +70,11 @@ TensorIds writeConv(Emitter& out, const Op& op, const TensorIds& in) {
   const std::optional<std::string> padding = paddingOf(window);
   Attributes fields = windowFields(window, padding);
   setPerAxis(fields, window, "dilation_", &WindowAxis::dilation, "_factor");
-  const TensorIds inputs = {padding ? in[0] : padded(out, in[0], window), in[1],
-                            biasOrZeros(out, op, in)};
+  // The groups are not stored but follow from the channels, which a reader must therefore know.
+  Dims shape = op.shape(0);
+  if (!shape.back().isStatic()) shape.back() = plain.shape(1)[1] * op.integer("groups");
+  const TensorId x = shape == op.shape(0) ? in[0] : out.reshape(in[0], shape);
+  const TensorIds inputs = {padding ? x : padded(out, x, window), in[1], biasOrZeros(out, op, in)};
   const Type& result = op.results[0];
   if (op.rank(0) == 5) return {out.emit("CONV_3D", inputs, result, {"Conv3DOptions", fields})};
   if (!isDepthwise(op)) return {out.emit("CONV_2D", inputs, result, {"Conv2DOptions", fields})};

@@ -11,6 +11,7 @@
 #include "frontends/tflite/lower/lowering.h"
 #include "frontends/tflite/tflite.h"
 #include "passes/cleanup.h"
+#include "passes/valid_sizes.h"
 
 namespace reaxis::tflite {
 namespace {
@@ -174,6 +175,7 @@ bool lower(Graph& graph) {
   bool changed = freezeInputsWithFallbacks(graph);
   if (changed) foldConstants(graph);
   changed |= inlineCalls(graph, [](const Node&) { return true; });
+  changed |= fixForcedExtents(graph);
   for (const auto rewrite : {toChannelsFirst, replaceEmptyOperands})
     changed |= rewriteFully(graph, rewrite);
   changed |= rewriteFully(graph, applying(kIntegerOps));
