@@ -5,6 +5,7 @@
 
 #include "core/check.h"
 #include "core/named_layout.h"
+#include "core/op_hooks.h"
 #include "frontends/first_difference.h"
 #include "frontends/ports.h"
 
@@ -58,9 +59,17 @@ NamedTensors inputsOfSecond(const Graph& first, const Graph& second, const Named
   return result;
 }
 
-std::vector<Tensor> run(const Graph& graph, const NamedTensors& inputs, std::string_view which) {
-  return withContext([&] { return fmt::format("cannot run the {} model", which); },
-                     [&] { return evaluate(graph, inputs); });
+/// An op that is opaque only for want of a rank can be evaluated once the inputs settle that.
+Graph settledFor(Graph graph, const NamedTensors& inputs) {
+  bool hasOpaque = false;
+  graph.forEachNode([&](NodeId id) { hasOpaque |= isOpaque(*graph[id].def); });
+  if (!hasOpaque) return graph;
+  SymbolSizes sizes;
+  std::map<std::string, Ints> shapes;
+  for (const auto& [name, data] : inputs)
+    bindInputShape(graph, name, shapes[name] = data.shape(), sizes);
+  settleShapes(graph, sizes, shapes).run(graph);
+  return graph;
 }
 
 bool isVacuous(const Tensor& data) {
@@ -79,13 +88,25 @@ Tensor inChangedLayout(const Tensor& data, const std::string& name, bool isInput
   return data;
 }
 
-CheckResult checkModels(const Graph& expected, const Graph& found, const NamedTensors& inputs,
+CheckResult checkModels(const Graph& first, const Graph& second, const NamedTensors& inputs,
                         const CheckOptions& options) {
-  const NamedTensors otherInputs = inputsOfSecond(expected, found, inputs, options.changedPorts);
+  const NamedTensors otherInputs = inputsOfSecond(first, second, inputs, options.changedPorts);
   const std::vector<size_t> positions =
-      pairUp(namesOf(expected.outputs), namesOf(found.outputs), "output");
-  const std::vector<Tensor> left = run(expected, inputs, "first");
-  const std::vector<Tensor> right = run(found, otherInputs, "second");
+      pairUp(namesOf(first.outputs), namesOf(second.outputs), "output");
+  Graph expected;
+  std::vector<Tensor> left;
+  try {
+    expected = settledFor(first, inputs);
+    left = evaluate(expected, inputs);
+  } catch (const Error& error) {
+    throw FirstModelFails(error.what());
+  }
+  Graph found;
+  const std::vector<Tensor> right = withContext([] { return "cannot run the second model"; },
+                                                [&] {
+                                                  found = settledFor(second, otherInputs);
+                                                  return evaluate(found, otherInputs);
+                                                });
 
   CheckResult result;
   ValueIds wrongOutputs;

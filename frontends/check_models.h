@@ -6,8 +6,22 @@
 
 #include "core/compare.h"
 #include "reaxis/convert_layout.h"
+#include "reaxis/error.h"
 
 namespace reaxis {
+
+/// The first model fails on the inputs, which says nothing about the second.
+class FirstModelFails : public Error {
+ public:
+  explicit FirstModelFails(const std::string& why)
+      : Error("cannot run the first model: " + why), why_(why) {}
+
+  const char* why() const { return why_.what(); }
+
+ private:
+  /// Unlike a string, it can be copied without throwing.
+  Error why_;
+};
 
 struct CheckOptions {
   Tolerance tolerance;
@@ -30,9 +44,9 @@ struct CheckResult {
   bool matches() const { return firstDifference.empty(); }
 };
 
-/// `inputs` are those of `expected`. Ports pair up by name, or else by position. Throws Error if
+/// `inputs` are those of `first`. Ports pair up by name, or else by position. Throws Error if
 /// the ports do not pair up or if a model cannot be evaluated.
-CheckResult checkModels(const Graph& expected, const Graph& found, const NamedTensors& inputs,
+CheckResult checkModels(const Graph& first, const Graph& second, const NamedTensors& inputs,
                         const CheckOptions& options = {});
 
 /// The tensor for a port in the second model, from that for the port in the first.

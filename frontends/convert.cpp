@@ -2,11 +2,10 @@
 
 #include "core/check.h"
 #include "core/named_layout.h"
-#include "core/rewrite.h"
-#include "frontends/check_models.h"
 #include "frontends/files.h"
 #include "frontends/ports.h"
 #include "frontends/usage_error.h"
+#include "frontends/verification.h"
 #include "passes/layout/pins.h"
 #include "passes/simplify/simplify_for.h"
 #include "passes/symbols.h"
@@ -46,19 +45,6 @@ void checkNames(const Graph& graph, const ConvertOptions& options) {
   blameFlag("--assume", [&] { checkAssumedSizes(graph, options.layout.assumedSizes); });
 }
 
-/// Gives inputs without a rank their shapes, and returns the sizes that are left to fix.
-SymbolSizes applyInputShapes(Graph& graph, const ConvertOptions& options) {
-  SymbolSizes sizes = options.dims;
-  for (const auto& [name, shape] : options.inputShapes) {
-    bindInputShape(graph, name, shape, sizes);
-    Type& type = graph[graph.body().arguments[portNamed(graph.inputs, name, "input")]].type;
-    if (type.ranked) continue;
-    type = {type.dtype, toDims(shape)};
-    inferAllTypes(graph);
-  }
-  return sizes;
-}
-
 void runPasses(Graph& graph, const std::vector<Pass>& passes, const ConvertOptions& options) {
   PassManager manager;
   for (const PassObserver& observer : options.observers) manager.observe(observer);
@@ -77,36 +63,17 @@ std::vector<Pass> conversionPasses(const Format& format, const LayoutOptions& la
   return passes;
 }
 
-NamedTensors verificationInputs(Graph source, const ConvertOptions& options) {
-  SymbolSizes sizes = applyInputShapes(source, options);
-  sizes.insert(options.layout.assumedSizes.begin(), options.layout.assumedSizes.end());
-  return completedInputs(source, {}, sizes, 0);
-}
-
-/// Returns the largest error; throws Error unless the file computes what `source` does.
-double verifyFile(const Graph& source, const std::filesystem::path& path,
-                  const ConvertOptions& options, const LayoutReport& report) {
-  const Graph written = load(path, {.allowExternalLinks = true});
-  const CheckResult result = checkModels(source, written, verificationInputs(source, options),
-                                         {.changedPorts = report.changedPorts});
-  double largestError = 0;
-  for (const auto& [name, difference, vacuous] : result.outputs) {
-    check(difference.mismatch.empty(), "output `{}`: {}; the first value that differs is {}", name,
-          difference.mismatch, result.firstDifference);
-    check(!vacuous, "output `{}` of the source has no finite element on seeded inputs", name);
-    largestError = std::max(largestError, difference.largestError);
-  }
-  return largestError;
-}
-
-double saveVerified(const Graph& source, const Graph& graph, const std::filesystem::path& output,
-                    const ConvertOptions& options, const LayoutReport& report) {
+double saveVerified(const Verification& verification, const Graph& graph,
+                    const std::filesystem::path& output, const ConvertOptions& options,
+                    const LayoutReport& report) {
   StagedOutputs staged;
   save(graph, output, options.save);
   announce(options, "verifying " + output.string());
+  const auto compare = [&] {
+    return verification.run(load(output, {.allowExternalLinks = true}), report.changedPorts);
+  };
   const double largestError =
-      withContext([&] { return output.string() + ": not written, since --verify failed"; },
-                  [&] { return verifyFile(source, output, options, report); });
+      withContext([&] { return output.string() + ": not written"; }, compare);
   announce(options, "finishing " + output.string());
   staged.publish();
   return largestError;
@@ -133,9 +100,11 @@ void announce(const ConvertOptions& options, const std::string& step) {
 
 bool fixExtents(Graph& graph, const ConvertOptions& options) {
   if (options.dims.empty() && options.inputShapes.empty()) return false;
-  const SymbolSizes sizes =
-      blameFlag("--input-shape", [&] { return applyInputShapes(graph, options); });
-  runPasses(graph, {inferShapes(sizes)}, options);
+  SymbolSizes sizes = options.dims;
+  blameFlag("--input-shape", [&] {
+    for (const auto& [name, shape] : options.inputShapes) bindInputShape(graph, name, shape, sizes);
+  });
+  runPasses(graph, {settleShapes(graph, sizes, options.inputShapes)}, options);
   return true;
 }
 
@@ -163,11 +132,14 @@ ConvertSummary convertAndSave(Graph& graph, const Format& format,
   if (options.verify && isStandardStream(output)) {
     throw UsageError("--verify: expected an output file to read back, found -");
   }
-  const Graph source = options.verify ? graph : Graph();
+  if (!options.verify && !options.inputs.empty())
+    throw UsageError("--input: only --verify runs the model, so give that too");
+  std::optional<Verification> verification;
+  if (options.verify) verification.emplace(graph, options);
   ConvertSummary summary = convertGraph(graph, format, options);
   announce(options, "writing " + output.string());
-  if (options.verify) {
-    summary.largestError = saveVerified(source, graph, output, options, summary.report);
+  if (verification) {
+    summary.largestError = saveVerified(*verification, graph, output, options, summary.report);
   } else {
     save(graph, output, options.save);
   }

@@ -1,10 +1,14 @@
 #include "frontends/ports.h"
 
+#include <algorithm>
 #include <utility>
 
+#include "core/bounds.h"
 #include "core/check.h"
+#include "core/fold.h"
 #include "core/rewrite.h"
-#include "passes/layout/movement.h"
+#include "frontends/onnx/import_again.h"
+#include "passes/infer_shapes.h"
 
 namespace reaxis {
 
@@ -60,25 +64,26 @@ void freezeDefaults(Graph& graph) {
   inferAllTypes(graph, {sizes.begin(), sizes.end()});
 }
 
-NamedTensors completedInputs(const Graph& graph, NamedTensors given, SymbolSizes sizes,
-                             uint64_t seed) {
-  for (const auto& [name, data] : given) bindInputShape(graph, name, data.shape(), sizes);
-  Graph open = graph;
-  for (Port& port : open.inputs) {
-    if (given.contains(port.name)) port.fallback = given.at(port.name);
-    if (port.fallback && !given.contains(port.name)) {
-      bindInputShape(graph, port.name, port.fallback->shape(), sizes);
+Pass settleShapes(Graph& graph, SymbolSizes sizes, std::map<std::string, Ints> inputShapes) {
+  const auto settle = [again = onnx::importingAgain(graph)](Builder& builder, const Node& node) {
+    const bool isSmall = std::ranges::all_of(node.results, [&](ValueId result) {
+      const Type& type = builder.type(result);
+      return type.isStatic() && spannedElements(type.shape) <= kMaxTrackedElements;
+    });
+    // Conditions, axes and sizes are small, and some are computed in floats.
+    const Replacement folded =
+        isSmall ? foldNode(builder, node, kMaxTrackedElements * sizeof(double)) : std::nullopt;
+    return folded ? folded : again(builder, node);
+  };
+  Pass pass = inferShapesWith(std::move(sizes), settle);
+  pass.run = [infer = pass.run, shapes = std::move(inputShapes)](Graph& same) {
+    for (const auto& [name, shape] : shapes) {
+      Type& type = same[same.body().arguments[portNamed(same.inputs, name, "input")]].type;
+      if (!type.ranked) type = {type.dtype, toDims(shape)};
     }
-  }
-  const NominalSizes nominal(graph, sizes);
-  for (ValueId input : graph.body().arguments) {
-    for (const Dim& extent : graph[input].type.shape) {
-      const std::string* symbol = extent.symbolName();
-      if (symbol != nullptr) sizes.emplace(*symbol, static_cast<int64_t>(nominal.of(extent)));
-    }
-  }
-  given.merge(seededInputs(open, seed, sizes));
-  return given;
+    return infer(same) || !shapes.empty();
+  };
+  return pass;
 }
 
 }  // namespace reaxis

@@ -1,11 +1,13 @@
 // A graph's inputs and outputs, as users name and constrain them.
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "reaxis/evaluate.h"
+#include "reaxis/pass.h"
 
 namespace reaxis {
 
@@ -20,9 +22,8 @@ void bindInputShape(const Graph& graph, const std::string& name, const Ints& sha
 /// Turns each input that has a default value into a constant.
 void freezeDefaults(Graph& graph);
 
-/// `given`, and seeded noise for the other inputs. Symbols that neither `given` nor `sizes` settle
-/// get the sizes that a conversion plans with.
-NamedTensors completedInputs(const Graph& graph, NamedTensors given, SymbolSizes sizes,
-                             uint64_t seed);
+/// infer-shapes for `graph` alone, where inputs without a rank take theirs from `inputShapes`. It
+/// also reads again the ops that were opaque for want of a rank or of a value that is now settled.
+Pass settleShapes(Graph& graph, SymbolSizes sizes, std::map<std::string, Ints> inputShapes);
 
 }  // namespace reaxis

@@ -1,13 +1,17 @@
 // infer-shapes derives every type again from the inputs' types, after fixing some of their symbols.
-// An extent that no rule can derive keeps its symbol.
-#include "core/rewrite.h"
+// An extent that no rule can derive keeps its symbol. An `if` of which only one branch can run
+// gives way to that branch.
+#include "passes/infer_shapes.h"
+
+#include <spdlog/spdlog.h>
+
 #include "passes/symbols.h"
-#include "reaxis/pass.h"
 
 namespace reaxis {
 
-Pass inferShapes(std::map<std::string, int64_t> fixedSymbols) {
-  return {"infer-shapes", [fixedSymbols = std::move(fixedSymbols)](Graph& graph) {
+Pass inferShapesWith(SymbolSizes fixedSymbols, NodeRewrite rewrite) {
+  return {"infer-shapes",
+          [sizes = std::move(fixedSymbols), rewrite = std::move(rewrite)](Graph& graph) {
             const auto types = [&] {
               std::vector<Type> all;
               for (size_t i = 0; i < graph.valueCount(); ++i)
@@ -15,11 +19,19 @@ Pass inferShapes(std::map<std::string, int64_t> fixedSymbols) {
               return all;
             };
             const std::vector<Type> before = types();
-            checkFixedSizes(graph, fixedSymbols);
-            inferAllTypes(graph, {fixedSymbols.begin(), fixedSymbols.end()});
-            if (!fixedSymbols.empty()) declareStaticExtents(graph);
-            return types() != before;
+            checkFixedSizes(graph, sizes);
+            Strings warnings;
+            const bool replaced =
+                fixSymbols(graph, {sizes.begin(), sizes.end()}, rewrite,
+                           [&](const std::string& warning) { warnings.push_back(warning); });
+            for (const std::string& warning : warnings) spdlog::warn("{}", warning);
+            if (!sizes.empty()) declareStaticExtents(graph);
+            return replaced || types() != before;
           }};
+}
+
+Pass inferShapes(std::map<std::string, int64_t> fixedSymbols) {
+  return inferShapesWith(std::move(fixedSymbols), nullptr);
 }
 
 }  // namespace reaxis

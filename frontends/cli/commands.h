@@ -39,6 +39,7 @@ struct ConvertFlags {
   ConversionFlags conversion;
   ReportFlags report;
   bool verify = false;
+  Strings inputs;
   DumpFlags dumps;
 };
 void convertCommand(const ConvertFlags& flags);
@@ -81,6 +82,8 @@ struct OpsFlags {
 };
 void opsCommand(const OpsFlags& flags);
 
+/// The data that the values of `convert --input` name.
+NamedTensors readInputs(const Strings& values);
 /// The values of a NAME=SIZE flag.
 SymbolSizes parseSizes(const std::string& flag, const Strings& values);
 

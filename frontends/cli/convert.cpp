@@ -6,6 +6,7 @@
 #include "frontends/cli/commands.h"
 #include "frontends/cli/terminal.h"
 #include "frontends/formats.h"
+#include "frontends/npy.h"
 #include "frontends/report/json.h"
 #include "frontends/usage_error.h"
 #include "passes/layout/movement.h"
@@ -29,6 +30,17 @@ std::pair<std::string, Ints> parseInputShape(const std::string& text) {
     require(extent >= 0 && (separator == end || *separator == 'x' || *separator == ','));
   }
   return {text.substr(0, equals), shape};
+}
+
+/// [NAME=]FILE. Both may hold '=', so the longest ending that names a file decides.
+std::pair<std::string, std::string> splitAtFile(const std::string& text) {
+  std::error_code ignored;
+  for (size_t start = 0;;) {
+    const size_t next = text.find('=', start);
+    if (next == std::string::npos || std::filesystem::exists(text.substr(start), ignored))
+      return {text.substr(0, start == 0 ? 0 : start - 1), text.substr(start)};
+    start = next + 1;
+  }
 }
 
 /// The values of a flag that each give a name and something for it.
@@ -71,6 +83,13 @@ SymbolSizes parseSizes(const std::string& flag, const Strings& values) {
   return parseByName(flag, values, parseSymbolSize);
 }
 
+NamedTensors readInputs(const Strings& values) {
+  NamedTensors inputs;
+  for (const auto& [name, file] : parseByName("--input", values, splitAtFile))
+    inputs.emplace(name, readNpy(file));
+  return inputs;
+}
+
 ConvertOptions parseConversion(const ConversionFlags& flags) {
   return {.layout = {.to = flags.to,
                      .perOp = parseByName("--layout", flags.layouts, parseOpLayouts),
@@ -91,6 +110,7 @@ void convertCommand(const ConvertFlags& flags) {
   PassPrinter printer(flags.dumps,
                       conversionFormat(flags.input, flags.output, options.save).lowering);
   options.verify = flags.verify;
+  options.inputs = readInputs(flags.inputs);
   options.observers.push_back(printer.observer());
   // The result would land in the middle of the line of progress.
   if (isStandardStream(flags.output)) options.progress = nullptr;

@@ -128,6 +128,8 @@ void declareConvert(CLI::App& command, ConvertFlags& flags) {
       ->required();
   FlagGroup(command, "Options")
       .flag("--verify", flags.verify, "Write the result only if it computes what the model does");
+  FlagGroup(command, "Options")
+      .option("--input", flags.inputs, "[NAME=]FILE.npy", "Data for --verify (default: noise)");
   addConversionFlags(command, flags.conversion);
   addReportFlags(command, flags.report);
   addDumpFlags(command, flags.dumps);

@@ -9,6 +9,7 @@
 #include "frontends/cli/terminal.h"
 #include "frontends/files.h"
 #include "frontends/formats.h"
+#include "frontends/made_up_inputs.h"
 #include "frontends/npy.h"
 #include "frontends/ports.h"
 #include "frontends/text/tensor_data.h"

@@ -24,6 +24,8 @@ class ModelImporter {
   void run(bool freezeInitializers);
   /// Whether any type came from value_info, which may be stale.
   bool usedValueInfo() const { return usedValueInfo_; }
+  /// See import_again.h.
+  std::optional<ValueIds> importAgain(Builder& builder, const Node& opaque, bool lackedRank);
 
  private:
   /// The names of one graph or function body.

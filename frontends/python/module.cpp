@@ -57,9 +57,10 @@ ConvertOptions quietOptions(const ConversionFlags& flags) {
 }
 
 std::string convertFile(const fs::path& model, const fs::path& output, const ConversionFlags& flags,
-                        bool verify, const std::optional<fs::path>& page) {
+                        bool verify, const Arguments& inputs, const std::optional<fs::path>& page) {
   ConvertOptions options = quietOptions(flags);
   options.verify = verify;
+  options.inputs = cli::readInputs({inputs.begin(), inputs.end()});
   return report::explanationJson(page ? explain(model, {options, "", output, *page})
                                       : Explanation{convert(model, output, options)});
 }

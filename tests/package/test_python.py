@@ -42,6 +42,14 @@ def test_wheel_works_alone_in_a_new_environment(root, run, unet, tmp_path):
         assert "reaxis.libs" in line or re.search(BASE_LIBRARIES, line), line
 
 
+def test_verify_takes_arrays(unet):
+    port = onnx.load(unet).graph.input[0]
+    shape = [dim.dim_value or 1 for dim in port.type.tensor_type.shape.dim]
+    assert reaxis.convert(unet, verify=True, input={port.name: np.ones(shape, np.float32)})
+    with pytest.raises(reaxis.UsageError, match="expected a shape that fits"):
+        reaxis.convert(unet, verify=True, input={port.name: np.ones(3, np.float32)})
+
+
 def test_every_kind_of_model_gives_the_same_result(unet, tmp_path):
     result = tmp_path / "out.onnx"
     summary = reaxis.convert(unet, result, to="NCHW", verify=True)

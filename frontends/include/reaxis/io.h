@@ -51,6 +51,8 @@ struct ConvertOptions {
   std::vector<PassObserver> observers;
   /// Hears what is being done, such as "writing model.onnx".
   std::function<void(const std::string&)> progress;
+  /// Data for `verify`, in the layout of the source. An empty name stands for the only input.
+  NamedTensors inputs;
 };
 
 struct ConvertSummary {

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from pathlib import Path
 from typing import TypeVar, Unpack, overload
 
 from . import _native
@@ -12,12 +13,21 @@ from ._results import CheckResult, Explanation, OutputCheck, Summary, read_expla
 AnyProto = TypeVar("AnyProto", bound=Proto)
 
 
+def input_flags(given: Mapping[str, object] | None, folder: Path) -> list[str]:
+    files = {
+        name: array_file(data, folder / f"input{number}.npy")
+        for number, (name, data) in enumerate((given or {}).items())
+    }
+    return flag_values(files)
+
+
 @overload
 def convert(
     model: Model,
     output: FilePath,
     *,
     verify: bool = False,
+    input: Mapping[str, object] | None = None,
     report: FilePath | None = None,
     **options: Unpack[ConvertOptions],
 ) -> Summary: ...
@@ -26,6 +36,7 @@ def convert(
     model: AnyProto,
     *,
     verify: bool = False,
+    input: Mapping[str, object] | None = None,
     report: FilePath | None = None,
     **options: Unpack[ConvertOptions],
 ) -> AnyProto: ...
@@ -34,6 +45,7 @@ def convert(
     model: FilePath | bytes,
     *,
     verify: bool = False,
+    input: Mapping[str, object] | None = None,
     report: FilePath | None = None,
     **options: Unpack[ConvertOptions],
 ) -> bytes: ...
@@ -42,6 +54,7 @@ def convert(
     output: FilePath | None = None,
     *,
     verify: bool = False,
+    input: Mapping[str, object] | None = None,
     report: FilePath | None = None,
     **options: Unpack[ConvertOptions],
 ) -> Summary | bytes | Proto:
@@ -49,15 +62,20 @@ def convert(
 
     With `output`, writes that file in the format of its extension and returns a summary. Without,
     returns the model in its own format: a new ModelProto for a ModelProto, and otherwise bytes.
+    `input` gives `verify` arrays or .npy files by name, in place of seeded noise.
     """
     flags = to_flags(options, ConvertOptions)
     with scratch_folder() as folder:
         source = model_file(model, folder)
+        inputs = input_flags(input, folder)
+        given = set(folder.iterdir())
         if output is not None:
-            return read_summary(json.loads(_native.convert(source, output, flags, verify, report)))
+            return read_summary(
+                json.loads(_native.convert(source, output, flags, verify, inputs, report))
+            )
         result = folder / f"converted{source.suffix}"
-        _native.convert(source, result, flags, verify, report)
-        if set(folder.iterdir()) - {source, result}:
+        _native.convert(source, result, flags, verify, inputs, report)
+        if set(folder.iterdir()) - given - {result}:
             raise _native.Error("the result has its weights in a second file, so give an `output`")
         data = result.read_bytes()
     return model.FromString(data) if isinstance(model, Proto) else data
@@ -90,10 +108,7 @@ def check(
     """Runs two models on the same inputs: arrays or .npy files by name, and else seeded noise."""
     flags = to_flags(options, CheckOptions)
     with scratch_folder() as folder:
-        files = {
-            name: array_file(data, folder / f"input{number}.npy")
-            for number, (name, data) in enumerate((input or {}).items())
-        }
+        inputs = input_flags(input, folder)
         models = model_file(first, folder, "first"), model_file(second, folder, "second")
-        outputs, difference = _native.check(*models, flags, flag_values(files), seed, rtol, atol)
+        outputs, difference = _native.check(*models, flags, inputs, seed, rtol, atol)
     return CheckResult([OutputCheck(*output) for output in outputs], difference)

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/rewrite.h"
+
+namespace reaxis::onnx {
+
+/// A rewrite that reads an opaque ONNX node again, now that more may be known of its operands. It
+/// gives the ops that the node stands for, or else the same node with better types.
+NodeRewrite importingAgain(Graph& graph);
+
+}  // namespace reaxis::onnx
