@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdlib>
+#include <map>
 
 #include "core/named_layout.h"
 #include "core/op_hooks.h"
@@ -38,6 +39,23 @@ bool anyNode(const Graph& graph, const std::function<bool(const Node&)>& test) {
   return found;
 }
 
+/// For each kind of op, the highest rank of an operand or result. Constants and reshapes only hold
+/// what others read, and the layout that is asked of a spatial op settles its rank.
+std::map<std::string, int> highestRanks(const Graph& graph) {
+  std::map<std::string, int> ranks;
+  graph.forEachNode([&](NodeId id) {
+    const Node& node = graph[id];
+    if (node.is("constant") || node.is("reshape") || isSpatial(*node.def)) return;
+    int& rank = ranks[node.def->name];
+    for (const ValueIds& values : {node.operands, node.results}) {
+      for (ValueId value : values) {
+        if (value != ValueId::None) rank = std::max(rank, graph[value].type.rank());
+      }
+    }
+  });
+  return ranks;
+}
+
 /// What the pass minimises, where there are no loops.
 int64_t costOf(const Graph& graph, const SymbolSizes& sizes) {
   const Movement movement = measureMovement(graph, sizes);
@@ -70,6 +88,9 @@ void checkGraph(uint64_t seed) {
     ASSERT_FALSE(anyNode(graph, [&](const Node& node) {
       return node.is("matmul") && !node.attributes.empty();
     })) << place();
+    std::map<std::string, int> ranksBefore = highestRanks(source);
+    for (const auto& [op, rank] : highestRanks(graph))
+      ASSERT_LE(rank, std::max(ranksBefore[op], 4)) << op << " in " << place();
   }
   const bool hasLoops =
       anyNode(source, [](const Node& node) { return node.is("loop") || node.is("scan"); });
