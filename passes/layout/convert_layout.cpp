@@ -42,6 +42,8 @@ bool convertInRounds(Graph& graph, Context& context, std::vector<PortChange> por
     }
     if (!plan.improves()) break;
     removeDeadNodes(graph);
+    // Ops that now read one buffer may be equal, and then their results can share conversions.
+    if (mergeCommonSubexpressions(graph)) removeDeadNodes(graph);
     changed = true;
     if (isExhausted(graph, context)) break;
   }
