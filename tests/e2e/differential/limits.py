@@ -4,15 +4,15 @@ import re
 
 LIMITS = [
     r"for f64",
+    r"^ *(MatMul|Einsum)\b.*not for i(32|64)",
+    r"^ *(Div|ArgMax|ArgMin)\b.*not for i64",
+    r"^ *(GridSample|BitwiseAnd|BitwiseOr)\b",
     r"MAX_POOL_2D gives no indices",
-    r"resize .* its extents and parameters must be static",
     r"cannot scatter with '(max|mul)'",
-    r"TFLite has it for f32, not for i(32|64)",
-    r"not for i64",
     r"broadcasts over at most 4 axes",
+    r"resize .* its extents and parameters must be static",
     r"the mode 'wrap' needs widths and extents that are known",
     r"what it stacks has no shape ahead of time",
-    r"^ *(GridSample|Bitwise(And|Or))",
 ]
 
 

@@ -11,8 +11,13 @@ def weights(b, x, shape, summed):
     return b.constant(b.noise(shape, x.dtype, summed**-0.5))
 
 
+def is_worth_trying(b, x):
+    """TFLite refuses products of integers, and with them the rest of the graph."""
+    return x.dtype.kind == "f" or b.chance(0.1)
+
+
 def matmul(b, x):
-    require(x.rank > 0)
+    require(x.rank > 0 and is_worth_trying(b, x))
     form, width = b.between(0, 5), b.between(1, 6)
     if form == 0 and x.rank > 1:
         turned = b.move("Transpose", x, perm=[*range(x.rank - 2), x.rank - 1, x.rank - 2])
@@ -39,7 +44,7 @@ def gemm(b, x):
 
 
 def einsum(b, x):
-    require(0 < x.rank < 6)
+    require(0 < x.rank < 6 and is_worth_trying(b, x))
     left = "abcde"[: x.rank]
     extents = dict(zip(left, x.extents, strict=True)) | {"z": (b.between(1, 4),) * 2}
     terms, operands = [left], [x]
