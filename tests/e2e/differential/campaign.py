@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from queue import SimpleQueue
+from subprocess import TimeoutExpired
 
 from .chains import Finding, chains_of, judge
 from .generate import generate
@@ -18,6 +19,8 @@ def examine(worker, program, seed, folder):
             return worker.call(judge, program, case, chain)
         except Crash:
             return Finding("crash", chain, "a runtime crashed or hung")
+        except TimeoutExpired:
+            return Finding("hang", chain, "reaxis did not finish")
 
     def shrunk(case, finding):
         def fails(part):
@@ -34,8 +37,10 @@ def examine(worker, program, seed, folder):
     for number, chain in enumerate(chains_of(seed)):
         finding = finding_of(case, chain)
         if finding and finding.kind != "limit":
-            small = shrunk(case, finding)
-            finding = finding_of(small, finding.chain) or finding
+            # Each try of a graph that hangs would take minutes.
+            small = case if finding.kind == "hang" else shrunk(case, finding)
+            if small is not case:
+                finding = finding_of(small, finding.chain) or finding
             save(small, finding, folder / f"{seed}_{number}")
         if finding:
             findings.append(finding)
