@@ -1,8 +1,8 @@
 // Functions of several elements, whose operands broadcast as in NumPy.
 #include <cmath>
 
-#include "core/minifloat.h"
 #include "core/ops/elements.h"
+#include "core/tensor/minifloat.h"
 
 namespace reaxis {
 namespace {

@@ -1,6 +1,6 @@
 // Joining values along an axis, and parting them again.
-#include "core/bounds.h"
 #include "core/ops/support.h"
+#include "core/shape/bounds.h"
 
 namespace reaxis {
 namespace {

@@ -1,7 +1,7 @@
 // Ops with regions.
 #include "core/ops/control_flow.h"
 
-#include "core/op_hooks.h"
+#include "core/ir/op_hooks.h"
 #include "core/ops/support.h"
 
 namespace reaxis {

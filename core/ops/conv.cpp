@@ -5,7 +5,7 @@
 
 #include "core/ops/elements.h"
 #include "core/ops/gemm.h"
-#include "core/parallel.h"
+#include "core/support/parallel.h"
 
 namespace reaxis {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/op_rule.h"
 #include "core/ops/support.h"
+#include "core/rules/op_rule.h"
 
 namespace reaxis {
 namespace {

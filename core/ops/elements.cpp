@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/parallel.h"
+#include "core/support/parallel.h"
 
 namespace reaxis {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/check.h"
+#include "core/support/check.h"
 
 namespace reaxis {
 namespace {

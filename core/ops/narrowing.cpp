@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/minifloat.h"
+#include "core/tensor/minifloat.h"
 
 namespace reaxis {
 

@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "core/bounds.h"
 #include "core/ops/support.h"
+#include "core/shape/bounds.h"
 
 namespace reaxis {
 namespace {

@@ -1,7 +1,7 @@
 // Ops that take and give quantized values, with the scales and zero points as operands.
 #include <cmath>
 
-#include "core/op_hooks.h"
+#include "core/ir/op_hooks.h"
 #include "core/ops/conv.h"
 #include "core/ops/matmul.h"
 #include "core/ops/narrowing.h"

@@ -1,7 +1,7 @@
 // Reading images at positions that are data.
 #include <cmath>
 
-#include "core/op_hooks.h"
+#include "core/ir/op_hooks.h"
 #include "core/ops/conv.h"
 #include "core/ops/interpolation.h"
 #include "core/ops/work.h"

@@ -1,5 +1,5 @@
 // Ops that make values out of nothing, or out of shapes alone.
-#include "core/op_hooks.h"
+#include "core/ir/op_hooks.h"
 #include "core/ops/support.h"
 
 namespace reaxis {

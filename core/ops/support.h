@@ -3,11 +3,11 @@
 
 #include <vector>
 
-#include "core/check.h"
 #include "core/ops/families.h"
 #include "core/ops/operands.h"
-#include "core/permutation.h"
-#include "core/strided.h"
+#include "core/support/check.h"
+#include "core/support/permutation.h"
+#include "core/tensor/strided.h"
 
 namespace reaxis {
 

@@ -1,6 +1,6 @@
 // Ops that copy their operand several times over, or backwards.
-#include "core/bounds.h"
 #include "core/ops/lanes.h"
+#include "core/shape/bounds.h"
 
 namespace reaxis {
 namespace {

@@ -1,9 +1,9 @@
 // Ops that only look at the same elements in another way. ConvertLayout dissolves them.
 #include "core/ops/views.h"
 
-#include "core/bounds.h"
 #include "core/ops/support.h"
-#include "core/polynomial.h"
+#include "core/shape/bounds.h"
+#include "core/shape/polynomial.h"
 
 namespace reaxis {
 namespace {

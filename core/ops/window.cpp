@@ -1,6 +1,6 @@
 #include "core/ops/window.h"
 
-#include "core/bounds.h"
+#include "core/shape/bounds.h"
 
 namespace reaxis {
 

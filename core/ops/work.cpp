@@ -1,8 +1,8 @@
 #include "core/ops/work.h"
 
-#include "core/bounds.h"
-#include "core/op_hooks.h"
+#include "core/ir/op_hooks.h"
 #include "core/ops/support.h"
+#include "core/shape/bounds.h"
 
 namespace reaxis {
 namespace {

@@ -1,11 +1,11 @@
 // reaxis check: whether two models compute the same.
-#include "core/check.h"
-#include "core/quoting.h"
-#include "frontends/check_models.h"
+#include "core/support/check.h"
+#include "core/support/quoting.h"
 #include "frontends/cli/commands.h"
 #include "frontends/cli/terminal.h"
-#include "frontends/convert.h"
-#include "frontends/usage_error.h"
+#include "frontends/common/usage_error.h"
+#include "frontends/driver/check_models.h"
+#include "frontends/driver/convert.h"
 #include "passes/layout/ports.h"
 
 namespace reaxis::cli {

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <string>
 
-#include "frontends/check_models.h"
 #include "frontends/cli/pass_printer.h"
+#include "frontends/driver/check_models.h"
 #include "reaxis/io.h"
 
 namespace reaxis::cli {

@@ -1,16 +1,16 @@
 // reaxis convert: its flags as options, and its summary.
 #include <charconv>
 
-#include "core/check.h"
-#include "core/quoting.h"
+#include "core/support/check.h"
+#include "core/support/quoting.h"
 #include "frontends/cli/commands.h"
 #include "frontends/cli/terminal.h"
-#include "frontends/formats.h"
-#include "frontends/npy.h"
+#include "frontends/common/npy.h"
+#include "frontends/common/usage_error.h"
+#include "frontends/driver/formats.h"
 #include "frontends/report/json.h"
-#include "frontends/usage_error.h"
 #include "passes/layout/movement.h"
-#include "passes/option_syntax.h"
+#include "passes/registry/option_syntax.h"
 
 namespace reaxis::cli {
 namespace {

@@ -9,8 +9,8 @@
 
 #include "frontends/cli/commands.h"
 #include "frontends/cli/terminal.h"
-#include "frontends/files.h"
-#include "frontends/usage_error.h"
+#include "frontends/common/files.h"
+#include "frontends/common/usage_error.h"
 
 namespace reaxis {
 namespace cli {

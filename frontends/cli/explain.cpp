@@ -1,5 +1,5 @@
 // reaxis explain: why each transpose stays.
-#include "core/check.h"
+#include "core/support/check.h"
 #include "frontends/cli/commands.h"
 #include "frontends/cli/terminal.h"
 #include "frontends/report/json.h"

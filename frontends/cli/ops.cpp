@@ -1,9 +1,9 @@
 // reaxis ops: the op set.
-#include "core/check.h"
+#include "core/support/check.h"
 #include "frontends/cli/commands.h"
-#include "frontends/op_manual.h"
-#include "frontends/op_rules.h"
-#include "frontends/usage_error.h"
+#include "frontends/common/op_rules.h"
+#include "frontends/common/usage_error.h"
+#include "frontends/report/op_manual.h"
 
 namespace reaxis::cli {
 namespace {

@@ -1,8 +1,8 @@
 // reaxis opt: any passes on any model.
-#include "core/check.h"
+#include "core/support/check.h"
 #include "frontends/cli/commands.h"
-#include "frontends/formats.h"
-#include "frontends/usage_error.h"
+#include "frontends/common/usage_error.h"
+#include "frontends/driver/formats.h"
 #include "reaxis/text.h"
 
 namespace reaxis::cli {

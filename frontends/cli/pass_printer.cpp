@@ -1,9 +1,9 @@
 #include "frontends/cli/pass_printer.h"
 
-#include "core/check.h"
-#include "core/permutation.h"
+#include "core/support/check.h"
+#include "core/support/permutation.h"
 #include "frontends/cli/terminal.h"
-#include "frontends/usage_error.h"
+#include "frontends/common/usage_error.h"
 #include "reaxis/text.h"
 
 namespace reaxis::cli {

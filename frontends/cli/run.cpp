@@ -2,19 +2,19 @@
 #include <algorithm>
 #include <set>
 
-#include "core/check.h"
-#include "core/quoting.h"
-#include "core/strided.h"
+#include "core/support/check.h"
+#include "core/support/quoting.h"
+#include "core/tensor/strided.h"
 #include "frontends/cli/commands.h"
 #include "frontends/cli/terminal.h"
-#include "frontends/files.h"
-#include "frontends/formats.h"
-#include "frontends/made_up_inputs.h"
-#include "frontends/npy.h"
-#include "frontends/ports.h"
-#include "frontends/text/tensor_data.h"
-#include "frontends/usage_error.h"
-#include "passes/symbols.h"
+#include "frontends/common/files.h"
+#include "frontends/common/npy.h"
+#include "frontends/common/usage_error.h"
+#include "frontends/driver/formats.h"
+#include "frontends/driver/made_up_inputs.h"
+#include "frontends/driver/ports.h"
+#include "frontends/syntax/tensor_data.h"
+#include "passes/cleanup/symbols.h"
 
 namespace reaxis::cli {
 namespace {

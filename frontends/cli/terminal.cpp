@@ -6,7 +6,7 @@
 
 #include <cstdlib>
 
-#include "core/quoting.h"
+#include "core/support/quoting.h"
 
 namespace reaxis::cli {
 namespace {

@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "frontends/files.h"
+#include "frontends/common/files.h"
 #include "frontends/onnx/model.h"
 
 namespace reaxis::onnx {

@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-#include "core/check.h"
-#include "core/node_types.h"
-#include "core/op_hooks.h"
+#include "core/ir/node_types.h"
+#include "core/ir/op_hooks.h"
 #include "core/ops/custom.h"
-#include "core/rewrite.h"
+#include "core/rewrite/walk.h"
+#include "core/support/check.h"
 #include "frontends/onnx/codec.h"
 #include "frontends/onnx/envelope.h"
 #include "frontends/onnx/omitted_ports.h"
-#include "frontends/text/literal_parser.h"
+#include "frontends/syntax/literal_parser.h"
 #include "reaxis/text.h"
 
 namespace reaxis::onnx {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "frontends/op_rules.h"
+#include "frontends/common/op_rules.h"
 #include "reaxis/builder.h"
 
 namespace reaxis::onnx {

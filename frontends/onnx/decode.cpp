@@ -7,9 +7,9 @@
 #include <charconv>
 #include <cstring>
 
-#include "core/bounds.h"
-#include "core/permutation.h"
-#include "core/strided.h"
+#include "core/shape/bounds.h"
+#include "core/support/permutation.h"
+#include "core/tensor/strided.h"
 #include "frontends/onnx/proto.h"
 
 namespace reaxis::onnx {

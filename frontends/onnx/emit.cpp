@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "core/check.h"
+#include "core/support/check.h"
 #include "frontends/onnx/codec.h"
 #include "frontends/onnx/envelope.h"
 #include "frontends/onnx/layout_function.h"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/permutation.h"
-#include "core/polynomial.h"
+#include "core/shape/polynomial.h"
+#include "core/support/permutation.h"
 #include "frontends/onnx/codec.h"
 
 namespace reaxis::onnx {

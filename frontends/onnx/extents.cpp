@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/check.h"
-#include "core/dim_steps.h"
+#include "core/shape/dim_steps.h"
+#include "core/support/check.h"
 
 namespace reaxis::onnx {
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/check.h"
-#include "core/permutation.h"
+#include "core/support/check.h"
+#include "core/support/permutation.h"
 
 namespace reaxis::onnx {
 namespace {

@@ -4,9 +4,9 @@
 #include <memory>
 #include <unordered_set>
 
-#include "core/check.h"
-#include "core/op_hooks.h"
-#include "core/permutation.h"
+#include "core/ir/op_hooks.h"
+#include "core/support/check.h"
+#include "core/support/permutation.h"
 #include "frontends/onnx/codec.h"
 #include "frontends/onnx/envelope.h"
 #include "frontends/onnx/importer.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/rewrite.h"
+#include "core/rewrite/walk.h"
 
 namespace reaxis::onnx {
 

@@ -1,9 +1,9 @@
 // Calls of model-local functions, and spatial ops in other layouts than the standard's.
 #include <algorithm>
 
-#include "core/bounds.h"
-#include "core/check.h"
-#include "core/op_hooks.h"
+#include "core/ir/op_hooks.h"
+#include "core/shape/bounds.h"
+#include "core/support/check.h"
 #include "frontends/onnx/codec.h"
 #include "frontends/onnx/envelope.h"
 #include "frontends/onnx/importer.h"

@@ -1,7 +1,7 @@
 // If, Loop and Scan. The types of their arguments come from their operands, never from the file.
 #include <algorithm>
 
-#include "core/check.h"
+#include "core/support/check.h"
 #include "frontends/onnx/envelope.h"
 #include "frontends/onnx/importer.h"
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "core/bounds.h"
-#include "core/check.h"
-#include "core/node_types.h"
-#include "core/permutation.h"
+#include "core/ir/node_types.h"
+#include "core/shape/bounds.h"
+#include "core/support/check.h"
+#include "core/support/permutation.h"
 #include "frontends/onnx/codec.h"
 #include "frontends/onnx/custom_ops.h"
 #include "frontends/onnx/envelope.h"

@@ -9,10 +9,10 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "frontends/common/op_rules.h"
 #include "frontends/onnx/layout_function.h"
 #include "frontends/onnx/mapping.h"
 #include "frontends/onnx/model.h"
-#include "frontends/op_rules.h"
 
 namespace reaxis::onnx {
 

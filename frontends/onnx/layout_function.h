@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "core/named_layout.h"
+#include "core/layout/named_layout.h"
 #include "frontends/onnx/model.h"
 #include "frontends/onnx/node_export.h"
 

@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-#include "core/check.h"
-#include "core/op_hooks.h"
+#include "core/ir/op_hooks.h"
+#include "core/support/check.h"
 #include "frontends/onnx/codec.h"
 #include "frontends/onnx/custom_ops.h"
 #include "frontends/onnx/mapping.h"
 #include "frontends/onnx/omitted_ports.h"
 #include "frontends/onnx/rewrites/rewrites.h"
 #include "frontends/onnx/runtime_kernels.h"
-#include "passes/cleanup.h"
+#include "passes/cleanup/cleanup.h"
 
 namespace reaxis::onnx {
 namespace {

@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "core/rewrite.h"
+#include "core/rewrite/walk.h"
 #include "frontends/onnx/layout_function.h"
 #include "frontends/onnx/onnx.h"
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "core/check.h"
-#include "core/strided.h"
+#include "core/support/check.h"
+#include "core/tensor/strided.h"
 
 namespace reaxis::onnx {
 namespace {

@@ -1,7 +1,7 @@
 #include "frontends/onnx/node_export.h"
 
-#include "core/check.h"
-#include "core/op_hooks.h"
+#include "core/ir/op_hooks.h"
+#include "core/support/check.h"
 #include "frontends/onnx/lowering.h"
 #include "frontends/onnx/mapping.h"
 #include "frontends/onnx/runtime_kernels.h"

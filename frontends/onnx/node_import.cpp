@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/check.h"
-#include "core/fold.h"
-#include "core/permutation.h"
+#include "core/eval/fold.h"
+#include "core/support/check.h"
+#include "core/support/permutation.h"
 #include "frontends/onnx/model.h"
 
 namespace reaxis::onnx {

@@ -3,7 +3,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "core/check.h"
+#include "core/support/check.h"
 
 namespace reaxis::onnx {
 namespace {

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "frontends/op_rules.h"
+#include "frontends/common/op_rules.h"
 #include "reaxis/graph.h"
 #include "reaxis/target.h"
 

@@ -3,7 +3,7 @@
 #include <map>
 #include <sstream>
 
-#include "core/bounds.h"
+#include "core/shape/bounds.h"
 
 namespace reaxis::onnx {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <string_view>
 
-#include "core/check.h"
+#include "core/support/check.h"
 #include "frontends/onnx/codec.h"
 
 namespace reaxis::onnx {

@@ -2,13 +2,13 @@
 
 #include <unordered_set>
 
-#include "core/check.h"
-#include "frontends/lookalike.h"
+#include "core/support/check.h"
+#include "frontends/common/lookalike.h"
 #include "frontends/onnx/envelope.h"
 #include "frontends/onnx/external_data.h"
 #include "frontends/onnx/importer.h"
 #include "frontends/onnx/onnx.h"
-#include "passes/cleanup.h"
+#include "passes/cleanup/cleanup.h"
 
 namespace reaxis {
 namespace onnx {

@@ -4,8 +4,8 @@
 #include <map>
 #include <sstream>
 
-#include "core/check.h"
-#include "core/permutation.h"
+#include "core/support/check.h"
+#include "core/support/permutation.h"
 
 namespace reaxis::onnx {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "core/rewrite.h"
+#include "core/rewrite/walk.h"
 
 namespace reaxis::onnx {
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "core/check.h"
-#include "core/permutation.h"
+#include "core/support/check.h"
+#include "core/support/permutation.h"
 #include "frontends/onnx/envelope.h"
 #include "frontends/onnx/extents.h"
-#include "passes/cleanup.h"
+#include "passes/cleanup/cleanup.h"
 
 namespace reaxis::onnx {
 namespace {

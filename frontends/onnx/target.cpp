@@ -1,8 +1,8 @@
 // The target asks the mappings, so it cannot disagree with the exporter.
-#include "core/check.h"
-#include "core/layout.h"
-#include "core/op_hooks.h"
-#include "core/permutation.h"
+#include "core/ir/op_hooks.h"
+#include "core/layout/layout.h"
+#include "core/support/check.h"
+#include "core/support/permutation.h"
 #include "frontends/onnx/envelope.h"
 #include "frontends/onnx/mapping.h"
 #include "frontends/onnx/onnx.h"

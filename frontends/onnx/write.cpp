@@ -2,14 +2,14 @@
 #include <algorithm>
 #include <set>
 
-#include "core/check.h"
-#include "core/op_hooks.h"
+#include "core/ir/op_hooks.h"
+#include "core/support/check.h"
 #include "frontends/onnx/emit.h"
 #include "frontends/onnx/envelope.h"
 #include "frontends/onnx/external_data.h"
 #include "frontends/onnx/spell_views.h"
 #include "frontends/tflite/kept.h"
-#include "passes/cleanup.h"
+#include "passes/cleanup/cleanup.h"
 
 namespace reaxis {
 namespace onnx {

@@ -9,12 +9,12 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
-#include "core/quoting.h"
+#include "core/support/quoting.h"
 #include "frontends/cli/commands.h"
 #include "frontends/cli/terminal.h"
+#include "frontends/common/usage_error.h"
 #include "frontends/report/json.h"
 #include "frontends/report/wording.h"
-#include "frontends/usage_error.h"
 #include "reaxis/driver.h"
 #include "reaxis/text.h"
 

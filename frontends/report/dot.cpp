@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "frontends/files.h"
+#include "frontends/common/files.h"
 #include "frontends/report/drawing.h"
 #include "passes/layout/movement.h"
 

@@ -1,6 +1,6 @@
 #include "frontends/report/page.h"
 
-#include "frontends/files.h"
+#include "frontends/common/files.h"
 
 namespace reaxis::report {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/check.h"
-#include "core/quoting.h"
+#include "core/support/check.h"
+#include "core/support/quoting.h"
 #include "passes/layout/movement.h"
 
 namespace reaxis::report {

@@ -3,11 +3,11 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "core/bounds.h"
-#include "core/node_types.h"
-#include "core/op_hooks.h"
-#include "frontends/text/literal_parser.h"
-#include "frontends/text/tensor_data.h"
+#include "core/ir/node_types.h"
+#include "core/ir/op_hooks.h"
+#include "core/shape/bounds.h"
+#include "frontends/syntax/literal_parser.h"
+#include "frontends/syntax/tensor_data.h"
 #include "reaxis/builder.h"
 #include "reaxis/text.h"
 

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "core/op_hooks.h"
-#include "core/quoting.h"
-#include "frontends/text/tensor_data.h"
+#include "core/ir/op_hooks.h"
+#include "core/support/quoting.h"
+#include "frontends/syntax/tensor_data.h"
 #include "reaxis/text.h"
 
 namespace reaxis {

@@ -1,7 +1,7 @@
 #include <cstring>
 
-#include "core/bounds.h"
-#include "frontends/lookalike.h"
+#include "core/shape/bounds.h"
+#include "frontends/common/lookalike.h"
 #include "frontends/tflite/archive.h"
 #include "frontends/tflite/flatbuffer.h"
 #include "frontends/tflite/memory_plan.h"

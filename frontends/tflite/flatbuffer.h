@@ -6,7 +6,7 @@
 #include <functional>
 #include <span>
 
-#include "frontends/files.h"
+#include "frontends/common/files.h"
 #include "frontends/tflite/model.h"
 
 namespace reaxis::tflite {

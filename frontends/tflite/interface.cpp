@@ -5,11 +5,11 @@
 #include <map>
 #include <set>
 
-#include "core/check.h"
-#include "core/permutation.h"
-#include "frontends/files.h"
+#include "core/support/check.h"
+#include "core/support/permutation.h"
+#include "frontends/common/files.h"
 #include "frontends/tflite/kept.h"
-#include "passes/cleanup.h"
+#include "passes/cleanup/cleanup.h"
 
 namespace reaxis::tflite {
 namespace {

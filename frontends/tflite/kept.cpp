@@ -4,7 +4,7 @@
 #include <set>
 #include <utility>
 
-#include "core/check.h"
+#include "core/support/check.h"
 #include "frontends/tflite/flatbuffer.h"
 
 namespace reaxis::tflite {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/check.h"
-#include "core/permutation.h"
+#include "core/support/check.h"
+#include "core/support/permutation.h"
 
 namespace reaxis::tflite {
 namespace {

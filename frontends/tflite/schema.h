@@ -8,7 +8,7 @@
 #include <string>
 #include <utility>
 
-#include "core/check.h"
+#include "core/support/check.h"
 #include "schema_bfbs_generated.h"
 #include "schema_generated.h"
 

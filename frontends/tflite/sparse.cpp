@@ -1,8 +1,8 @@
 #include "frontends/tflite/sparse.h"
 
-#include "core/check.h"
-#include "core/permutation.h"
-#include "core/strided.h"
+#include "core/support/check.h"
+#include "core/support/permutation.h"
+#include "core/tensor/strided.h"
 
 namespace reaxis::tflite {
 namespace {

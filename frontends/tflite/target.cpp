@@ -1,5 +1,5 @@
 // What TFLite's kernels can run, as the table of mappings states it.
-#include "core/named_layout.h"
+#include "core/layout/named_layout.h"
 #include "frontends/tflite/export/mapping.h"
 #include "frontends/tflite/export/spatial.h"
 #include "frontends/tflite/tflite.h"

@@ -1,4 +1,4 @@
-#include "frontends/files.h"
+#include "frontends/common/files.h"
 #include "frontends/tflite/export/exporter.h"
 #include "frontends/tflite/flatbuffer.h"
 #include "frontends/tflite/interface.h"

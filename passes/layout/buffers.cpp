@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/rewrite.h"
+#include "core/rewrite/walk.h"
 
 namespace reaxis::layout {
 

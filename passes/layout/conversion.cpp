@@ -1,7 +1,7 @@
 #include "passes/layout/conversion.h"
 
-#include "core/check.h"
-#include "core/permutation.h"
+#include "core/support/check.h"
+#include "core/support/permutation.h"
 
 namespace reaxis::layout {
 namespace {

@@ -1,9 +1,9 @@
 #include "passes/layout/emit.h"
 
-#include "core/check.h"
-#include "core/fold.h"
+#include "core/eval/fold.h"
 #include "core/ops/control_flow.h"
-#include "core/rewrite.h"
+#include "core/rewrite/walk.h"
+#include "core/support/check.h"
 #include "passes/layout/holdings.h"
 
 namespace reaxis::layout {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/check.h"
-#include "core/op_hooks.h"
-#include "core/rewrite.h"
+#include "core/ir/op_hooks.h"
+#include "core/rewrite/walk.h"
+#include "core/support/check.h"
 #include "passes/layout/explain_demand.h"
 #include "passes/layout/pins.h"
 

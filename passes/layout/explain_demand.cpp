@@ -1,9 +1,9 @@
 #include "passes/layout/explain_demand.h"
 
-#include "core/axis_order.h"
-#include "core/check.h"
-#include "core/op_hooks.h"
-#include "core/permutation.h"
+#include "core/ir/op_hooks.h"
+#include "core/rules/axis_order.h"
+#include "core/support/check.h"
+#include "core/support/permutation.h"
 
 namespace reaxis::layout {
 namespace {

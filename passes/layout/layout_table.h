@@ -5,7 +5,7 @@
 #include <optional>
 #include <unordered_map>
 
-#include "core/layout.h"
+#include "core/layout/layout.h"
 
 namespace reaxis::layout {
 

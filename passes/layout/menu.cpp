@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/hash.h"
-#include "core/op_hooks.h"
-#include "core/permutation.h"
+#include "core/ir/hash.h"
+#include "core/ir/op_hooks.h"
+#include "core/support/permutation.h"
 
 namespace reaxis::layout {
 namespace {

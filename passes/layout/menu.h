@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/arrangement.h"
+#include "core/rules/arrangement.h"
 #include "passes/layout/layout_table.h"
 #include "passes/layout/movement.h"
 #include "passes/solver/budget.h"

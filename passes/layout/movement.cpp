@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/permutation.h"
+#include "core/support/permutation.h"
 #include "reaxis/error.h"
 
 namespace reaxis {

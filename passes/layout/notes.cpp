@@ -1,7 +1,7 @@
 #include "passes/layout/notes.h"
 
-#include "core/check.h"
-#include "core/op_hooks.h"
+#include "core/ir/op_hooks.h"
+#include "core/support/check.h"
 #include "passes/layout/pins.h"
 
 namespace reaxis::layout {

@@ -1,8 +1,8 @@
 #include "passes/layout/pins.h"
 
-#include "core/check.h"
-#include "core/op_hooks.h"
-#include "core/permutation.h"
+#include "core/ir/op_hooks.h"
+#include "core/support/check.h"
+#include "core/support/permutation.h"
 
 namespace reaxis::layout {
 namespace {

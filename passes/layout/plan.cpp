@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/op_hooks.h"
+#include "core/ir/op_hooks.h"
 #include "passes/layout/conversion.h"
 
 namespace reaxis::layout {

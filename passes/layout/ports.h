@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/named_layout.h"
+#include "core/layout/named_layout.h"
 #include "reaxis/convert_layout.h"
 
 namespace reaxis::layout {

@@ -1,10 +1,10 @@
 #include "passes/layout/sites.h"
 
-#include "core/check.h"
-#include "core/op_hooks.h"
+#include "core/ir/op_hooks.h"
 #include "core/ops/control_flow.h"
-#include "core/permutation.h"
-#include "core/rewrite.h"
+#include "core/rewrite/walk.h"
+#include "core/support/check.h"
+#include "core/support/permutation.h"
 #include "passes/layout/pins.h"
 
 namespace reaxis::layout {

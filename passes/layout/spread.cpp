@@ -4,7 +4,7 @@
 #include <tuple>
 #include <unordered_set>
 
-#include "core/permutation.h"
+#include "core/support/permutation.h"
 #include "passes/layout/sites.h"
 
 namespace reaxis::layout {

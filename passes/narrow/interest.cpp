@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "core/op_hooks.h"
+#include "core/ir/op_hooks.h"
 #include "core/ops/pad.h"
 #include "core/ops/slice.h"
-#include "core/rewrite.h"
+#include "core/rewrite/walk.h"
 
 namespace reaxis {
 namespace {

@@ -9,8 +9,8 @@
 #include <algorithm>
 
 #include "core/ops/slice.h"
-#include "core/rewrite.h"
-#include "passes/cleanup.h"
+#include "core/rewrite/walk.h"
+#include "passes/cleanup/cleanup.h"
 #include "passes/narrow/interest.h"
 #include "reaxis/pass.h"
 

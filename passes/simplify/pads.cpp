@@ -1,7 +1,7 @@
 // Constant pads that only add elements merge with each other, and zeros with a convolution.
 #include <algorithm>
 
-#include "core/op_hooks.h"
+#include "core/ir/op_hooks.h"
 #include "core/ops/pad.h"
 #include "core/ops/window.h"
 #include "passes/simplify/rules.h"

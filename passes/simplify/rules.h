@@ -1,7 +1,7 @@
 // The rewrites of simplify. Each gives nothing for a node that it does not apply to.
 #pragma once
 
-#include "core/rewrite.h"
+#include "core/rewrite/walk.h"
 
 namespace reaxis {
 

@@ -4,8 +4,8 @@
 //     %y = reshape(%a) {shape = [24]}      =>  %y = reshape(%x) {shape = [24]}
 //
 // Every rewrite here is exact. Choosing where transposes go is left to convert-layout.
-#include "core/permutation.h"
-#include "passes/cleanup.h"
+#include "core/support/permutation.h"
+#include "passes/cleanup/cleanup.h"
 #include "passes/simplify/rules.h"
 #include "passes/simplify/simplify_for.h"
 #include "reaxis/pass.h"

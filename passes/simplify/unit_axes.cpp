@@ -7,9 +7,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/axis_order.h"
-#include "core/op_hooks.h"
-#include "core/permutation.h"
+#include "core/ir/op_hooks.h"
+#include "core/rules/axis_order.h"
+#include "core/support/permutation.h"
 #include "passes/simplify/rules.h"
 
 namespace reaxis {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <numeric>
 
-#include "core/permutation.h"
+#include "core/support/permutation.h"
 
 namespace reaxis::solver {
 namespace {

@@ -4,9 +4,9 @@
 #include <chrono>
 #include <cstring>
 
-#include "core/check.h"
-#include "core/permutation.h"
-#include "core/strided.h"
+#include "core/support/check.h"
+#include "core/support/permutation.h"
+#include "core/tensor/strided.h"
 #include "passes/solver/problem.h"
 #include "reaxis/text.h"
 

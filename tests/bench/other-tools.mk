@@ -37,7 +37,7 @@ $(THEIRS)/mediapipe/.made: | $(VENV)/.installed
 	@touch $@
 
 $(THEIRS)/onnx2tf/.made: build/venv-onnx2tf/.installed | $(VENV)/.installed
-	$(VENV)/python tests/judge/fill.py build/corpus $(ONNX2TF_MODELS:%=tests/corpus/%.skel)
+	$(VENV)/python tests/judge/fill.py build/corpus $(ONNX2TF_MODELS:%=tests/data/corpus/%.skel)
 	mkdir -p $(@D)
 	for model in $(ONNX2TF_MODELS); do build/venv-onnx2tf/bin/python tests/bench/peers.py onnx2tf \
 	  build/corpus/$$model.onnx $(@D)/$$model.tflite || exit; done

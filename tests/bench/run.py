@@ -86,7 +86,7 @@ class Bench:
 
 
 def main() -> None:
-    skeletons = {path.stem: path for path in sorted((TESTS / "corpus").glob("*.skel"))}
+    skeletons = {path.stem: path for path in sorted((TESTS / "data" / "corpus").glob("*.skel"))}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--reaxis", default="build/reaxis")
     parser.add_argument("--corpus", type=Path, default="build/corpus", help="for filled models")

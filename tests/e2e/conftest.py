@@ -7,7 +7,7 @@ import fill
 import onnx
 import pytest
 
-CORPUS = Path(__file__).parents[1] / "corpus"
+CORPUS = Path(__file__).parents[1] / "data" / "corpus"
 
 
 @pytest.fixture(scope="session")

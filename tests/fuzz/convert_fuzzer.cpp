@@ -8,10 +8,10 @@
 #include <map>
 #include <optional>
 
-#include "core/check.h"
-#include "core/op_hooks.h"
-#include "frontends/convert.h"
-#include "frontends/files.h"
+#include "core/ir/op_hooks.h"
+#include "core/support/check.h"
+#include "frontends/common/files.h"
+#include "frontends/driver/convert.h"
 #include "tests/fuzz/mutate.h"
 #include "tests/support/small_run.h"
 

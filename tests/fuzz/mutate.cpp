@@ -5,7 +5,7 @@
 #include <array>
 #include <cstring>
 
-#include "frontends/text/lexer.h"
+#include "frontends/syntax/lexer.h"
 #include "reaxis/op.h"
 
 namespace reaxis::fuzz {

@@ -49,7 +49,7 @@ def sources(reaxis: Path) -> Iterator[tuple[str, bytes]]:
     for path in [*TESTS.glob("ir/*/*.rx"), *TESTS.parent.glob("examples/*.rx")]:
         yield "rx", re.sub(r"(?m)^//.*\n", "", path.read_text()).encode()
     yield from (("rx", graph.encode()) for graph in op_samples())
-    for path in TESTS.glob("cases/*.onnxtxt"):
+    for path in TESTS.glob("data/cases/*.onnxtxt"):
         yield "onnx", onnx.parser.parse_model(path.read_text()).SerializeToString()
     for path in Path(onnx.__file__).parent.glob("backend/test/data/*/*/model.onnx"):
         if "expanded" not in path.parent.name:

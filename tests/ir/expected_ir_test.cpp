@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "core/ops/families.h"
-#include "core/quoting.h"
-#include "frontends/files.h"
+#include "core/support/quoting.h"
+#include "frontends/common/files.h"
 #include "reaxis/pass.h"
 #include "tests/support/golden.h"
 #include "tests/support/ir_case.h"

@@ -18,7 +18,7 @@ def root():
 def unet(root, tmp_path_factory):
     """A small corpus model. In NCHW it needs transposes of 368,256 bytes, and in NHWC none."""
     path = tmp_path_factory.mktemp("model") / "unet.onnx"
-    onnx.save(fill.fill(root / "tests/corpus/keras_unet.skel"), path)
+    onnx.save(fill.fill(root / "tests/data/corpus/keras_unet.skel"), path)
     return path
 
 

@@ -4,9 +4,9 @@
 #include <iterator>
 #include <sstream>
 
-#include "core/check.h"
-#include "frontends/check_models.h"
-#include "passes/option_syntax.h"
+#include "core/support/check.h"
+#include "frontends/driver/check_models.h"
+#include "passes/registry/option_syntax.h"
 #include "reaxis/text.h"
 #include "tests/support/moved_ops.h"
 #include "tests/support/same_values.h"

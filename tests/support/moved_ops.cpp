@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "core/op_hooks.h"
+#include "core/ir/op_hooks.h"
 
 namespace reaxis {
 namespace {

@@ -3,8 +3,8 @@
 #include <array>
 #include <random>
 
-#include "core/permutation.h"
-#include "core/strided.h"
+#include "core/support/permutation.h"
+#include "core/tensor/strided.h"
 #include "reaxis/builder.h"
 
 namespace reaxis {

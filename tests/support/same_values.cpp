@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/check.h"
-#include "core/compare.h"
-#include "frontends/ports.h"
+#include "core/support/check.h"
+#include "core/tensor/compare.h"
+#include "frontends/driver/ports.h"
 
 namespace reaxis {
 

@@ -5,11 +5,11 @@
 #include <map>
 #include <set>
 
-#include "core/bounds.h"
-#include "core/check.h"
-#include "core/compare.h"
-#include "core/op_hooks.h"
+#include "core/ir/op_hooks.h"
 #include "core/ops/work.h"
+#include "core/shape/bounds.h"
+#include "core/support/check.h"
+#include "core/tensor/compare.h"
 
 namespace reaxis {
 namespace {

@@ -6,10 +6,10 @@
 #include <numeric>
 #include <string>
 
-#include "core/check.h"
-#include "core/hash.h"
-#include "core/noise.h"
-#include "core/op_hooks.h"
+#include "core/ir/hash.h"
+#include "core/ir/op_hooks.h"
+#include "core/support/check.h"
+#include "core/tensor/noise.h"
 
 namespace reaxis {
 namespace {

@@ -1,5 +1,5 @@
 // If, Loop and Scan on their way out. Their import needs scopes, and is in import_control_flow.cpp.
-#include "core/permutation.h"
+#include "core/support/permutation.h"
 #include "frontends/onnx/mapping.h"
 
 namespace reaxis::onnx {

@@ -1,7 +1,7 @@
 // Element-wise ops, most of which differ from the IR's only in their names.
 #include <algorithm>
 
-#include "core/check.h"
+#include "core/support/check.h"
 #include "frontends/onnx/ops/spelling.h"
 
 namespace reaxis::onnx {

@@ -3,9 +3,9 @@
 #include <array>
 #include <cmath>
 
-#include "core/check.h"
 #include "core/ops/operands.h"
-#include "core/permutation.h"
+#include "core/support/check.h"
+#include "core/support/permutation.h"
 #include "frontends/onnx/ops/spelling.h"
 
 namespace reaxis::onnx {

@@ -1,9 +1,9 @@
 // Which of ONNX's norms spells a `normalize` or a `batch_norm` depends on where its axes lie. One
 // table of patterns serves both the exporter and the target.
-#include "core/check.h"
 #include "core/ops/operands.h"
-#include "core/permutation.h"
-#include "core/strided.h"
+#include "core/support/check.h"
+#include "core/support/permutation.h"
+#include "core/tensor/strided.h"
 #include "frontends/onnx/ops/axis_runs.h"
 #include "frontends/onnx/runtime_kernels.h"
 

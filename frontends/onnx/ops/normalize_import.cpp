@@ -1,6 +1,6 @@
 // ONNX's norms as `normalize` and `batch_norm`, whose parameters are broadcast against x.
-#include "core/check.h"
-#include "core/permutation.h"
+#include "core/support/check.h"
+#include "core/support/permutation.h"
 #include "frontends/onnx/mapping.h"
 
 namespace reaxis::onnx {

@@ -1,9 +1,9 @@
 // Pad, Tile, Expand and ConstantOfShape, and the copying ops that ONNX lacks.
 #include "core/ops/pad.h"
 
-#include "core/bounds.h"
-#include "core/check.h"
-#include "core/permutation.h"
+#include "core/shape/bounds.h"
+#include "core/support/check.h"
+#include "core/support/permutation.h"
 #include "frontends/onnx/ops/spelling.h"
 
 namespace reaxis::onnx {

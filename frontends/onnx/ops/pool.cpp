@@ -1,7 +1,7 @@
 // Pools with a sliding window, and LRN.
 #include "core/ops/pool.h"
 
-#include "core/op_hooks.h"
+#include "core/ir/op_hooks.h"
 #include "frontends/onnx/ops/window.h"
 
 namespace reaxis::onnx {

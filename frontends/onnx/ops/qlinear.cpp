@@ -1,6 +1,6 @@
 // Ops on quantized values: the standard products, and what ONNX Runtime's quantizer writes in its
 // own domain for the ops between them.
-#include "core/named_layout.h"
+#include "core/layout/named_layout.h"
 #include "core/ops/operands.h"
 #include "core/ops/support.h"
 #include "frontends/onnx/ops/spelling.h"

@@ -1,6 +1,6 @@
 // Reductions, global pools, and softmax with its relatives.
-#include "core/check.h"
-#include "core/permutation.h"
+#include "core/support/check.h"
+#include "core/support/permutation.h"
 #include "frontends/onnx/ops/axis_runs.h"
 #include "frontends/onnx/ops/spelling.h"
 

@@ -1,8 +1,8 @@
 // Resize in all its versions, and Upsample before it.
 #include "core/ops/resize.h"
 
-#include "core/check.h"
-#include "core/permutation.h"
+#include "core/support/check.h"
+#include "core/support/permutation.h"
 #include "frontends/onnx/layout_function.h"
 #include "frontends/onnx/ops/resize_axes.h"
 #include "frontends/onnx/ops/spelling.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/ops/resize.h"
-#include "core/permutation.h"
+#include "core/support/permutation.h"
 
 namespace reaxis::onnx {
 namespace {

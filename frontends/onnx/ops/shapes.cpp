@@ -1,9 +1,9 @@
 // Constants, views and shape readers on their way in. The exporter spells them in spell_views.cpp.
 #include <algorithm>
 
-#include "core/bounds.h"
-#include "core/check.h"
-#include "core/permutation.h"
+#include "core/shape/bounds.h"
+#include "core/support/check.h"
+#include "core/support/permutation.h"
 #include "frontends/onnx/envelope.h"
 #include "frontends/onnx/mapping.h"
 

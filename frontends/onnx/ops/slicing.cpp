@@ -1,8 +1,8 @@
 // Concat, Split and Slice.
 #include <algorithm>
 
-#include "core/check.h"
 #include "core/ops/slice.h"
+#include "core/support/check.h"
 #include "frontends/onnx/mapping.h"
 
 namespace reaxis::onnx {

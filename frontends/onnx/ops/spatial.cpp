@@ -1,5 +1,5 @@
 // Spatial ops other than the plain convolutions and pools.
-#include "core/permutation.h"
+#include "core/support/permutation.h"
 #include "frontends/onnx/ops/spelling.h"
 #include "frontends/onnx/ops/window.h"
 

@@ -2,10 +2,10 @@
 #include <cmath>
 #include <limits>
 
-#include "core/check.h"
-#include "core/op_hooks.h"
+#include "core/ir/op_hooks.h"
 #include "core/ops/operands.h"
-#include "core/permutation.h"
+#include "core/support/check.h"
+#include "core/support/permutation.h"
 #include "frontends/onnx/ops/window.h"
 #include "frontends/onnx/rewrites/rewrites.h"
 

@@ -1,5 +1,5 @@
 #include "core/ops/lanes.h"
-#include "core/permutation.h"
+#include "core/support/permutation.h"
 #include "frontends/onnx/ops/resize_axes.h"
 #include "frontends/onnx/rewrites/rewrites.h"
 

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/op_hooks.h"
+#include "core/ir/op_hooks.h"
 #include "core/ops/operands.h"
-#include "core/permutation.h"
+#include "core/support/permutation.h"
 #include "frontends/onnx/layout_function.h"
 #include "frontends/onnx/rewrites/rewrites.h"
 

@@ -1,5 +1,5 @@
 #include "core/ops/operands.h"
-#include "core/permutation.h"
+#include "core/support/permutation.h"
 #include "frontends/onnx/rewrites/rewrites.h"
 
 namespace reaxis::onnx {

@@ -2,7 +2,7 @@
 // speak only IR. Each gives nothing for a node that can stay, whatever its op.
 #pragma once
 
-#include "core/rewrite.h"
+#include "core/rewrite/walk.h"
 
 namespace reaxis::onnx {
 

@@ -2,13 +2,13 @@
 
 #include <fmt/ranges.h>
 
-#include "core/op_hooks.h"
+#include "core/ir/op_hooks.h"
 #include "frontends/tflite/export/mapping.h"
 #include "frontends/tflite/flatbuffer.h"
 #include "frontends/tflite/interface.h"
 #include "frontends/tflite/kept.h"
 #include "frontends/tflite/quantization.h"
-#include "passes/valid_sizes.h"
+#include "passes/cleanup/valid_sizes.h"
 
 namespace reaxis::tflite {
 namespace {

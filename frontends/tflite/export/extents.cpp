@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/check.h"
-#include "core/dim_steps.h"
+#include "core/shape/dim_steps.h"
+#include "core/support/check.h"
 #include "frontends/tflite/export/emitter.h"
 
 namespace reaxis::tflite {

@@ -3,9 +3,9 @@
 
 #include <cmath>
 
-#include "core/bounds.h"
-#include "core/op_hooks.h"
+#include "core/ir/op_hooks.h"
 #include "core/ops/resize.h"
+#include "core/shape/bounds.h"
 #include "frontends/tflite/export/mapping.h"
 
 namespace reaxis::tflite {

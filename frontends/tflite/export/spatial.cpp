@@ -1,7 +1,7 @@
 // Convolutions, pools and the other operators that want their channels last.
 #include "frontends/tflite/export/spatial.h"
 
-#include "core/op_hooks.h"
+#include "core/ir/op_hooks.h"
 #include "core/ops/conv.h"
 #include "core/ops/pool.h"
 #include "frontends/tflite/export/mapping.h"

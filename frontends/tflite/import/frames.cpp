@@ -3,10 +3,10 @@
 // every change. With the frames as a depth they are one:
 //
 //     conv(f32[8, 24, 32, 3]) {layout = "NHWC"}  =>  conv(f32[1, 8, 24, 32, 3]) {layout = "NDHWC"}
-#include "core/permutation.h"
-#include "core/rewrite.h"
+#include "core/rewrite/walk.h"
+#include "core/support/permutation.h"
 #include "frontends/tflite/import/importer.h"
-#include "passes/cleanup.h"
+#include "passes/cleanup/cleanup.h"
 
 namespace reaxis::tflite {
 namespace {

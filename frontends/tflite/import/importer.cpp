@@ -1,13 +1,13 @@
 // Walks a subgraph. A quantized operator becomes a float op between dequantize and quantize, and an
 // operator without a reader becomes an opaque op.
-#include "core/bounds.h"
+#include "core/shape/bounds.h"
 #include "frontends/tflite/import/kernel_types.h"
 #include "frontends/tflite/import/operator_import.h"
 #include "frontends/tflite/interface.h"
 #include "frontends/tflite/kept.h"
 #include "frontends/tflite/memory_plan.h"
 #include "frontends/tflite/optimize/optimize.h"
-#include "passes/cleanup.h"
+#include "passes/cleanup/cleanup.h"
 
 namespace reaxis::tflite {
 namespace {

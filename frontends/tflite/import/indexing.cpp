@@ -1,5 +1,5 @@
 // Operators that read or write at indices that are data.
-#include "core/strided.h"
+#include "core/tensor/strided.h"
 #include "frontends/tflite/import/operator_import.h"
 
 namespace reaxis::tflite {

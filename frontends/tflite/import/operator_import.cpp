@@ -2,8 +2,8 @@
 
 #include <cctype>
 
-#include "core/bounds.h"
-#include "core/fold.h"
+#include "core/eval/fold.h"
+#include "core/shape/bounds.h"
 #include "frontends/tflite/float16.h"
 
 namespace reaxis::tflite {

@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "core/check.h"
-#include "core/permutation.h"
+#include "core/support/check.h"
+#include "core/support/permutation.h"
 #include "frontends/tflite/import/importer.h"
 
 namespace reaxis::tflite {

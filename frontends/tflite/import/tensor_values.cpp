@@ -1,5 +1,5 @@
-#include "core/check.h"
-#include "core/permutation.h"
+#include "core/support/check.h"
+#include "core/support/permutation.h"
 #include "frontends/tflite/import/importer.h"
 #include "frontends/tflite/kept.h"
 

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/minifloat.h"
+#include "core/tensor/minifloat.h"
 #include "frontends/tflite/lower/lowering.h"
 
 namespace reaxis::tflite {

@@ -5,7 +5,7 @@
 
 #include "core/ops/interpolation.h"
 #include "core/ops/support.h"
-#include "core/rewrite.h"
+#include "core/rewrite/walk.h"
 
 namespace reaxis::tflite {
 

@@ -6,12 +6,12 @@
 //                                        %y = transpose(%s) {perm = [1, 0]}
 //
 // What it cannot replace stays, for the exporter to report.
-#include "core/op_hooks.h"
+#include "core/ir/op_hooks.h"
 #include "frontends/tflite/export/mapping.h"
 #include "frontends/tflite/lower/lowering.h"
 #include "frontends/tflite/tflite.h"
-#include "passes/cleanup.h"
-#include "passes/valid_sizes.h"
+#include "passes/cleanup/cleanup.h"
+#include "passes/cleanup/valid_sizes.h"
 
 namespace reaxis::tflite {
 namespace {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <map>
 
-#include "core/op_hooks.h"
+#include "core/ir/op_hooks.h"
 #include "core/ops/support.h"
 
 namespace reaxis::tflite {

@@ -1,7 +1,7 @@
 // TFLite's pools are 2-D, have no dilations, and never count their padding.
 #include <cmath>
 
-#include "core/op_hooks.h"
+#include "core/ir/op_hooks.h"
 #include "core/ops/pool.h"
 #include "frontends/tflite/lower/lowering.h"
 #include "frontends/tflite/padding.h"

@@ -1,7 +1,7 @@
 // Quantization that tensors can carry becomes signed 8-bit; the rest becomes float arithmetic.
-#include "core/minifloat.h"
-#include "core/op_hooks.h"
+#include "core/ir/op_hooks.h"
 #include "core/ops/operands.h"
+#include "core/tensor/minifloat.h"
 #include "frontends/tflite/lower/lowering.h"
 #include "frontends/tflite/lower/magnitude.h"
 #include "frontends/tflite/quantization.h"

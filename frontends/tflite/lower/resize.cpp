@@ -1,7 +1,7 @@
 // A resize that TFLite lacks works one axis at a time, by gathering the elements that it reads.
 #include "core/ops/resize.h"
 
-#include "core/bounds.h"
+#include "core/shape/bounds.h"
 #include "frontends/tflite/export/resize.h"
 #include "frontends/tflite/lower/lowering.h"
 

@@ -3,11 +3,11 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "core/op_hooks.h"
+#include "core/ir/op_hooks.h"
 #include "core/ops/operands.h"
 #include "core/readers.h"
 #include "frontends/tflite/lower/lowering.h"
-#include "passes/cleanup.h"
+#include "passes/cleanup/cleanup.h"
 
 namespace reaxis::tflite {
 namespace {

@@ -6,7 +6,7 @@
 #include <map>
 #include <utility>
 
-#include "core/permutation.h"
+#include "core/support/permutation.h"
 #include "frontends/tflite/optimize/headroom.h"
 #include "frontends/tflite/optimize/optimize.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/permutation.h"
+#include "core/support/permutation.h"
 #include "frontends/tflite/float16.h"
 #include "frontends/tflite/kept.h"
 

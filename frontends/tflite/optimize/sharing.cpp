@@ -6,8 +6,8 @@
 // Here a and r have one reader each, so s takes the place of a, m and r, and y is wrong.
 #include <utility>
 
-#include "core/permutation.h"
-#include "core/strided.h"
+#include "core/support/permutation.h"
+#include "core/tensor/strided.h"
 #include "frontends/tflite/optimize/optimize.h"
 
 namespace reaxis::tflite {

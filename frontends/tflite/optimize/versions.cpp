@@ -7,7 +7,7 @@
 #include <set>
 #include <sstream>
 
-#include "core/permutation.h"
+#include "core/support/permutation.h"
 #include "frontends/tflite/optimize/optimize.h"
 
 namespace reaxis::tflite {

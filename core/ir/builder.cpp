@@ -1,0 +1,86 @@
+#include "reaxis/builder.h"
+
+#include <algorithm>
+
+#include "core/ir/node_types.h"
+#include "core/ir/op_hooks.h"
+#include "core/ops/views.h"
+#include "core/shape/bounds.h"
+#include "core/support/check.h"
+#include "core/support/permutation.h"
+
+namespace reaxis {
+
+ValueId Builder::input(std::string name, Type type) {
+  if (region_ == RegionId::Body) graph().inputs.push_back({name});
+  const ValueId value = graph().addValue({std::move(type), std::move(name)});
+  graph()[region_].arguments.push_back(value);
+  return value;
+}
+
+void Builder::output(std::string name, ValueId value) {
+  if (region_ == RegionId::Body) graph().outputs.push_back({std::move(name)});
+  graph()[region_].results.push_back(value);
+}
+
+ValueId Builder::add(std::string_view op, ValueIds operands, Attributes attributes) {
+  return insert({&opNamed(op), std::move(operands), std::move(attributes)}).at(0);
+}
+
+ValueIds Builder::insert(Node node, const std::vector<Type>& declared) {
+  node.results.clear();
+  const Op op = withContext([&] { return describe(graph(), node); },
+                            [&] {
+                              Op inferred = inferNode(graph(), node);
+                              if (isOpaque(*node.def)) inferred.results = declared;
+                              check(declared.empty() || declared.size() == inferred.results.size(),
+                                    "expected {} results, found {}", inferred.results.size(),
+                                    declared.size());
+                              for (size_t i = 0; i < declared.size(); ++i)
+                                mergeDeclared(inferred.results[i], declared[i]);
+                              return inferred;
+                            });
+  for (size_t i = 0; i < op.results.size(); ++i) {
+    node.results.push_back(
+        graph().addValue({.type = op.results[i], .contents = trackResult(op, i)}));
+  }
+  const NodeId id = graph().addNode(std::move(node));
+  graph()[region_].nodes.push_back(id);
+  return graph()[id].results;
+}
+
+ValueId Builder::constant(Tensor data, std::string name) {
+  const ValueId value = add("constant", {}, {{"value", std::move(data)}});
+  graph()[value].name = std::move(name);
+  return value;
+}
+
+ValueId Builder::list(const Dims& elements) {
+  return allStatic(elements) ? constant(Tensor::list(toInts(elements)))
+                             : add("dims", {}, {{"values", elements}});
+}
+
+ValueId Builder::reshape(ValueId value, const Dims& shape) {
+  if (type(value).ranked && type(value).shape == shape) return value;
+  const Tensor* data = graph().constant(value);
+  if (data != nullptr && allStatic(shape) && product(shape) == data->size()) {
+    return constant(data->reshaped(toInts(shape)), graph()[value].name);
+  }
+  Dims extents = shape;
+  std::ranges::transform(shape, extents.begin(), asExtent);
+  if (type(value).ranked && std::ranges::any_of(extents, &Dim::isUnknown)) {
+    extents = completedShape(type(value).shape, extents);
+    if (extents == type(value).shape) return value;
+  }
+  if (std::ranges::any_of(extents, &Dim::isUnknown)) extents = shape;
+  return add("reshape", {value}, {{"shape", extents}, {"allow_zero", true}});
+}
+
+ValueId Builder::transpose(ValueId value, const Ints& perm) {
+  if (perm == countUp(0, type(value).rank())) return value;
+  if (const Tensor* data = graph().constant(value))
+    return constant(data->transposed(perm), graph()[value].name);
+  return add("transpose", {value}, {{"perm", perm}});
+}
+
+}  // namespace reaxis

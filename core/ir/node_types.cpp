@@ -1,0 +1,125 @@
+#include "core/ir/node_types.h"
+
+#include <algorithm>
+
+#include "core/ir/op_hooks.h"
+#include "core/shape/bounds.h"
+#include "core/support/check.h"
+#include "core/support/permutation.h"
+
+namespace reaxis {
+namespace {
+
+void nameAxis(Type& type, int axis, const std::string& name) {
+  if (name.empty()) return;
+  type.axisNames.resize(type.shape.size());
+  type.axisNames[axis] = name;
+}
+
+/// An axis survives a reshape if it has the same extent and the same number of elements outside it.
+void nameReshapedAxes(const Type& source, Type& result) {
+  Dim sourceOuter = 1;
+  int next = 0;
+  for (int from = 0; from < source.rank(); ++from) {
+    Dim outer = 1;
+    for (int to = 0; to < result.rank(); ++to) {
+      if (to >= next && outer == sourceOuter && result.shape[to] == source.shape[from]) {
+        nameAxis(result, to, source.axisNames[from]);
+        next = to + 1;
+        break;
+      }
+      outer = outer * result.shape[to];
+    }
+    sourceOuter = sourceOuter * source.shape[from];
+  }
+}
+
+void nameResultAxes(Op& op) {
+  for (Type& result : op.results) result.axisNames.clear();
+  if (std::ranges::all_of(op.operands, [](const Operand& o) { return o.type.axisNames.empty(); }))
+    return;
+  if (op.is("reshape") && !op.type(0).axisNames.empty())
+    nameReshapedAxes(op.type(0), op.results[0]);
+  const std::optional<AxisRule> rule = axisRuleOf(op);
+  if (!rule) return;
+
+  Strings names(rule->labels.size());
+  for (int i = 0; i < op.operandCount(); ++i) {
+    if (!rule->operands[i].labels) continue;
+    for (size_t axis = 0; axis < op.type(i).axisNames.size(); ++axis) {
+      std::string& name = names[(*rule->operands[i].labels)[axis]];
+      if (name.empty()) name = op.type(i).axisNames[axis];
+    }
+  }
+  for (size_t i = 0; i < op.results.size(); ++i) {
+    if (!rule->results[i].labels) continue;
+    for (int axis = 0; axis < op.results[i].rank(); ++axis) {
+      nameAxis(op.results[i], axis, names[(*rule->results[i].labels)[axis]]);
+    }
+  }
+}
+
+}  // namespace
+
+Op inferNode(const Graph& graph, Node& node) {
+  Op op = graph.op(node);
+  op.results.clear();
+  if (isOpaque(*op.def)) return op;
+  canonicalize(op);
+  op.results = inferResults(op);
+  nameResultAxes(op);
+
+  node.def = op.def;
+  node.attributes = op.attributes;
+  node.operands.resize(op.operands.size());
+  for (int i = 0; i < op.operandCount(); ++i) {
+    if (!op.has(i)) node.operands[i] = ValueId::None;
+  }
+  return op;
+}
+
+void mergeDeclared(Type& inferred, const Type& declared) {
+  const auto require = [&](bool holds) {
+    check(holds, "expected the result type {}, found {}", inferred, declared);
+  };
+  if (inferred.dtype == DType::Unknown) inferred.dtype = declared.dtype;
+  require(declared.dtype == DType::Unknown || declared.dtype == inferred.dtype);
+  if (!declared.ranked) return;
+  if (inferred.shape != declared.shape) checkType(declared);
+  if (!inferred.ranked) inferred = {inferred.dtype, declared.shape};
+  require(inferred.rank() == declared.rank());
+  for (int axis = 0; axis < declared.rank(); ++axis) {
+    if (inferred.shape[axis].isUnknown()) inferred.shape[axis] = declared.shape[axis];
+    require(declared.shape[axis].isUnknown() || declared.shape[axis] == inferred.shape[axis]);
+    if (!declared.axisNames.empty()) nameAxis(inferred, axis, declared.axisNames[axis]);
+  }
+}
+
+void checkFallback(const Type& type, const Tensor& fallback) {
+  const bool dtypeFits = type.dtype == DType::Unknown || type.dtype == fallback.dtype();
+  check(dtypeFits && (!type.ranked || std::ranges::equal(type.shape, fallback.shape(),
+                                                         std::not_fn(provedDifferent))),
+        "expected a default of type {}, found {}", type, fallback.type());
+}
+
+Attributes withChangedDims(const Node& node, const std::function<Dims(Dims)>& change) {
+  Attributes changed = node.attributes;
+  for (const auto& [name, value] : node.attributes) {
+    const auto* dims = value.getIf<Dims>();
+    if (dims == nullptr || allStatic(*dims)) continue;
+    const Dims now = change(*dims);
+    changed.set(name, now);
+    // A symbolic extent that turns out to be 0 is that extent, and copies nothing.
+    if (node.is("reshape") && contains(now, 0) && !contains(*dims, 0))
+      changed.set("allow_zero", true);
+  }
+  return changed;
+}
+
+void forEachDim(const Attributes& attributes, const std::function<void(const Dim&)>& visit) {
+  for (const auto& [name, value] : attributes) {
+    if (const auto* dims = value.getIf<Dims>()) std::ranges::for_each(*dims, visit);
+  }
+}
+
+}  // namespace reaxis

@@ -1,0 +1,116 @@
+#include "reaxis/op.h"
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+#include "core/ir/op_hooks.h"
+#include "core/ops/families.h"
+#include "core/shape/bounds.h"
+#include "core/support/check.h"
+
+namespace reaxis {
+namespace {
+
+struct Registry {
+  std::mutex mutex;
+  std::map<std::string, OpDef, std::less<>> ops;
+
+  Registry() {
+    for (OpDef& def : builtinOps()) add(std::move(def));
+  }
+
+  const OpDef& add(OpDef def) {
+    const std::string name = def.name;
+    const auto [entry, isNew] = ops.try_emplace(name, std::move(def));
+    check(isNew, "an op named '{}' is already registered", name);
+    return entry->second;
+  }
+};
+
+Registry& registry() {
+  static Registry instance;
+  return instance;
+}
+
+bool defaultsPerAxis(const Op& op, std::string_view name) {
+  const AttributeDef* def = op.def->findAttribute(name);
+  return def != nullptr && isPerAxis(def->kind) && !op.attributes.has(name);
+}
+
+}  // namespace
+
+AttributeDef AttributeDef::choice(std::string name, Strings choices) {
+  Attribute first = choices.front();
+  return {.name = std::move(name),
+          .kind = AttributeKind::String,
+          .fallback = std::move(first),
+          .choices = std::move(choices)};
+}
+
+AttributeDef AttributeDef::layout(std::string name, std::string leadingAxes,
+                                  std::vector<int> operands, std::vector<int> results) {
+  return {.name = std::move(name),
+          .kind = AttributeKind::Layout,
+          .operands = std::move(operands),
+          .results = std::move(results),
+          .leadingAxes = std::move(leadingAxes)};
+}
+
+bool Op::is(std::string_view name) const { return def->name == name; }
+
+std::optional<Dims> Op::known(int operand) const {
+  if (!has(operand)) return std::nullopt;
+  const Operand& facts = operands[operand];
+  if (facts.contents && std::ranges::none_of(*facts.contents, &Dim::isUnknown))
+    return facts.contents;
+  if (facts.data && isInteger(facts.type.dtype) && facts.data->size() <= kMaxListLength)
+    return toDims(facts.data->values<int64_t>());
+  return std::nullopt;
+}
+
+const Attribute& Op::attribute(std::string_view name) const {
+  if (const Attribute* given = attributes.find(name)) return *given;
+  const AttributeDef* declared = def->findAttribute(name);
+  check(declared != nullptr && declared->fallback, "missing attribute '{}'", name);
+  return *declared->fallback;
+}
+
+Dims Op::dims(std::string_view name) const {
+  return defaultsPerAxis(*this, name) ? Dims(rank(0), integer(name)) : attribute(name).get<Dims>();
+}
+
+Floats Op::floats(std::string_view name) const {
+  return defaultsPerAxis(*this, name) ? Floats(rank(0), real(name)) : attribute(name).get<Floats>();
+}
+
+const AttributeDef* OpDef::findAttribute(std::string_view attributeName) const {
+  const auto found = std::ranges::find(attributes, attributeName, &AttributeDef::name);
+  return found == attributes.end() ? nullptr : &*found;
+}
+
+const OpDef& registerOp(OpDef def) {
+  const std::lock_guard lock(registry().mutex);
+  return registry().add(std::move(def));
+}
+
+const OpDef* findOp(std::string_view name) {
+  const std::lock_guard lock(registry().mutex);
+  const auto found = registry().ops.find(name);
+  return found == registry().ops.end() ? nullptr : &found->second;
+}
+
+const OpDef& opNamed(std::string_view name) {
+  const OpDef* def = findOp(name);
+  check(def != nullptr, "unknown op '{}'", name);
+  return *def;
+}
+
+std::vector<const OpDef*> registeredOps() {
+  const std::lock_guard lock(registry().mutex);
+  std::vector<const OpDef*> defs;
+  for (const auto& [name, def] : registry().ops) defs.push_back(&def);
+  return defs;
+}
+
+}  // namespace reaxis

@@ -1,0 +1,170 @@
+#include "core/ir/op_hooks.h"
+
+#include <algorithm>
+
+#include "core/shape/bounds.h"
+#include "core/support/check.h"
+#include "core/support/permutation.h"
+
+namespace reaxis {
+namespace {
+
+bool isTrackable(const Type& type) {
+  const bool integral =
+      type.dtype == DType::I64 || type.dtype == DType::I32 || type.dtype == DType::Bool;
+  return integral && type.isStatic() && type.rank() <= 2 &&
+         product(type.shape).value() <= kMaxTrackedElements;
+}
+
+/// Calls `onOperand` and `onResult` for each port that a Layout attribute describes.
+template <class OnOperand, class OnResult>
+void forEachLaidOutPort(const Op& op, size_t results, OnOperand onOperand, OnResult onResult) {
+  for (const AttributeDef& attribute : op.def->attributes) {
+    if (attribute.kind != AttributeKind::Layout) continue;
+    const NamedLayout layout = layoutOf(op, attribute);
+    for (int operand : attribute.operands) {
+      if (op.has(operand)) onOperand(operand, layout);
+    }
+    for (int result : attribute.results) {
+      if (result < static_cast<int>(results)) onResult(result, layout);
+    }
+  }
+}
+
+void skipPort(int /*port*/, const NamedLayout& /*layout*/) {}
+
+// Runs the op on positions in a table of the operands' elements, and looks the answers up.
+std::optional<Dims> trackCopies(Op op, size_t result) {
+  const int copied = op.def->copiedOperands < 0 ? op.operandCount() : op.def->copiedOperands;
+  if (std::none_of(op.operands.begin(), op.operands.begin() + copied,
+                   [](const Operand& operand) { return operand.contents.has_value(); })) {
+    return std::nullopt;
+  }
+  Dims table;
+  for (int i = 0; i < op.operandCount(); ++i) {
+    Operand& operand = op.operands[i];
+    if (!operand.present || (i >= copied && operand.data)) continue;
+    if (!isTrackable(operand.type)) return std::nullopt;
+    const Ints shape = toInts(operand.type.shape);
+    const Dims elements =
+        operand.contents.value_or(Dims(product(operand.type.shape).value(), Dim::unknown()));
+    if (i >= copied) {
+      operand = operandOf(Tensor::of(operand.type.dtype, shape, toInts(elements)));
+      continue;
+    }
+    const Ints positions = countUp(std::ssize(table), std::ssize(table) + std::ssize(elements));
+    operand = operandOf(Tensor::of(DType::I64, shape, positions));
+    table.insert(table.end(), elements.begin(), elements.end());
+  }
+  return permuted(table, evaluateOp(std::move(op)).at(result).values<int64_t>());
+}
+
+}  // namespace
+
+bool isPerAxis(AttributeKind kind) {
+  return kind >= AttributeKind::PerAxis && kind <= AttributeKind::PerAxisFloat;
+}
+
+bool isOpaque(const OpDef& def) { return !def.infer; }
+
+bool isSpatial(const OpDef& def) {
+  return std::ranges::find(def.attributes, AttributeKind::Layout, &AttributeDef::kind) !=
+         def.attributes.end();
+}
+
+NamedLayout layoutOf(const Op& op, const AttributeDef& attribute) {
+  return {op.text(attribute.name), attribute.leadingAxes};
+}
+
+Op asChannelsFirst(Op op) {
+  forEachLaidOutPort(
+      op, op.results.size(),
+      [&](int i, const NamedLayout& layout) {
+        Operand& operand = op.operands[i];
+        operand.type = {operand.type.dtype, layout.undo(operand.type.shape)};
+        if (operand.data) operand.data = layout.undo(*operand.data);
+      },
+      [&](int i, const NamedLayout& layout) {
+        op.results[i] = {op.results[i].dtype, layout.undo(op.results[i].shape)};
+      });
+  for (const AttributeDef& attribute : op.def->attributes) {
+    if (attribute.kind != AttributeKind::Layout) continue;
+    const int spatialRank = layoutOf(op, attribute).spatialRank();
+    op.attributes.set(attribute.name,
+                      NamedLayout::channelsFirst(attribute.leadingAxes, spatialRank).name());
+  }
+  return op;
+}
+
+std::vector<Type> inferResults(const Op& op) {
+  std::vector<Type> results;
+  if (isSpatial(*op.def)) {
+    Op withoutResults = op;
+    withoutResults.results.clear();
+    results = op.def->infer(asChannelsFirst(std::move(withoutResults)));
+    forEachLaidOutPort(op, results.size(), skipPort, [&](int i, const NamedLayout& layout) {
+      results[i].shape = layout.isBlocked() ? layout.apply(results[i].shape)
+                                            : permuted(results[i].shape, layout.sourceAxes());
+    });
+  } else {
+    results = op.def->infer(op);
+  }
+  for (Type& result : results) {
+    std::ranges::transform(result.shape, result.shape.begin(), asExtent);
+    checkType(result);
+  }
+  return results;
+}
+
+std::optional<AxisRule> axisRuleOf(const Op& op) {
+  if (!op.def->axes) return std::nullopt;
+  AxisRule rule = isSpatial(*op.def) ? op.def->axes(asChannelsFirst(op)) : op.def->axes(op);
+  rule.operands.resize(op.operands.size());
+  rule.results.resize(op.results.size());
+  for (int i = 0; i < op.operandCount(); ++i) {
+    if (!op.has(i)) rule.operands[i] = PortAxes::fixed();
+  }
+  const auto follow = [](std::vector<PortAxes>& ports) {
+    return [&ports](int i, const NamedLayout& layout) {
+      if (ports[i].labels) ports[i].labels = permuted(*ports[i].labels, layout.sourceAxes());
+    };
+  };
+  forEachLaidOutPort(op, op.results.size(), follow(rule.operands), follow(rule.results));
+  return rule;
+}
+
+std::optional<Dims> trackResult(const Op& op, size_t result) {
+  if (!isTrackable(op.results[result])) return std::nullopt;
+  try {
+    if (op.def->track && result == 0) {
+      std::optional<Dims> contents = op.def->track(op);
+      if (contents) std::ranges::transform(*contents, contents->begin(), asExtent);
+      return contents;
+    }
+    if (op.def->copiedOperands != 0) return trackCopies(op, result);
+  } catch (const Error&) {
+    // Overflow, a symbolic index or one out of range: it is for run time to say what happens.
+    return std::nullopt;
+  }
+  return std::nullopt;
+}
+
+std::vector<Tensor> evaluateOp(Op op) {
+  check(op.def->evaluate != nullptr, "{}", kNoDefinition);
+  canonicalize(op);
+  op.results = inferResults(op);
+  if (!isSpatial(*op.def)) return op.def->evaluate(op);
+  std::vector<Tensor> results = op.def->evaluate(asChannelsFirst(op));
+  forEachLaidOutPort(op, results.size(), skipPort, [&](int i, const NamedLayout& layout) {
+    results[i] = layout.apply(results[i]);
+  });
+  return results;
+}
+
+Operand operandOf(const Tensor& data) {
+  Operand operand{.type = data.type(), .data = data};
+  if (isTrackable(operand.type)) operand.contents = toDims(data.values<int64_t>());
+  return operand;
+}
+
+}  // namespace reaxis

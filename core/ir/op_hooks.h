@@ -1,0 +1,40 @@
+// The way to call an op's hooks. These functions add what is common to all ops: the checks that
+// follow from the definition, and the translation from and to channels first.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/layout/named_layout.h"
+#include "reaxis/op.h"
+
+namespace reaxis {
+
+bool isPerAxis(AttributeKind kind);
+bool isOpaque(const OpDef& def);
+/// Whether the op has a Layout attribute.
+bool isSpatial(const OpDef& def);
+NamedLayout layoutOf(const Op& op, const AttributeDef& attribute);
+
+/// Checks operand counts and attribute types, and brings the op to its canonical spelling:
+/// attributes in the order of the definition, and none that equals its default.
+void canonicalize(Op& op);
+
+/// The rest take a canonical op, and all but inferResults need its result types.
+std::vector<Type> inferResults(const Op& op);
+std::optional<AxisRule> axisRuleOf(const Op& op);
+std::optional<Dims> trackResult(const Op& op, size_t result);
+
+/// A spatial op as its hooks see it. Operand data is permuted lazily.
+Op asChannelsFirst(Op op);
+
+/// How the message ends for an op that no inputs would let run.
+constexpr std::string_view kNoDefinition = "the op has no definition, so it cannot be evaluated";
+
+/// Canonicalises, checks and evaluates an op whose operands all have data.
+std::vector<Tensor> evaluateOp(Op op);
+
+/// The facts about an operand with this data.
+Operand operandOf(const Tensor& data);
+
+}  // namespace reaxis

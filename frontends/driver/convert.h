@@ -1,0 +1,28 @@
+// The passes of a conversion, apart from its files.
+#pragma once
+
+#include "frontends/driver/formats.h"
+
+namespace reaxis {
+
+/// `options` with the format's defaults filled in and names in their usual case. Throws UsageError
+/// for what is wrong whatever the model.
+ConvertOptions checkedOptions(ConvertOptions options, const Format& format);
+
+/// Prepares a loaded graph for `format`, with options from checkedOptions. Throws UsageError for
+/// options that do not fit the graph.
+ConvertSummary convertGraph(Graph& graph, const Format& format, const ConvertOptions& options);
+ConvertSummary convertAndSave(Graph& graph, const Format& format,
+                              const std::filesystem::path& output, const ConvertOptions& options);
+
+/// Loads a model that is to be converted for `format`.
+Graph loadFor(const std::filesystem::path& path, const Format& format, LoadOptions options);
+
+/// The first step of convertGraph. Returns whether the options fix any extent.
+bool fixExtents(Graph& graph, const ConvertOptions& options);
+/// With the format's target, unless the options have one.
+LayoutOptions layoutOptionsFor(const Graph& graph, const Format& format,
+                               const ConvertOptions& options);
+void announce(const ConvertOptions& options, const std::string& step);
+
+}  // namespace reaxis

@@ -1,0 +1,169 @@
+#include "frontends/driver/formats.h"
+
+#include <algorithm>
+#include <cctype>
+#include <iostream>
+#include <sstream>
+
+#include "core/support/check.h"
+#include "core/support/permutation.h"
+#include "core/support/source_text.h"
+#include "frontends/common/files.h"
+#include "frontends/common/lookalike.h"
+#include "frontends/common/usage_error.h"
+#include "frontends/onnx/custom_ops.h"
+#include "frontends/onnx/onnx.h"
+#include "frontends/report/dot.h"
+#include "frontends/tflite/tflite.h"
+#include "reaxis/text.h"
+
+namespace reaxis {
+namespace {
+
+namespace fs = std::filesystem;
+
+Graph parseModelText(std::string_view text, const fs::path& path) {
+  const std::string_view start = withoutBlanksAndComments(withoutByteOrderMark(text));
+  if (!start.starts_with("reaxis") && !start.starts_with("graph")) refuseLookalike(text, "text IR");
+  return parseText(text, path.string());
+}
+
+Graph parseTextFile(const fs::path& path) {
+  if (!isStandardStream(path)) return parseModelText(mapFile(path).text(), path);
+  std::ostringstream text;
+  text << std::cin.rdbuf();
+  return parseModelText(text.view(), path);
+}
+
+Graph readText(const fs::path& path, const LoadOptions& options, OpRules& rules) {
+  Graph graph = parseTextFile(path);
+  // Unless rules are asked for, text IR means exactly what it says.
+  if (!options.opRules.empty()) onnx::applyOpRules(graph, rules);
+  return graph;
+}
+
+void writeText(const Graph& graph, const fs::path& path, const SaveOptions& /*options*/) {
+  if (isStandardStream(path)) return fmt::print("{}", toText(graph));
+  writeFile(path, toText(graph));
+}
+
+Format onnxFormat(std::string dialect, const OnnxWriteOptions& options, Strings notes = {}) {
+  return {
+      .extension = ".onnx",
+      .dialect = std::move(dialect),
+      .ownLayout = options.forOnnxRuntime ? "NHWC" : "NCHW",
+      .read =
+          [](const fs::path& path, const LoadOptions& load, OpRules& rules) {
+            return readOnnx(path, rules, {load.allowExternalLinks, load.freezeInitializers});
+          },
+      .write = [options](const Graph& graph, const fs::path& path,
+                         const SaveOptions&) { writeOnnx(graph, path, options); },
+      .target = [options](const Graph& graph) { return onnxTarget(graph, options); },
+      .notes = std::move(notes),
+  };
+}
+
+void saveDot(const Graph& graph, const fs::path& path, const SaveOptions& /*options*/) {
+  writeDot(graph, path);
+}
+
+Graph loadTflite(const fs::path& path, const LoadOptions& options, OpRules& /*rules*/) {
+  return readTflite(path, {options.signature, options.forSameFormat});
+}
+
+void saveTflite(const Graph& graph, const fs::path& path, const SaveOptions& options) {
+  writeTflite(graph, path, {.float16Weights = lowerCase(options.weights) == "float16"});
+}
+
+const std::vector<Format>& formats() {
+  static const std::vector<Format> kFormats = {
+      onnxFormat("", {}),
+      onnxFormat("onnxruntime", {.forOnnxRuntime = true},
+                 {"channels-last ops are written for ONNX Runtime's WebGPU provider; its CPU "
+                  "provider cannot load a file that has any"}),
+      {.extension = ".rx", .ownLayout = "NCHW", .read = readText, .write = writeText},
+      {.extension = ".dot", .write = saveDot},
+      {.extension = ".tflite",
+       .ownLayout = "NHWC",
+       .read = loadTflite,
+       .write = saveTflite,
+       .target = [](const Graph&) { return tfliteTarget(); },
+       .lowering = {lowerForTflite()},
+       .weightTypes = {"float16"}},
+  };
+  return kFormats;
+}
+
+/// The entries for the file's extension, the standard one first.
+std::vector<const Format*> formatsOf(const fs::path& path, bool toRead) {
+  const std::string extension =
+      isStandardStream(path) ? ".rx" : lowerCase(path.extension().string());
+  std::vector<const Format*> found;
+  Strings known;
+  for (const Format& format : formats()) {
+    if (toRead && !format.read) continue;
+    if (format.extension == extension) found.push_back(&format);
+    if (format.dialect.empty()) known.push_back(format.extension);
+  }
+  check(!found.empty(), "{}: expected a name that ends in one of {}", path.string(),
+        fmt::join(known, ", "));
+  return found;
+}
+
+const Format& withCheckedWeights(const Format& format, const std::string& weights) {
+  if (weights.empty() || contains(format.weightTypes, lowerCase(weights))) return format;
+  const Strings types = format.weightTypes.empty() ? Strings{"none"} : format.weightTypes;
+  throw UsageError(fmt::format("--weights: unknown type '{}'; the types for {} files are: {}",
+                               weights, format.extension, fmt::join(types, ", ")));
+}
+
+}  // namespace
+
+const Format& inputFormat(const fs::path& path) {
+  try {
+    return *formatsOf(path, true).front();
+  } catch (const Error& error) {
+    const std::string_view found = lookalike(mapFile(path).text());
+    if (found.empty()) throw;
+    fail("{}; the file looks like {}", error.what(), found);
+  }
+}
+
+const Format& outputFormat(const fs::path& path, const SaveOptions& options) {
+  Strings dialects;
+  for (const Format* format : blameFlag("--output", [&] { return formatsOf(path, false); })) {
+    if (format->isPicture()) return *format;
+    if (format->dialect == lowerCase(options.target))
+      return withCheckedWeights(*format, options.weights);
+    if (!format->dialect.empty()) dialects.push_back(format->dialect);
+  }
+  if (dialects.empty()) dialects = {"none"};
+  throw UsageError(fmt::format("--target: unknown target '{}'; the targets for {} are: {}",
+                               options.target, path.string(), fmt::join(dialects, ", ")));
+}
+
+const Format& formatNamed(const std::string& name, const SaveOptions& options) {
+  Strings names;
+  for (const Format& format : formats()) {
+    if (format.isPicture() || !format.dialect.empty()) continue;
+    names.push_back(format.name());
+    if (names.back() == lowerCase(name)) return outputFormat("*" + format.extension, options);
+  }
+  throw UsageError(
+      fmt::format("--format: expected one of {}, found '{}'", fmt::join(names, ", "), name));
+}
+
+const Format& conversionFormat(const fs::path& input, const fs::path& output,
+                               const SaveOptions& options) {
+  const Format& format = outputFormat(output, options);
+  return format.isPicture() ? formatNamed(inputFormat(input).name(), options) : format;
+}
+
+bool isStandardStream(const fs::path& path) { return path == "-"; }
+
+std::string lowerCase(std::string text) {
+  std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
+  return text;
+}
+
+}  // namespace reaxis

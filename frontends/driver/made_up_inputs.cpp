@@ -1,0 +1,132 @@
+#include "frontends/driver/made_up_inputs.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "core/tensor/noise.h"
+#include "frontends/driver/ports.h"
+#include "passes/cleanup/valid_sizes.h"
+#include "passes/layout/movement.h"
+
+namespace reaxis {
+namespace {
+
+/// For each value, the range that its readers allow its elements, as far as that is plain to see.
+class AllowedRanges {
+ public:
+  AllowedRanges(const Graph& graph, const SymbolSizes& sizes)
+      : graph_(graph), sizes_(graph, sizes), ranges_(graph.valueCount(), {-kFar, kFar}) {
+    std::vector<NodeId> nodes;
+    graph.forEachNode([&](NodeId id) { nodes.push_back(id); });
+    std::for_each(nodes.rbegin(), nodes.rend(), [&](NodeId id) { traceBack(graph[id]); });
+  }
+
+  /// The part of `usual` that is allowed, or else the nearest allowed number.
+  NoiseRange within(ValueId value, NoiseRange usual) const {
+    const NoiseRange allowed = ranges_[indexOf(value)];
+    const double low = std::max(usual.low, allowed.low);
+    return {low, std::max(std::min(usual.high, allowed.high), low + 1)};
+  }
+
+ private:
+  static constexpr double kFar = std::numeric_limits<double>::infinity();
+
+  void narrow(ValueId value, NoiseRange range) {
+    if (value == ValueId::None) return;
+    NoiseRange& known = ranges_[indexOf(value)];
+    known = {std::max(known.low, range.low), std::min(known.high, range.high)};
+  }
+
+  void traceBack(const Node& node) {
+    if (node.operands.empty() || node.results.empty()) return;
+    noteIndices(node);
+    if (node.is("div") || node.is("mod")) narrow(node.operands[1], {1, kFar});
+    for (ValueId result : node.results) {
+      const NoiseRange range = ranges_[indexOf(result)];
+      if (range.low == -kFar && range.high == kFar) continue;
+      const bool copiesAll = node.def->copiedOperands < 0 || node.is("where") || node.is("cast");
+      const size_t copied = copiesAll ? node.operands.size() : node.def->copiedOperands;
+      for (size_t i = node.is("where") ? 1 : 0; i < copied; ++i) narrow(node.operands[i], range);
+      if (node.is("add") || node.is("sub")) noteOffsets(node, range);
+    }
+  }
+
+  void noteIndices(const Node& node) {
+    const bool alongAxis =
+        node.is("gather") || node.is("gather_elements") || node.is("scatter_elements");
+    if (!alongAxis && !node.is("gather_nd") && !node.is("scatter_nd")) return;
+    const Op op = graph_.op(node);
+    const int64_t batch = node.is("gather_nd") ? op.integer("batch_axes") : 0;
+    const int64_t first = alongAxis ? op.axis() : batch;
+    const int64_t count = alongAxis ? 1 : op.shape(1).back().value();
+    for (int64_t axis = first; axis < first + count; ++axis) {
+      const double extent = sizes_.of(op.shape(0)[axis]);
+      narrow(node.operands[1], {-extent, extent});
+    }
+  }
+
+  void noteOffsets(const Node& node, NoiseRange range) {
+    for (size_t side = 0; side < (node.is("add") ? 2 : 1); ++side) {
+      const Tensor* offsets = graph_.constant(node.operands[1 - side]);
+      if (offsets == nullptr || !isInteger(offsets->dtype())) continue;
+      for (const double offset : offsets->values<double>()) {
+        const double added = node.is("add") ? offset : -offset;
+        narrow(node.operands[side], {range.low - added, range.high - added});
+      }
+    }
+  }
+
+  const Graph& graph_;
+  NominalSizes sizes_;
+  std::vector<NoiseRange> ranges_;
+};
+
+SymbolSizes sidesOf(const Graph& graph, int64_t side) {
+  SymbolSizes sizes;
+  const NominalSizes nominal(graph, {});
+  for (ValueId input : graph.body().arguments) {
+    for (const Dim& extent : graph[input].type.shape) {
+      const std::string* symbol = extent.symbolName();
+      if (symbol != nullptr && side > 0)
+        sizes[*symbol] = std::min(side, static_cast<int64_t>(nominal.of(extent)));
+    }
+  }
+  return sizes;
+}
+
+NoiseRange rangeInStyle(DType dtype, NoiseStyle::Values values) {
+  if (values == NoiseStyle::Values::Positive) return {1, 2};
+  if (values == NoiseStyle::Values::ZeroIntegers && !isFloat(dtype)) return {0, 1};
+  return usualNoiseRange(dtype);
+}
+
+}  // namespace
+
+NamedTensors completedInputs(const Graph& graph, NamedTensors given, SymbolSizes sizes,
+                             uint64_t seed, const NoiseStyle& style) {
+  for (const auto& [name, data] : given) bindInputShape(graph, name, data.shape(), sizes);
+  Graph open = graph;
+  for (Port& port : open.inputs) {
+    if (given.contains(port.name)) port.fallback = given.at(port.name);
+    if (port.fallback && !given.contains(port.name)) {
+      bindInputShape(graph, port.name, port.fallback->shape(), sizes);
+    }
+  }
+  sizes = findValidSizes(graph, sizes, sidesOf(graph, style.side));
+  NamedTensors made = seededInputs(open, seed, sizes);
+  const AllowedRanges allowed(graph, sizes);
+  for (size_t i = 0; i < graph.inputs.size(); ++i) {
+    const auto input = made.find(graph.inputs[i].name);
+    if (input == made.end()) continue;
+    Tensor& data = input->second;
+    const NoiseRange usual = usualNoiseRange(data.dtype());
+    NoiseRange range = rangeInStyle(data.dtype(), style.values);
+    if (isInteger(data.dtype())) range = allowed.within(graph.body().arguments[i], range);
+    if (range.low != usual.low || range.high != usual.high)
+      data = noise(data.dtype(), data.shape(), seedOfInput(seed, i), range);
+  }
+  given.merge(made);
+  return given;
+}
+
+}  // namespace reaxis

@@ -1,0 +1,109 @@
+// Random graphs keep their values, get no costlier, and are stable. REAXIS_GRAPHS says how many to
+// try, and REAXIS_FIRST_GRAPH the first seed.
+#include <gtest/gtest.h>
+
+#include <array>
+#include <cstdlib>
+#include <map>
+
+#include "core/ir/op_hooks.h"
+#include "core/layout/named_layout.h"
+#include "reaxis/convert_layout.h"
+#include "reaxis/text.h"
+#include "tests/support/random_graph.h"
+#include "tests/support/same_values.h"
+
+namespace reaxis {
+namespace {
+
+/// Low ranks, and no flags on matrix products.
+class NarrowTarget : public Target {
+ public:
+  int maxRank(const Op& /*op*/) const override { return 4; }
+  int maxTransposeRank() const override { return 4; }
+  std::optional<double> penalty(const Op& proposed, const Op& /*current*/,
+                                const std::string& /*dataLayout*/) const override {
+    if (proposed.is("matmul") && !proposed.attributes.empty()) return std::nullopt;
+    return 0;
+  }
+};
+
+uint64_t fromEnvironment(const char* name, uint64_t fallback) {
+  const char* text = std::getenv(name);
+  return text == nullptr ? fallback : std::stoull(text);
+}
+
+bool anyNode(const Graph& graph, const std::function<bool(const Node&)>& test) {
+  bool found = false;
+  graph.forEachNode([&](NodeId id) { found = found || test(graph[id]); });
+  return found;
+}
+
+/// For each kind of op, the highest rank of an operand or result. Constants and reshapes only hold
+/// what others read, and the layout that is asked of a spatial op settles its rank.
+std::map<std::string, int> highestRanks(const Graph& graph) {
+  std::map<std::string, int> ranks;
+  graph.forEachNode([&](NodeId id) {
+    const Node& node = graph[id];
+    if (node.is("constant") || node.is("reshape") || isSpatial(*node.def)) return;
+    int& rank = ranks[node.def->name];
+    for (const ValueIds& values : {node.operands, node.results}) {
+      for (ValueId value : values) {
+        if (value != ValueId::None) rank = std::max(rank, graph[value].type.rank());
+      }
+    }
+  });
+  return ranks;
+}
+
+/// What the pass minimises, where there are no loops.
+int64_t costOf(const Graph& graph, const SymbolSizes& sizes) {
+  const Movement movement = measureMovement(graph, sizes);
+  return movement.bytes + 4 * movement.transposes;
+}
+
+void checkGraph(uint64_t seed) {
+  const Graph source = randomGraph(seed);
+  LayoutOptions options{.to = std::array{"NHWC", "NCHW", "NHWC", "NCHW2c"}[seed % 4],
+                        .assumedSizes = {{"n", 2}, {"h", 5}}};
+  if (seed % 3 == 0) options.target = std::make_shared<NarrowTarget>();
+  const auto place = [&] {
+    return "seed " + std::to_string(seed) + " to " + options.to + "\n" + toText(source);
+  };
+
+  Graph graph = source;
+  ASSERT_NO_THROW(PassManager().add(convertLayout(options)).run(graph)) << place();
+  ASSERT_EQ(valueDifference(source, graph, options.assumedSizes, seed), "") << place();
+  if (!source[source.body().arguments[0]].type.isStatic()) {
+    ASSERT_EQ(valueDifference(source, graph, {{"n", 1 + seed % 3}, {"h", 1}}, seed), "") << place();
+  }
+  ASSERT_FALSE(convertLayout(options).run(graph)) << "a second run changed " << place();
+
+  if (options.to == "NHWC") {
+    ASSERT_FALSE(anyNode(graph, [&](const Node& node) {
+      return isSpatial(*node.def) && !graph.op(node).text("layout").ends_with('C');
+    })) << place();
+  }
+  if (options.target) {
+    ASSERT_FALSE(anyNode(graph, [&](const Node& node) {
+      return node.is("matmul") && !node.attributes.empty();
+    })) << place();
+    std::map<std::string, int> ranksBefore = highestRanks(source);
+    for (const auto& [op, rank] : highestRanks(graph))
+      ASSERT_LE(rank, std::max(ranksBefore[op], 4)) << op << " in " << place();
+  }
+  const bool hasLoops =
+      anyNode(source, [](const Node& node) { return node.is("loop") || node.is("scan"); });
+  if (options.to == "NCHW" && !options.target && !hasLoops) {
+    ASSERT_LE(costOf(graph, options.assumedSizes), costOf(source, options.assumedSizes)) << place();
+  }
+}
+
+TEST(ConvertLayoutProperty, RandomGraphs) {
+  const uint64_t first = fromEnvironment("REAXIS_FIRST_GRAPH", 0);
+  const uint64_t end = first + fromEnvironment("REAXIS_GRAPHS", 400);
+  for (uint64_t seed = first; seed < end && !HasFailure(); ++seed) checkGraph(seed);
+}
+
+}  // namespace
+}  // namespace reaxis
