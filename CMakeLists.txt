@@ -35,6 +35,16 @@ function(reaxis_group_by_folder target)
   endforeach()
 endfunction()
 
+# Makes one unit of all sources below these folders. Each unit compiles the same headers again,
+# which small folders are not worth.
+function(reaxis_join_folders first)
+  string(MAKE_C_IDENTIFIER ${first} group)
+  foreach(folder IN LISTS ARGV)
+    file(GLOB_RECURSE sources ${folder}/*.cpp)
+    set_source_files_properties(${sources} PROPERTIES UNITY_GROUP from_${group})
+  endforeach()
+endfunction()
+
 # A library of every source file below the current folder, with `include` as its public headers.
 function(reaxis_add_layer target)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)

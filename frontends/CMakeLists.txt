@@ -3,6 +3,7 @@ find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)
 
 reaxis_add_layer(reaxis_frontends)
+reaxis_join_folders(syntax common text)
 target_compile_definitions(reaxis_frontends PRIVATE REAXIS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(reaxis_frontends PUBLIC reaxis_passes
                       PRIVATE $<BUILD_INTERFACE:CLI11::CLI11> onnx_proto spdlog::spdlog)

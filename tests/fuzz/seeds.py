@@ -20,7 +20,7 @@ VALUE = re.compile(r"%\w+")
 
 def op_samples() -> Iterator[str]:
     """A graph for each node of op_samples.rx, with only the inputs and nodes that it needs."""
-    text = re.sub(r"//.*", "", (TESTS / "core/op_samples.rx").read_text())
+    text = re.sub(r"//.*", "", (TESTS / "core/eval/op_samples.rx").read_text())
     header, body = text.split(") {\n", 1)
     inputs = re.split(r",\s+(?=%)", header.split("(", 1)[1])
     nodes = re.split(r"\n  (?=%|return)", body)[:-1]
@@ -39,14 +39,17 @@ def op_samples() -> Iterator[str]:
 def tflite_sources(reaxis: Path) -> Iterator[bytes]:
     """Models with the operators that Reaxis reads but never writes."""
     with tempfile.TemporaryDirectory() as folder:
-        tests = [TESTS / "e2e/test_tflite_read.py", TESTS / "e2e/test_tflite_read_ops.py"]
+        tests = [
+            TESTS / "e2e/tflite" / name
+            for name in ("test_tflite_read.py", "test_tflite_read_ops.py")
+        ]
         command = [sys.executable, "-m", "pytest", f"--basetemp={folder}", *map(str, tests)]
         subprocess.run(command, env=os.environ | {"REAXIS": str(reaxis)}, check=True)
         yield from (path.read_bytes() for path in Path(folder).glob("*/source.tflite"))
 
 
 def sources(reaxis: Path) -> Iterator[tuple[str, bytes]]:
-    for path in [*TESTS.glob("ir/*/*.rx"), *TESTS.parent.glob("examples/*.rx")]:
+    for path in [*TESTS.glob("ir/**/*.rx"), *TESTS.parent.glob("examples/*.rx")]:
         yield "rx", re.sub(r"(?m)^//.*\n", "", path.read_text()).encode()
     yield from (("rx", graph.encode()) for graph in op_samples())
     for path in TESTS.glob("data/cases/*.onnxtxt"):
