@@ -4,8 +4,8 @@
 
 #include "core/ir/node_types.h"
 #include "core/ir/op_hooks.h"
-#include "core/ops/views.h"
 #include "core/shape/bounds.h"
+#include "core/shape/completed_shape.h"
 #include "core/support/check.h"
 #include "core/support/permutation.h"
 

@@ -29,10 +29,6 @@ struct AttributeHash {
 
 }  // namespace
 
-size_t hashOf(const Dim& dim) {
-  return dim.isStatic() ? dim.value() : std::hash<std::string>()(toString(dim));
-}
-
 size_t hashOf(const Attributes& attributes) {
   size_t hash = 0;
   for (const auto& [name, value] : attributes)

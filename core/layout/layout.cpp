@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/ir/hash.h"
+#include "core/shape/dim_hash.h"
 #include "core/support/check.h"
 #include "core/support/permutation.h"
 

@@ -1,6 +1,4 @@
 // Ops that only look at the same elements in another way. ConvertLayout dissolves them.
-#include "core/ops/views.h"
-
 #include "core/ops/support.h"
 #include "core/shape/bounds.h"
 #include "core/shape/polynomial.h"
@@ -144,22 +142,6 @@ Types inferAssumeRank(const Op& op) {
 }
 
 }  // namespace
-
-Dims completedShape(const Dims& from, Dims to) {
-  const Dims known = withoutUnitAxes(from);
-  const auto agree = [](const Dim& a, const Dim& b) { return b.isUnknown() || a == b; };
-  if (std::ranges::equal(known, withoutUnitAxes(to), agree)) {
-    auto next = known.begin();
-    for (Dim& extent : to) {
-      if (extent != 1) extent = *next++;
-    }
-  } else if (std::ranges::count_if(to, &Dim::isUnknown) == 1 && !contains(to, 0)) {
-    Dim& rest = *std::ranges::find_if(to, &Dim::isUnknown);
-    rest = 1;
-    rest = asExtent(floorDiv(product(from), product(to)));
-  }
-  return to;
-}
 
 void addViewOps(OpDefs& ops) {
   ops.push_back({

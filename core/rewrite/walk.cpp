@@ -7,7 +7,7 @@
 
 #include "core/ir/node_types.h"
 #include "core/ir/op_hooks.h"
-#include "core/ops/views.h"
+#include "core/shape/completed_shape.h"
 #include "core/support/check.h"
 #include "core/support/permutation.h"
 

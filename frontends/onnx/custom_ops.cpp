@@ -11,7 +11,7 @@
 #include "frontends/onnx/envelope.h"
 #include "frontends/onnx/omitted_ports.h"
 #include "frontends/syntax/literal_parser.h"
-#include "reaxis/text.h"
+#include "frontends/syntax/literal_printer.h"
 
 namespace reaxis::onnx {
 namespace {
@@ -25,12 +25,7 @@ std::string ruleKey(const Origin& origin) {
 
 /// As text IR spells them on an opaque node.
 std::string ownAttributesText(const Attributes& attributes) {
-  if (attributes.empty()) return "";
-  Graph holder;
-  Builder(holder).insert({&opNamed("opaque"), {}, attributes});
-  const std::string text = toText(holder);
-  const size_t start = text.find('{', text.find("opaque"));
-  return text.substr(start, text.find('\n', start) - start);
+  return attributes.empty() ? "" : text::literalText(attributes);
 }
 
 Attributes ownAttributesOf(const Op& custom) {

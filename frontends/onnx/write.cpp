@@ -4,11 +4,11 @@
 
 #include "core/ir/op_hooks.h"
 #include "core/support/check.h"
+#include "frontends/common/kept_domain.h"
 #include "frontends/onnx/emit.h"
 #include "frontends/onnx/envelope.h"
 #include "frontends/onnx/external_data.h"
 #include "frontends/onnx/spell_views.h"
-#include "frontends/tflite/kept.h"
 #include "passes/cleanup/cleanup.h"
 
 namespace reaxis {
@@ -97,8 +97,7 @@ void refuseTfliteOperators(const Graph& graph) {
   std::set<std::string> kinds;
   graph.forEachNode([&](NodeId id) {
     const Node& node = graph[id];
-    if (isOpaque(*node.def) && node.origin.domain == tflite::kKeptDomain)
-      kinds.insert(node.origin.kind);
+    if (isOpaque(*node.def) && node.origin.domain == kKeptDomain) kinds.insert(node.origin.kind);
   });
   check(kinds.empty(),
         "these TFLite operators, as this model uses them, can only be written as TFLite: {}",

@@ -4,6 +4,7 @@
 
 #include "core/ir/op_hooks.h"
 #include "core/support/quoting.h"
+#include "frontends/syntax/literal_printer.h"
 #include "frontends/syntax/tensor_data.h"
 #include "reaxis/text.h"
 
@@ -24,26 +25,6 @@ Strings shown(const Range& range, Show&& show) {
 
 std::string joined(const Strings& texts, std::string_view separator = ", ") {
   return fmt::to_string(fmt::join(texts, separator));
-}
-
-/// A list names its kind where its entries do not show it.
-std::string listText(const Dims& dims) {
-  const std::string text = toString(dims);
-  bool misleads = text.starts_with("[\"");
-  for (const Dim& dim : dims) {
-    dim.forEachSymbol([&](const std::string& name) {
-      misleads |= isFloatToken({TokenKind::Word, name});
-    });
-  }
-  return misleads ? "dims" + text : text;
-}
-
-std::string listText(const Floats& floats) {
-  return floats.empty() ? "floats[]" : fmt::format("[{}]", joined(shown(floats, floatText)));
-}
-
-std::string listText(const Strings& strings) {
-  return strings.empty() ? "strings[]" : fmt::format("[{}]", joined(shown(strings, quotedString)));
 }
 
 class Printer {
@@ -163,21 +144,8 @@ class Printer {
   }
 
   std::string attributeText(const Attribute& attribute) const {
-    return std::visit(
-        [this]<class T>(const T& value) -> std::string {
-          if constexpr (std::is_same_v<T, double>) {
-            return floatText(value);
-          } else if constexpr (std::is_same_v<T, std::string>) {
-            return quotedString(value);
-          } else if constexpr (std::is_same_v<T, Tensor>) {
-            return this->tensorText(value.type(), value);
-          } else if constexpr (std::is_scalar_v<T>) {
-            return fmt::format("{}", value);
-          } else {
-            return listText(value);
-          }
-        },
-        attribute.variant());
+    const Tensor* data = std::get_if<Tensor>(&attribute.variant());
+    return data != nullptr ? tensorText(data->type(), *data) : literalText(attribute);
   }
 
   std::string tensorText(const Type& type, const Tensor& data) const {

@@ -7,13 +7,12 @@
 #include <string>
 #include <string_view>
 
+#include "frontends/common/kept_domain.h"
 #include "frontends/tflite/model.h"
 
 namespace reaxis::tflite {
 
-/// The Origin::domain of such an op, whose Origin::extra is that file.
-constexpr std::string_view kKeptDomain = "reaxis.tflite";
-/// The code that stands for it, with the file as custom options, until spliceKeptOperators.
+/// The code that stands for such an op, with the file as custom options, until spliceKeptOperators.
 constexpr std::string_view kKeptCode = "KEPT";
 
 std::string packed(const Model& model);

@@ -11,7 +11,7 @@
 #include "core/ir/op_hooks.h"
 #include "core/rewrite/walk.h"
 #include "core/support/permutation.h"
-#include "passes/layout/movement.h"
+#include "passes/cleanup/nominal_sizes.h"
 #include "reaxis/error.h"
 
 namespace reaxis {
