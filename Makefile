@@ -87,12 +87,14 @@ bless: programs ## Rewrite expected IR and generated docs
 	REAXIS_BLESS=1 build/reaxis_tests --gtest_brief=1 --gtest_filter='ExpectedIr.*:Docs.*'
 
 # It builds first, for the generated headers and each file's flags.
-lint: all wheel $(VENV)/.installed ## Run clang-format, ruff, mypy and clang-tidy
+lint: all wheel $(VENV)/.installed ## Run the linters, and check the includes
 	@$(INSTALL) clang-format clang-tidy
 	@clang-format --dry-run --Werror $(FILES)
 	$(VENV)/ruff format --check
 	$(VENV)/ruff check
 	$(VENV)/mypy $(TYPED_PYTHON)
+	@$(VENV)/python .ci/folder_order.py
+	@$(VENV)/python .ci/compile_alone.py build $(filter-out frontends/python/%,$(FILES))
 	@$(VENV)/python .ci/tidy.py build $(filter-out frontends/python/%,$(FILES))
 	@$(VENV)/python .ci/tidy.py $(WHEEL_BUILD) $(filter frontends/python/%,$(FILES))
 
