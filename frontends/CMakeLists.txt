@@ -46,5 +46,3 @@ target_sources(reaxis_frontends PRIVATE ${generated}/schema_generated.h)
 target_include_directories(reaxis_frontends SYSTEM PRIVATE ${generated})
 # Debian's static FlatBuffers cannot go into a shared library, such as the Python module.
 target_link_libraries(reaxis_frontends PRIVATE flatbuffers::flatbuffers_shared)
-find_package(Eigen3 REQUIRED NO_MODULE)
-target_link_libraries(reaxis_frontends PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)

@@ -4,7 +4,7 @@
 
 #include "core/eval/fold.h"
 #include "core/shape/bounds.h"
-#include "frontends/tflite/float16.h"
+#include "core/tensor/minifloat.h"
 
 namespace reaxis::tflite {
 namespace {

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/support/permutation.h"
-#include "frontends/tflite/float16.h"
+#include "core/tensor/minifloat.h"
 #include "frontends/tflite/kept.h"
 
 namespace reaxis::tflite {
