@@ -1,7 +1,6 @@
 // Fields that hold weights, or messages that do, are taken out at the wire level; ONNX's generated
 // classes parse what is left.
 #include <google/protobuf/io/coded_stream.h>
-#include <google/protobuf/wire_format_lite.h>
 
 #include <algorithm>
 #include <charconv>
@@ -15,7 +14,7 @@
 namespace reaxis::onnx {
 namespace {
 
-using google::protobuf::internal::WireFormatLite;
+using google::protobuf::io::CodedInputStream;
 using Views = std::vector<std::string_view>;
 
 /// A message, and the payloads of `N` of its length-delimited fields, which it then lacks.
@@ -25,19 +24,45 @@ struct Parts {
   std::array<Views, N> lifted;
 };
 
+/// Passes over what follows a field's tag. The fields of a group have tags of their own.
+bool skipPayload(CodedInputStream& in, WireType type) {
+  switch (type) {
+    case WireType::Varint: {
+      uint64_t ignored = 0;
+      return in.ReadVarint64(&ignored);
+    }
+    case WireType::Delimited: {
+      int size = 0;
+      return in.ReadVarintSizeAsInt(&size) && in.Skip(size);
+    }
+    case WireType::Fixed32:
+      return in.Skip(4);
+    case WireType::Fixed64:
+      return in.Skip(8);
+    case WireType::GroupStart:
+    case WireType::GroupEnd:
+      return true;
+  }
+  return false;
+}
+
 std::string liftFields(std::string_view bytes, std::span<const int> numbers,
                        std::span<Views> lifted) {
   check(bytes.size() <= INT32_MAX, "expected at most 2 GB, as Protobuf does, found {} bytes",
         bytes.size());
-  google::protobuf::io::CodedInputStream in(reinterpret_cast<const uint8_t*>(bytes.data()),
-                                            static_cast<int>(bytes.size()));
+  CodedInputStream in(reinterpret_cast<const uint8_t*>(bytes.data()),
+                      static_cast<int>(bytes.size()));
   std::string others;
+  int openGroups = 0;
   for (int start = 0; start < std::ssize(bytes); start = in.CurrentPosition()) {
     const uint32_t tag = in.ReadTag();
-    const auto slot = std::ranges::find(numbers, WireFormatLite::GetTagFieldNumber(tag));
-    if (slot == numbers.end() ||
-        WireFormatLite::GetTagWireType(tag) != WireFormatLite::WIRETYPE_LENGTH_DELIMITED) {
-      check(WireFormatLite::SkipField(&in, tag), "{}", kMalformed);
+    const auto number = static_cast<int>(tag >> kWireTypeBits);
+    const auto type = static_cast<WireType>(tag % (1U << kWireTypeBits));
+    if (type == WireType::GroupStart) ++openGroups;
+    if (type == WireType::GroupEnd) --openGroups;
+    const auto slot = std::ranges::find(numbers, number);
+    if (slot == numbers.end() || type != WireType::Delimited || openGroups != 0) {
+      check(number != 0 && skipPayload(in, type), "{}", kMalformed);
       others += bytes.substr(start, in.CurrentPosition() - start);
       continue;
     }

@@ -1,6 +1,5 @@
 // ONNX's generated classes write the small fields; those that hold weights are appended to them.
 #include <google/protobuf/io/coded_stream.h>
-#include <google/protobuf/wire_format_lite.h>
 
 #include <algorithm>
 
@@ -9,7 +8,6 @@
 namespace reaxis::onnx {
 namespace {
 
-using google::protobuf::internal::WireFormatLite;
 using google::protobuf::io::CodedOutputStream;
 
 Encoded encoded(const google::protobuf::Message& message) {
@@ -247,8 +245,8 @@ void Encoded::append(const Tensor& tensor) {
 
 void Encoded::appendField(int number, const Encoded& payload) {
   std::array<uint8_t, 16> header{};
-  uint8_t* end = WireFormatLite::WriteTagToArray(number, WireFormatLite::WIRETYPE_LENGTH_DELIMITED,
-                                                 header.data());
+  const uint32_t tag = number << kWireTypeBits | static_cast<int>(WireType::Delimited);
+  uint8_t* end = CodedOutputStream::WriteTagToArray(tag, header.data());
   end = CodedOutputStream::WriteVarint64ToArray(payload.size(), end);
   append(std::string(header.data(), end));
   for (const auto& piece : payload.pieces_)

@@ -10,6 +10,10 @@
 
 namespace reaxis::onnx {
 
+/// How a field's payload is encoded. It stands in the low bits of a tag, below the field's number.
+enum class WireType : uint8_t { Varint, Fixed64, Delimited, GroupStart, GroupEnd, Fixed32 };
+constexpr int kWireTypeBits = 3;
+
 namespace pb = ::onnx;
 
 // Fields that are newer than the installed schema.

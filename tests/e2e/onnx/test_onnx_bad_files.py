@@ -141,3 +141,27 @@ def test_an_opset_edited_in_text_is_refused(tmp_path):
     text.write_text(text.read_text().replace(f'"onnx.opset" = {opset}', '"onnx.opset" = 11'))
     message = reaxis("convert", text, "-o", tmp_path / "out.onnx", code=1)
     assert f"to be the source model's {opset}, found 11" in message
+
+
+@pytest.mark.parametrize(
+    ("field", "valid"),
+    [
+        ("c00c ff01", True),  # Field 200 in each wire type: a varint,
+        ("c10c 0000000000000000", True),  # 64 bits,
+        ("c20c 02 3a00", True),  # bytes,
+        ("c30c 3a01ff c40c", True),  # a group, whose field 7 is not the model's graph,
+        ("c50c 00000000", True),  # and 32 bits.
+        ("c20c 03 3a00", False),
+        ("c30c 3a01ff", False),
+        ("c40c", False),
+        ("c60c 00", False),
+        ("00 00", False),
+    ],
+)
+def test_unknown_fields_are_skipped_if_they_are_whole(field, valid, tmp_path):
+    source = tmp_path / "model.onnx"
+    source.write_bytes(two_convs().SerializeToString() + bytes.fromhex(field))
+    if valid:
+        assert "conv(" in reaxis("opt", source)
+    else:
+        assert "cut short, damaged" in refusal(source, tmp_path)
