@@ -82,13 +82,4 @@ Replacement foldNode(Builder& builder, const Node& node, int64_t growthLimit) {
   return values;
 }
 
-void releaseConstant(Graph& graph, ValueId value) {
-  const Tensor* data = graph.constant(value);
-  if (data == nullptr || data->size() <= kMaxTrackedElements) return;
-  graph[graph[value].producer].attributes.set(
-      "value", Tensor::deferred(data->dtype(), data->shape(), [](std::span<std::byte> /*bytes*/) {
-        ensure(false, "a released constant is not read");
-      }));
-}
-
 }  // namespace reaxis

@@ -8,8 +8,4 @@ namespace reaxis {
 /// at most `growthLimit` bytes more than the largest operand.
 Replacement foldNode(Builder& builder, const Node& node, int64_t growthLimit);
 
-/// Frees the data of `value`, if it is a large constant. Its node stays in the graph's arena with
-/// its type, but nothing may read its elements again.
-void releaseConstant(Graph& graph, ValueId value);
-
 }  // namespace reaxis

@@ -72,6 +72,13 @@ bool isSpatial(const OpDef& def) {
          def.attributes.end();
 }
 
+int highestRank(const Op& op) {
+  int rank = 0;
+  for (const Operand& operand : op.operands) rank = std::max(rank, operand.type.rank());
+  for (const Type& result : op.results) rank = std::max(rank, result.rank());
+  return rank;
+}
+
 NamedLayout layoutOf(const Op& op, const AttributeDef& attribute) {
   return {op.text(attribute.name), attribute.leadingAxes};
 }

@@ -10,10 +10,16 @@
 
 namespace reaxis {
 
+/// A program's own op may have the name of a built-in one that came later. These tell them apart.
+const OpDef& builtInOp(std::string_view name);
+bool isBuiltIn(const OpDef& def);
+
 bool isPerAxis(AttributeKind kind);
 bool isOpaque(const OpDef& def);
 /// Whether the op has a Layout attribute.
 bool isSpatial(const OpDef& def);
+/// Of any operand or result.
+int highestRank(const Op& op);
 NamedLayout layoutOf(const Op& op, const AttributeDef& attribute);
 
 /// Checks operand counts and attribute types, and brings the op to its canonical spelling:

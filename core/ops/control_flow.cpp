@@ -212,6 +212,11 @@ Types inferCall(const Op& op) {
   return results;
 }
 
+Types inferFused(const Op& op) {
+  check(op.regions[0].arguments.empty(), "expected a region without arguments");
+  return op.regions[0].results;
+}
+
 OpDef withRegions(OpDef def) {
   def.folds = false;
   def.acceptsUnranked = true;
@@ -286,6 +291,15 @@ void addControlFlowOps(OpDefs& ops) {
       .infer = inferCall,
       .evaluate =
           [](const Op& op) { return op.regions[0].run(operandData(op, 0, op.operandCount())); },
+      .groupsNodes = true,
+  }));
+  ops.push_back(withRegions({
+      .name = "fused",
+      .summary = "The nodes of its region, which a target runs as one kernel.",
+      .regions = 1,
+      .infer = inferFused,
+      .evaluate = [](const Op& op) { return op.regions[0].run({}); },
+      .groupsNodes = true,
   }));
 }
 

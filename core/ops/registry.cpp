@@ -1,26 +1,35 @@
 // Ops by name: the built-in ones, and those that a program adds.
+#include <array>
+#include <deque>
 #include <map>
 #include <mutex>
 
+#include "core/ir/op_hooks.h"
 #include "core/ops/families.h"
 #include "core/support/check.h"
+#include "core/support/permutation.h"
 
 namespace reaxis {
 namespace {
 
+/// A program that is older than these ops may register its own under the same name.
+constexpr std::array<std::string_view, 3> kLaterOps = {"fused", "rsqrt", "square"};
+
 struct Registry {
   std::mutex mutex;
-  std::map<std::string, OpDef, std::less<>> ops;
+  std::deque<OpDef> defs;
+  std::map<std::string, const OpDef*, std::less<>> ops, builtIn;
 
   Registry() {
     for (OpDef& def : builtinOps()) add(std::move(def));
+    builtIn = ops;
   }
 
   const OpDef& add(OpDef def) {
-    const std::string name = def.name;
-    const auto [entry, isNew] = ops.try_emplace(name, std::move(def));
-    check(isNew, "an op named '{}' is already registered", name);
-    return entry->second;
+    const OpDef*& named = ops[def.name];
+    check(named == nullptr || (contains(kLaterOps, def.name) && named == builtIn.at(def.name)),
+          "an op named '{}' is already registered", def.name);
+    return *(named = &defs.emplace_back(std::move(def)));
   }
 };
 
@@ -39,7 +48,7 @@ const OpDef& registerOp(OpDef def) {
 const OpDef* findOp(std::string_view name) {
   const std::lock_guard lock(registry().mutex);
   const auto found = registry().ops.find(name);
-  return found == registry().ops.end() ? nullptr : &found->second;
+  return found == registry().ops.end() ? nullptr : found->second;
 }
 
 const OpDef& opNamed(std::string_view name) {
@@ -48,10 +57,21 @@ const OpDef& opNamed(std::string_view name) {
   return *def;
 }
 
+const OpDef& builtInOp(std::string_view name) {
+  const auto found = registry().builtIn.find(name);
+  ensure(found != registry().builtIn.end(), "a built-in op has that name");
+  return *found->second;
+}
+
+bool isBuiltIn(const OpDef& def) {
+  const auto found = registry().builtIn.find(def.name);
+  return found != registry().builtIn.end() && found->second == &def;
+}
+
 std::vector<const OpDef*> registeredOps() {
   const std::lock_guard lock(registry().mutex);
   std::vector<const OpDef*> defs;
-  for (const auto& [name, def] : registry().ops) defs.push_back(&def);
+  for (const auto& [name, def] : registry().ops) defs.push_back(def);
   return defs;
 }
 

@@ -3,10 +3,12 @@
 
 #include <cmath>
 
+#include "core/ir/op_hooks.h"
 #include "core/ops/indexing.h"
 #include "core/ops/interpolation.h"
 #include "core/ops/narrowing.h"
 #include "core/ops/support.h"
+#include "core/shape/bounds.h"
 
 namespace reaxis {
 namespace {
@@ -296,6 +298,37 @@ std::vector<std::vector<Tap>> resizeTaps(const Op& resize, int axis) {
       taps[position] = tapsAt(resize, source, sourceOf.scale(), extent);
   }
   return taps;
+}
+
+void checkListable(int64_t from, int64_t to) {
+  check(std::max(from, to) <= kMaxListedExtent,
+        "expected a nearest resize between extents of at most {}, found {} and {}",
+        kMaxListedExtent, from, to);
+}
+
+Attributes resizeAlong(const Op& resize, int64_t axis, int newAxis, int newRank) {
+  Attributes attributes = resize.attributes;
+  for (const AttributeDef& def : resize.def->attributes) {
+    if (!isPerAxis(def.kind) || !attributes.has(def.name)) continue;
+    if (def.kind == Kind::PerAxisFloat) {
+      Floats values(newRank, def.fallback->get<double>());
+      values[newAxis] = resize.floats(def.name)[axis];
+      attributes.set(def.name, values);
+    } else {
+      Dims values(newRank, kKeepExtent);
+      values[newAxis] = resize.dims(def.name)[axis];
+      attributes.set(def.name, values);
+    }
+  }
+  return attributes;
+}
+
+Ints nearestSources(const Op& resize, int64_t axis) {
+  checkListable(resize.shape(0)[axis].value(), resize.results[0].shape[axis].value());
+  Ints sources;
+  for (const std::vector<Tap>& taps : resizeTaps(resize, static_cast<int>(axis)))
+    sources.push_back(taps.empty() ? -1 : taps[0].index);
+  return sources;
 }
 
 void addResizeOps(OpDefs& ops) {

@@ -22,4 +22,13 @@ Ints resizedAxes(const Op& resize);
 /// What each position of the result reads along a static axis; nothing where it lies outside.
 std::vector<std::vector<Tap>> resizeTaps(const Op& resize, int axis);
 
+/// The attributes of a resize that changes only `axis`, as axis `newAxis` of `newRank`.
+Attributes resizeAlong(const Op& resize, int64_t axis, int newAxis, int newRank);
+
+/// The index that each result of a nearest resize copies along a static axis, or -1 if outside.
+Ints nearestSources(const Op& resize, int64_t axis);
+
+/// Throws Error if an axis is too long to list each of its positions.
+void checkListable(int64_t from, int64_t to);
+
 }  // namespace reaxis

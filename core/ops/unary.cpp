@@ -52,6 +52,8 @@ std::vector<UnaryFunction> mathFunctions() {
       {"floor", "x rounded down", plain<std::floor>},
       {"round", "x rounded to nearest, ties to even", plain<std::nearbyint>},
       {"sqrt", "The square root", plain<std::sqrt>},
+      {"rsqrt", "1 / sqrt(x)", [](double x, double, double) { return 1 / std::sqrt(x); }},
+      {"square", "x * x", [](double x, double, double) { return x * x; }},
       {"exp", "e to the power x", plain<std::exp>},
       {"log", "The natural logarithm", plain<std::log>},
       {"erf", "The error function", plain<std::erf>},

@@ -154,6 +154,7 @@ void addViewOps(OpDefs& ops) {
       .evaluate = [](const Op& op) { return Tensors{op.data(0).transposed(op.ints("perm"))}; },
       .isIdentity = [](const Op& op) { return std::ranges::is_sorted(op.ints("perm")); },
       .copiedOperands = 1,
+      .isView = true,
   });
   ops.push_back({
       .name = "reshape",
@@ -168,6 +169,7 @@ void addViewOps(OpDefs& ops) {
       .isIdentity = [](const Op& op) { return op.type(0) == op.results[0]; },
       .copiedOperands = 1,
       .acceptsUnranked = true,
+      .isView = true,
   });
   ops.push_back({
       .name = "assume_rank",

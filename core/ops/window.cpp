@@ -58,6 +58,12 @@ std::vector<WindowAxis> windowAxes(const Op& op, const Dims& kernel, bool roundU
   return axes;
 }
 
+Dim reachPastEnd(const WindowAxis& axis) {
+  const Dim room = axis.input + axis.padLow + axis.padHigh - axis.span();
+  if (axis.output == floorDiv(room, axis.stride) + 1) return axis.padHigh;
+  return max((axis.output - 1) * axis.stride + axis.span() - axis.input - axis.padLow, 0);
+}
+
 Ints windowPositions(const std::vector<WindowAxis>& axes) {
   Ints kernel;
   Type plane;

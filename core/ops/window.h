@@ -30,6 +30,9 @@ Ints spatialList(const Op& op, std::string_view name, size_t count, int64_t fall
 /// out. With `roundUp` a last window may hang over the end, if it starts inside the input.
 std::vector<WindowAxis> windowAxes(const Op& op, const Dims& kernel, bool roundUp = false);
 
+/// How far the last window reaches past the end of the input. It may be more than needed.
+Dim reachPastEnd(const WindowAxis& axis);
+
 /// For each kernel position and then each output position, the flat input position or -1 for
 /// padding.
 Ints windowPositions(const std::vector<WindowAxis>& axes);

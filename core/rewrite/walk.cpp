@@ -30,6 +30,9 @@ class Rewriter {
   /// Makes it infer every node again, and replace an `if` of which only one branch can run.
   void settleBranches(std::function<void(const std::string&)> warn) { warn_ = std::move(warn); }
 
+  /// Makes it offer the nodes of each replacement too.
+  void revisit(ReplacementListener listener) { listener_ = std::move(listener); }
+
   bool replacedAny() const { return !replacements_.empty(); }
 
   void rewriteRegion(RegionId id, bool sealed) {
@@ -38,14 +41,18 @@ class Rewriter {
       noteSymbols(argument);
     }
     Builder builder(graph_, id);
-    for (NodeId node : std::exchange(graph_[id].nodes, {})) {
+    std::vector<NodeId> pending = std::exchange(graph_[id].nodes, {});
+    std::ranges::reverse(pending);
+    while (!pending.empty()) {
+      const NodeId node = pending.back();
+      pending.pop_back();
       const std::optional<RegionId> onlyBranch =
           withContext([&] { return describe(graph_, graph_[node]); },
                       [&] { return update(graph_[node], sealed); });
       if (onlyBranch) {
         takeBranch(id, graph_[node], *onlyBranch);
       } else {
-        offer(builder, node, sealed);
+        offer(builder, node, sealed, pending);
       }
     }
     redirect(graph_[id].results);
@@ -61,7 +68,7 @@ class Rewriter {
       if (warn_ && node.is("call")) passTypes(node);
       // What is learnt of a call's results comes from its region, even if no writer reads that.
       for (RegionId region : node.regions)
-        rewriteRegion(region, !warn_ && (sealed || hasSealedRegions(node)));
+        rewriteRegion(region, !warn_ && (sealed || node.def->groupsNodes));
     }
     if (operandsChanged || !rewrite_ || warn_ || !substitutions_.empty() || !node.regions.empty())
       inferAgain(node);
@@ -104,7 +111,7 @@ class Rewriter {
       replace(node.results[i], graph_[branch].results[i], false);
   }
 
-  void offer(Builder& builder, NodeId id, bool sealed) {
+  void offer(Builder& builder, NodeId id, bool sealed, std::vector<NodeId>& pending) {
     const Node& node = graph_[id];
     const size_t firstNewValue = graph_.valueCount();
     std::vector<NodeId>& nodes = graph_[builder.region()].nodes;
@@ -120,8 +127,13 @@ class Rewriter {
     for (size_t i = 0; i < node.results.size(); ++i) {
       const ValueId value = replacement ? (*replacement)[i] : node.results[i];
       if (replacement) replace(node.results[i], value, indexOf(value) >= firstNewValue);
-      noteSymbols(value);
+      if (!replacement || !listener_) noteSymbols(value);
     }
+    if (!replacement || !listener_) return;
+    const auto added = std::span(nodes).subspan(firstNewNode);
+    listener_(id, added, *replacement);
+    pending.insert(pending.end(), added.rbegin(), added.rend());
+    nodes.resize(firstNewNode);
   }
 
   /// The symbols that `old` defines go with it, so the nodes that replace it cannot name them.
@@ -183,7 +195,7 @@ class Rewriter {
   void replace(ValueId oldId, ValueId newId, bool isNew) {
     const Value& old = graph_[oldId];
     Value& value = graph_[newId];
-    replacements_.emplace(oldId, newId);
+    if (oldId != newId) replacements_.emplace(oldId, newId);
     learnSymbols(old.type, value.type);
     if (!isNew) return;
     if (value.name.empty()) value.name = old.name;
@@ -227,7 +239,8 @@ class Rewriter {
   void learnSymbols(const Type& old, const Type& now) {
     for (int axis = 0; axis < std::min(old.rank(), now.rank()); ++axis) {
       const std::string* symbol = old.shape[axis].symbolName();
-      if (symbol != nullptr && old.shape[axis] != now.shape[axis] && !defined_.contains(*symbol)) {
+      if (symbol != nullptr && !defined_.contains(*symbol) &&
+          !dependsOn(now.shape[axis], {*symbol})) {
         substitutions_.emplace(*symbol, now.shape[axis]);
       }
     }
@@ -244,7 +257,11 @@ class Rewriter {
     for (Dim& dim : dims) {
       dim = dim.substitute([&](const std::string& symbol) {
         const auto found = substitutions_.find(symbol);
-        return found == substitutions_.end() ? std::nullopt : std::optional(found->second);
+        if (found == substitutions_.end()) return std::optional<Dim>();
+        // What stood in for the symbol may have been replaced since.
+        Dims meaning = {found->second};
+        if (listener_) substitute(meaning);
+        return std::optional(meaning[0]);
       });
     }
   }
@@ -253,15 +270,20 @@ class Rewriter {
   bool redirect(ValueIds& values) const {
     bool changed = false;
     for (ValueId& value : values) {
-      const auto found = replacements_.find(value);
-      if (found != replacements_.end()) value = found->second;
-      changed = changed || found != replacements_.end() || changed_.contains(value);
+      for (auto found = replacements_.find(value); found != replacements_.end();
+           found = replacements_.find(value)) {
+        value = found->second;
+        changed = true;
+      }
+      changed = changed || changed_.contains(value);
     }
     return changed;
   }
 
   Graph& graph_;
   NodeRewrite rewrite_;
+  /// Set if replacements are offered too.
+  ReplacementListener listener_;
   /// Set if branches are settled.
   std::function<void(const std::string&)> warn_;
   std::unordered_map<std::string, Dim> substitutions_;
@@ -317,6 +339,13 @@ bool rewriteNodes(Graph& graph, const NodeRewrite& rewrite) {
   return rewriter.replacedAny();
 }
 
+bool rewriteNodesFully(Graph& graph, const NodeRewrite& rewrite, ReplacementListener listener) {
+  Rewriter rewriter(graph, rewrite);
+  rewriter.revisit(std::move(listener));
+  rewriter.rewriteRegion(RegionId::Body, false);
+  return rewriter.replacedAny();
+}
+
 void inferAllTypes(Graph& graph, std::unordered_map<std::string, Dim> symbols) {
   Rewriter(graph, nullptr, std::move(symbols)).rewriteRegion(RegionId::Body, false);
 }
@@ -328,8 +357,6 @@ bool fixSymbols(Graph& graph, std::unordered_map<std::string, Dim> symbols,
   rewriter.rewriteRegion(RegionId::Body, false);
   return rewriter.replacedAny();
 }
-
-bool hasSealedRegions(const Node& node) { return node.is("call"); }
 
 ValueIds inlineRegion(Builder& builder, RegionId region, const ValueIds& arguments) {
   return RegionCopier(builder.graph()).copyInto(builder.region(), region, arguments);

@@ -1,17 +1,15 @@
-// The walk behind every local rewrite.
+// The walk behind applyRewrites, and behind the few passes that plan ahead and then walk once.
 #pragma once
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <unordered_map>
 
-#include "reaxis/builder.h"
+#include "reaxis/rewrite.h"
 
 namespace reaxis {
-
-/// Values that stand in for the results of a node, or nothing to keep the node.
-using Replacement = std::optional<ValueIds>;
 
 /// Sees a node whose operands and types are up to date, and a builder placed just before it.
 using NodeRewrite = std::function<Replacement(Builder&, const Node&)>;
@@ -24,6 +22,13 @@ using NodeRewrite = std::function<Replacement(Builder&, const Node&)>;
 /// Returns whether any node was replaced.
 bool rewriteNodes(Graph& graph, const NodeRewrite& rewrite);
 
+/// Hears that `values`, which the nodes `added` compute, stand in for the results of `old`.
+using ReplacementListener =
+    std::function<void(NodeId old, std::span<const NodeId> added, const ValueIds& values)>;
+
+/// The same, but the nodes of a replacement are offered next.
+bool rewriteNodesFully(Graph& graph, const NodeRewrite& rewrite, ReplacementListener listener);
+
 /// Puts `symbols` into every type and attribute and infers all types again.
 void inferAllTypes(Graph& graph, std::unordered_map<std::string, Dim> symbols = {});
 
@@ -32,9 +37,6 @@ void inferAllTypes(Graph& graph, std::unordered_map<std::string, Dim> symbols = 
 /// cannot run. Returns whether any node was replaced.
 bool fixSymbols(Graph& graph, std::unordered_map<std::string, Dim> symbols,
                 const NodeRewrite& rewrite, std::function<void(const std::string&)> warn);
-
-/// Whether passes must leave the node's regions alone, because a writer will not look at them.
-bool hasSealedRegions(const Node& node);
 
 /// Adds a copy of `region`'s nodes that reads `arguments`, and returns the copy's results.
 ValueIds inlineRegion(Builder& builder, RegionId region, const ValueIds& arguments);

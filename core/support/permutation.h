@@ -56,6 +56,16 @@ inline bool reorders(const Dims& shape, Ints perm) {
   return !std::ranges::is_sorted(perm);
 }
 
+/// The product of the extents from axis `first` up to `end`.
+inline Dim extentOf(const Dims& shape, int64_t first, int64_t end) {
+  return product({shape.begin() + first, shape.begin() + end});
+}
+
+/// [before, along, after] the axis.
+inline Dims around(const Dims& shape, int64_t axis) {
+  return {extentOf(shape, 0, axis), shape[axis], extentOf(shape, axis + 1, std::ssize(shape))};
+}
+
 template <class Range, class T>
 bool contains(const Range& range, const T& wanted) {
   return std::find(range.begin(), range.end(), wanted) != range.end();

@@ -107,8 +107,7 @@ void convertCommand(const ConvertFlags& flags) {
   if (flags.report.json && isStandardStream(flags.output))
     throw UsageError("--json: standard output is taken by the model");
   ConvertOptions options = parseConversion(flags.conversion);
-  PassPrinter printer(flags.dumps,
-                      conversionFormat(flags.input, flags.output, options.save).lowering);
+  PassPrinter printer(flags.dumps, conversionFormat(flags.input, flags.output, options.save));
   options.verify = flags.verify;
   options.inputs = readInputs(flags.inputs);
   options.observers.push_back(printer.observer());

@@ -9,19 +9,24 @@
 namespace reaxis::cli {
 namespace {
 
-void printDump(std::string_view when, const Pass& pass, const Graph& graph) {
+void printDump(std::string_view when, const std::string& pass, const Graph& graph) {
   clearProgress();
-  fmt::print(stderr, "// ----- IR {} {} -----\n{}\n", when, pass.name, dump(graph));
+  fmt::print(stderr, "// ----- IR {} {} -----\n{}\n", when, pass, dump(graph));
 }
 
 }  // namespace
 
-PassPrinter::PassPrinter(DumpFlags flags, const std::vector<Pass>& unregistered)
-    : flags_(std::move(flags)) {
+PassPrinter::PassPrinter(DumpFlags flags, const Format& format) : flags_(std::move(flags)) {
   Strings known;
   for (const PassInfo& pass : registeredPasses()) known.push_back(pass.name);
-  for (const Pass& pass : unregistered) {
-    if (!contains(known, pass.name)) known.push_back(pass.name);
+  for (const std::vector<Pass>* passes : {&format.opening, &format.lowering}) {
+    for (const Pass& pass : *passes) {
+      if (!contains(known, pass.name)) known.push_back(pass.name);
+    }
+  }
+  if (!format.lowering.empty()) {
+    lowering_ = known.emplace_back("lower-for-" + format.name());
+    firstOfLowering_ = format.lowering[0].name;
   }
   const auto checkNames = [&](const Strings& names) {
     for (const std::string& name : names) {
@@ -35,13 +40,17 @@ PassPrinter::PassPrinter(DumpFlags flags, const std::vector<Pass>& unregistered)
 
 PassObserver PassPrinter::observer() {
   return {[this](const Pass& pass, const Graph& graph) {
+            if (pass.name == firstOfLowering_ && contains(flags_.before, lowering_))
+              printDump("before", lowering_, graph);
+            if (pass.name == "convert-layout" && contains(flags_.after, lowering_))
+              printDump("after", lowering_, graph);
             if (flags_.beforeAll || contains(flags_.before, pass.name)) {
-              printDump("before", pass, graph);
+              printDump("before", pass.name, graph);
             }
           },
           [this](const Pass& pass, const Graph& graph, bool changed, double seconds) {
             timings_.emplace_back(pass.name, seconds);
-            if (dumpsAfter(pass, changed)) printDump("after", pass, graph);
+            if (dumpsAfter(pass, changed)) printDump("after", pass.name, graph);
           }};
 }
 

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "frontends/driver/formats.h"
 #include "reaxis/pass.h"
 
 namespace reaxis::cli {
@@ -16,8 +17,8 @@ struct DumpFlags {
 
 class PassPrinter {
  public:
-  /// Throws UsageError if a flag names a pass that is neither registered nor among `unregistered`.
-  explicit PassPrinter(DumpFlags flags, const std::vector<Pass>& unregistered = {});
+  /// Throws UsageError if a flag names a pass that is neither registered nor one of `format`'s.
+  explicit PassPrinter(DumpFlags flags, const Format& format = {});
 
   /// It refers to this printer.
   PassObserver observer();
@@ -27,6 +28,8 @@ class PassPrinter {
   bool dumpsAfter(const Pass& pass, bool changed) const;
 
   DumpFlags flags_;
+  /// The name of the format's lowering as a whole, and that of its first pass.
+  std::string lowering_, firstOfLowering_;
   std::vector<std::pair<std::string, double>> timings_;
 };
 

@@ -4,11 +4,13 @@
 #include "core/support/check.h"
 #include "frontends/common/files.h"
 #include "frontends/common/usage_error.h"
+#include "frontends/driver/pipeline.h"
 #include "frontends/driver/ports.h"
 #include "frontends/driver/verification.h"
 #include "passes/cleanup/symbols.h"
+#include "passes/cleanup/valid_sizes.h"
 #include "passes/layout/pins.h"
-#include "passes/simplify/simplify_for.h"
+#include "passes/target/refusals.h"
 
 namespace reaxis {
 namespace {
@@ -53,21 +55,63 @@ void runPasses(Graph& graph, const std::vector<Pass>& passes, const ConvertOptio
   manager.run(graph);
 }
 
-std::vector<Pass> conversionPasses(const Format& format, const LayoutOptions& layout,
-                                   const std::shared_ptr<LayoutReport>& report) {
-  const std::vector<Pass> cleanUp = {foldConstants(), simplifyFor(layout), eliminateDeadCode()};
-  std::vector<Pass> passes = cleanUp;
-  passes.insert(passes.end(), format.lowering.begin(), format.lowering.end());
-  passes.push_back(convertLayout(layout, report));
-  passes.insert(passes.end(), cleanUp.begin(), cleanUp.end());
-  return passes;
+/// How many parts of a refused graph can be written once its inputs' extents are fixed.
+int partsThatSizesSettle(Graph graph, const SymbolSizes& sizes, int refused, const Format& format,
+                         const std::filesystem::path& output, const ConvertOptions& options) {
+  // It is never published.
+  const StagedOutputs trial;
+  try {
+    convertGraph(graph, format, {.layout = {.to = options.layout.to}, .dims = sizes});
+    runPasses(graph, finishingPasses(format), {});
+    format.write(graph, output, options.save);
+    return refused;
+  } catch (const RefusedModel& rest) {
+    return refused - rest.parts();
+  } catch (const Error&) {
+    return 0;
+  }
 }
 
-double saveVerified(const Verification& verification, const Graph& graph,
+/// A line for the end of a refusal, if fixed sizes would help.
+std::string hintAtSizes(const Graph& graph, int refused, const Format& format,
+                        const std::filesystem::path& output, const ConvertOptions& options) {
+  const SymbolSizes valid = findValidSizes(graph, {}, options.layout.assumedSizes);
+  SymbolSizes sizes;
+  for (ValueId input : graph.body().arguments) {
+    for (const Dim& extent : graph[input].type.shape) {
+      const std::string* symbol = extent.symbolName();
+      if (symbol != nullptr && valid.contains(*symbol)) sizes.emplace(*symbol, valid.at(*symbol));
+    }
+  }
+  const int settled =
+      sizes.empty() ? 0 : partsThatSizesSettle(graph, sizes, refused, format, output, options);
+  if (settled <= 0) return "";
+  Strings names;
+  for (const auto& [name, size] : sizes) names.push_back(name);
+  return fmt::format("\n{} can be written once --dim fixes the sizes of: {}",
+                     settled == refused ? "all" : fmt::format("{} of them", settled),
+                     fmt::join(names, ", "));
+}
+
+void finishAndWrite(Graph& graph, const Format& format, const std::filesystem::path& output,
+                    const ConvertOptions& options) {
+  const Format& written = outputFormat(output, options.save);
+  aboutFile(output, [&] {
+    try {
+      runPasses(graph, finishingPasses(written), options);
+      announce(options, "writing " + output.string());
+      written.write(graph, output, options.save);
+    } catch (const RefusedModel& refusal) {
+      throw Error(refusal.what() + hintAtSizes(graph, refusal.parts(), format, output, options));
+    }
+  });
+}
+
+double saveVerified(const Verification& verification, Graph& graph, const Format& format,
                     const std::filesystem::path& output, const ConvertOptions& options,
                     const LayoutReport& report) {
   StagedOutputs staged;
-  save(graph, output, options.save);
+  finishAndWrite(graph, format, output, options);
   announce(options, "verifying " + output.string());
   const auto compare = [&] {
     return verification.run(load(output, {.allowExternalLinks = true}), report.changedPorts);
@@ -108,27 +152,21 @@ bool fixExtents(Graph& graph, const ConvertOptions& options) {
   return true;
 }
 
-LayoutOptions layoutOptionsFor(const Graph& graph, const Format& format,
-                               const ConvertOptions& options) {
-  LayoutOptions layout = options.layout;
-  if (!layout.target && format.target) layout.target = format.target(graph);
-  return layout;
-}
-
 ConvertSummary convertGraph(Graph& graph, const Format& format, const ConvertOptions& options) {
   checkNames(graph, options);
   const bool fixesExtents = fixExtents(graph, options);
-  const LayoutOptions layout = layoutOptionsFor(graph, format, options);
+  const LayoutOptions& layout = options.layout;
   const auto report = std::make_shared<LayoutReport>();
   const Movement before = measureMovement(graph, layout.assumedSizes);
-  runPasses(graph, conversionPasses(format, layout, report), options);
+  runPasses(graph, conversionPasses(graph, format, layout, report), options);
   if (fixesExtents) declareStaticExtents(graph);
   report->notes.insert(report->notes.end(), format.notes.begin(), format.notes.end());
   return {layout.to, before, measureMovement(graph, layout.assumedSizes), *report};
 }
 
-ConvertSummary convertAndSave(Graph& graph, const Format& format,
-                              const std::filesystem::path& output, const ConvertOptions& options) {
+ConvertSummary convertAndSave(Graph graph, const Format& format,
+                              const std::filesystem::path& output, const ConvertOptions& options,
+                              Graph* converted) {
   if (options.verify && isStandardStream(output)) {
     throw UsageError("--verify: expected an output file to read back, found -");
   }
@@ -137,11 +175,12 @@ ConvertSummary convertAndSave(Graph& graph, const Format& format,
   std::optional<Verification> verification;
   if (options.verify) verification.emplace(graph, options);
   ConvertSummary summary = convertGraph(graph, format, options);
-  announce(options, "writing " + output.string());
+  if (converted != nullptr) *converted = graph;
   if (verification) {
-    summary.largestError = saveVerified(*verification, graph, output, options, summary.report);
+    summary.largestError =
+        saveVerified(*verification, graph, format, output, options, summary.report);
   } else {
-    save(graph, output, options.save);
+    finishAndWrite(graph, format, output, options);
   }
   return summary;
 }
@@ -158,8 +197,7 @@ ConvertSummary convert(const std::filesystem::path& input, const std::filesystem
   announce(options, "reading " + input.string());
   ConvertSummary summary;
   watchingSources([&] {
-    Graph graph = loadFor(input, format, options.load);
-    summary = convertAndSave(graph, format, output, checked);
+    summary = convertAndSave(loadFor(input, format, options.load), format, output, checked);
   });
   return summary;
 }

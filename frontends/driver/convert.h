@@ -12,17 +12,16 @@ ConvertOptions checkedOptions(ConvertOptions options, const Format& format);
 /// Prepares a loaded graph for `format`, with options from checkedOptions. Throws UsageError for
 /// options that do not fit the graph.
 ConvertSummary convertGraph(Graph& graph, const Format& format, const ConvertOptions& options);
-ConvertSummary convertAndSave(Graph& graph, const Format& format,
-                              const std::filesystem::path& output, const ConvertOptions& options);
+/// `converted`, if given, gets the graph as convertGraph leaves it.
+ConvertSummary convertAndSave(Graph graph, const Format& format,
+                              const std::filesystem::path& output, const ConvertOptions& options,
+                              Graph* converted = nullptr);
 
 /// Loads a model that is to be converted for `format`.
 Graph loadFor(const std::filesystem::path& path, const Format& format, LoadOptions options);
 
 /// The first step of convertGraph. Returns whether the options fix any extent.
 bool fixExtents(Graph& graph, const ConvertOptions& options);
-/// With the format's target, unless the options have one.
-LayoutOptions layoutOptionsFor(const Graph& graph, const Format& format,
-                               const ConvertOptions& options);
 void announce(const ConvertOptions& options, const std::string& step);
 
 }  // namespace reaxis

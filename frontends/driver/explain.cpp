@@ -3,6 +3,7 @@
 #include "frontends/common/files.h"
 #include "frontends/common/usage_error.h"
 #include "frontends/driver/convert.h"
+#include "frontends/driver/pipeline.h"
 #include "frontends/driver/suggest.h"
 #include "frontends/report/page.h"
 
@@ -40,14 +41,15 @@ Explanation convertAndExplain(const fs::path& model, const ExplainOptions& optio
   const ConvertOptions conversion = checkedOptions(options.conversion, format);
   announce(conversion, "reading " + model.string());
   report::Source source = report::readSource(model, format, conversion.load);
-  Graph result = source.graph;
-  Explanation explanation{options.output.empty()
-                              ? convertGraph(result, format, conversion)
-                              : convertAndSave(result, format, options.output, conversion)};
+  Graph result = options.output.empty() ? source.graph : Graph();
+  Explanation explanation{
+      options.output.empty()
+          ? convertGraph(result, format, conversion)
+          : convertAndSave(source.graph, format, options.output, conversion, &result)};
 
   announce(conversion, "explaining");
   const layout::Diagnosis diagnosis =
-      layout::diagnose(result, layoutOptionsFor(result, format, conversion));
+      layout::diagnose(result, withTarget(conversion.layout, result, format));
   for (const layout::Conflict& conflict : diagnosis.conflicts)
     explanation.transposes.push_back(conflict.transpose);
   // Each suggestion takes a conversion of its own.

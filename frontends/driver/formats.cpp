@@ -11,10 +11,18 @@
 #include "frontends/common/files.h"
 #include "frontends/common/lookalike.h"
 #include "frontends/common/usage_error.h"
+#include "frontends/driver/ports.h"
 #include "frontends/onnx/custom_ops.h"
 #include "frontends/onnx/onnx.h"
 #include "frontends/report/dot.h"
 #include "frontends/tflite/tflite.h"
+#include "passes/cleanup/cleanup.h"
+#include "passes/cleanup/valid_sizes.h"
+#include "passes/fuse/fuse.h"
+#include "passes/legalize/channels_first.h"
+#include "passes/legalize/legalize.h"
+#include "passes/quantize/fuse_quantized.h"
+#include "passes/recognise/recognise.h"
 #include "reaxis/text.h"
 
 namespace reaxis {
@@ -58,7 +66,8 @@ Format onnxFormat(std::string dialect, const OnnxWriteOptions& options, Strings 
           },
       .write = [options](const Graph& graph, const fs::path& path,
                          const SaveOptions&) { writeOnnx(graph, path, options); },
-      .target = [options](const Graph& graph) { return onnxTarget(graph, options); },
+      .target = {options.forOnnxRuntime ? "onnxruntime" : "onnx", "ONNX",
+                 [options](const Graph& graph) { return onnxTarget(graph, options); }},
       .notes = std::move(notes),
   };
 }
@@ -75,6 +84,29 @@ void saveTflite(const Graph& graph, const fs::path& path, const SaveOptions& opt
   writeTflite(graph, path, {.float16Weights = lowerCase(options.weights) == "float16"});
 }
 
+Format tfliteFormat() {
+  const NamedTarget target = tfliteTarget();
+  return {
+      .extension = ".tflite",
+      .ownLayout = "NHWC",
+      .read = loadTflite,
+      .write = saveTflite,
+      .target = target,
+      // A signature has no defaults, and a file no functions.
+      .opening = {{"freeze-defaults", freezeDefaults}, inlineAllGroups()},
+      .lowering = {{"fix-forced-extents", fixForcedExtents},
+                   recognise({"activations"}),
+                   channelsFirst(),
+                   legalize(target, Stage::Formulas),
+                   simplify(),
+                   foldIntoWeights(),
+                   legalize(target, Stage::BeforeLayout),
+                   eliminateDeadCode()},
+      .fusing = {eliminateDeadCode(), fuseActivations(target), fuseQuantized(target)},
+      .weightTypes = {"float16"},
+  };
+}
+
 const std::vector<Format>& formats() {
   static const std::vector<Format> kFormats = {
       onnxFormat("", {}),
@@ -83,16 +115,18 @@ const std::vector<Format>& formats() {
                   "provider cannot load a file that has any"}),
       {.extension = ".rx", .ownLayout = "NCHW", .read = readText, .write = writeText},
       {.extension = ".dot", .write = saveDot},
-      {.extension = ".tflite",
-       .ownLayout = "NHWC",
-       .read = loadTflite,
-       .write = saveTflite,
-       .target = [](const Graph&) { return tfliteTarget(); },
-       .lowering = {lowerForTflite()},
-       .weightTypes = {"float16"}},
+      tfliteFormat(),
   };
   return kFormats;
 }
+
+// A pipeline may name a target before any file has been opened.
+[[maybe_unused]] const bool kTargetsAreRegistered = [] {
+  for (const Format& format : formats()) {
+    if (format.target.create) registerTarget(format.target);
+  }
+  return true;
+}();
 
 /// The entries for the file's extension, the standard one first.
 std::vector<const Format*> formatsOf(const fs::path& path, bool toRead) {

@@ -7,7 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "core/support/check.h"
 #include "frontends/common/op_rules.h"
+#include "passes/target/named_target.h"
 #include "reaxis/io.h"
 
 namespace reaxis {
@@ -21,11 +23,13 @@ struct Format {
   std::string ownLayout;
   /// Null for a format that is only written.
   std::function<Graph(const std::filesystem::path&, const LoadOptions&, OpRules&)> read;
+  /// Takes a graph that has been through finishingPasses.
   std::function<void(const Graph&, const std::filesystem::path&, const SaveOptions&)> write;
-  /// Optional. What the format can run, and at what price.
-  std::function<std::shared_ptr<const Target>(const Graph&)> target;
-  /// They run before convert-layout, and replace what the format cannot express.
-  std::vector<Pass> lowering;
+  /// What the format can hold, and at what price. It has no name if that is everything.
+  NamedTarget target;
+  /// The format's own passes, by their place in the pipeline: before the first clean-up, between
+  /// that and convert-layout, and between the last legalize and the check.
+  std::vector<Pass> opening, lowering, fusing;
   /// The values that `--weights` may have.
   Strings weightTypes;
   /// What the summary of a conversion tells the user about such files.
@@ -44,6 +48,17 @@ const Format& formatNamed(const std::string& name, const SaveOptions& options);
 /// What to convert for: the output's format, or the input's if the output is a picture.
 const Format& conversionFormat(const std::filesystem::path& input,
                                const std::filesystem::path& output, const SaveOptions& options);
+
+/// Makes every Error from `body` start with the file's path, once.
+template <class Body>
+auto aboutFile(const std::filesystem::path& path, Body&& body) {
+  try {
+    return body();
+  } catch (const Error& error) {
+    if (std::string_view(error.what()).starts_with(path.string() + ':')) throw;
+    fail("{}: {}", path.string(), error.what());
+  }
+}
 
 bool isStandardStream(const std::filesystem::path& path);
 std::string lowerCase(std::string text);

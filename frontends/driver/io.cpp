@@ -2,23 +2,10 @@
 
 #include "core/support/check.h"
 #include "frontends/driver/formats.h"
+#include "frontends/driver/pipeline.h"
 #include "frontends/driver/ports.h"
 
 namespace reaxis {
-namespace {
-
-/// Makes every Error from `body` start with the file's path, once.
-template <class Body>
-auto aboutFile(const std::filesystem::path& path, Body&& body) {
-  try {
-    return body();
-  } catch (const Error& error) {
-    if (std::string_view(error.what()).starts_with(path.string() + ':')) throw;
-    fail("{}: {}", path.string(), error.what());
-  }
-}
-
-}  // namespace
 
 Graph load(const std::filesystem::path& path, const LoadOptions& options) {
   OpRules rules(options.opRules);
@@ -32,7 +19,11 @@ Graph load(const std::filesystem::path& path, const LoadOptions& options) {
 
 void save(const Graph& graph, const std::filesystem::path& path, const SaveOptions& options) {
   const Format& format = outputFormat(path, options);
-  aboutFile(path, [&] { format.write(graph, path, options); });
+  aboutFile(path, [&] {
+    Graph finished = graph;
+    for (const Pass& pass : finishingPasses(format)) pass.run(finished);
+    format.write(finished, path, options);
+  });
 }
 
 }  // namespace reaxis

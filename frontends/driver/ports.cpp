@@ -40,7 +40,7 @@ void bindInputShape(const Graph& graph, const std::string& name, const Ints& sha
   }
 }
 
-void freezeDefaults(Graph& graph) {
+bool freezeDefaults(Graph& graph) {
   SymbolSizes sizes;
   for (const Port& port : graph.inputs) {
     if (port.fallback) bindInputShape(graph, port.name, port.fallback->shape(), sizes);
@@ -59,9 +59,10 @@ void freezeDefaults(Graph& graph) {
       body.arguments.push_back(arguments[i]);
     }
   }
-  if (constants.empty()) return;
+  if (constants.empty()) return false;
   body.nodes.insert(body.nodes.begin(), constants.begin(), constants.end());
   inferAllTypes(graph, {sizes.begin(), sizes.end()});
+  return true;
 }
 
 Pass settleShapes(Graph& graph, SymbolSizes sizes, std::map<std::string, Ints> inputShapes) {

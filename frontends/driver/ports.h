@@ -19,8 +19,8 @@ size_t portNamed(const std::vector<Port>& ports, const std::string& name, std::s
 void bindInputShape(const Graph& graph, const std::string& name, const Ints& shape,
                     SymbolSizes& sizes);
 
-/// Turns each input that has a default value into a constant.
-void freezeDefaults(Graph& graph);
+/// Turns each input that has a default value into a constant. Returns whether there was any.
+bool freezeDefaults(Graph& graph);
 
 /// infer-shapes for `graph` alone, where inputs without a rank take theirs from `inputShapes`. It
 /// also reads again the ops that were opaque for want of a rank or of a value that is now settled.

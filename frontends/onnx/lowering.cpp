@@ -46,11 +46,9 @@ Lowering::Lowering(Graph& graph, Opset opset, const OnnxWriteOptions& options,
 std::vector<Function> Lowering::run(bool fromOnnx) {
   // Calls that no ONNX function stands behind are written as their bodies.
   const auto isForeign = [&](const Node& node) {
-    return node.is("call") && graph_[node.regions[0]].origin.extra.empty();
+    return node.def->groupsNodes && graph_[node.regions[0]].origin.extra.empty();
   };
-  bool anyForeign = false;
-  graph_.forEachNode([&](NodeId id) { anyForeign = anyForeign || isForeign(graph_[id]); });
-  if (anyForeign) inlineCalls(graph_, isForeign);
+  inlineGroups(graph_, isForeign);
   rewriteNodes(graph_, [&](Builder& builder, const Node& node) {
     return withContext([&] { return describe(graph_, node); },
                        [&] {

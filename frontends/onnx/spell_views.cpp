@@ -7,6 +7,7 @@
 #include "frontends/onnx/envelope.h"
 #include "frontends/onnx/extents.h"
 #include "passes/cleanup/cleanup.h"
+#include "passes/simplify/simplify.h"
 
 namespace reaxis::onnx {
 namespace {
@@ -161,7 +162,7 @@ class ViewSpeller {
 }  // namespace
 
 void spellViews(Graph& graph, const Opset& opset) {
-  mergeReshapeChains(graph);
+  applyRewrites(graph, {reshapeMerging()});
   removeDeadNodes(graph);
   ViewSpeller(graph, RegionId::Body, opset, nullptr).run();
   removeDeadNodes(graph);

@@ -7,6 +7,7 @@
 #include "frontends/onnx/mapping.h"
 #include "frontends/onnx/onnx.h"
 #include "frontends/onnx/runtime_kernels.h"
+#include "passes/target/limits.h"
 
 namespace reaxis {
 namespace onnx {
@@ -50,6 +51,12 @@ class OnnxTarget : public Target {
     const Spelling* spelling = spellingOf(proposed);
     if (spelling == nullptr || !spelling->penalty) return 0;
     return spelling->penalty(proposed, current, {opset_, dataLayout, forOnnxRuntime_});
+  }
+
+  std::vector<Limit> limitsOn(const Graph& /*graph*/, const Node& node) const override {
+    Limits limits;
+    limits.require(!node.is("square") && !node.is("rsqrt"), "op", "ONNX has no such op");
+    return limits.take();
   }
 
  private:

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/ops/quantization.h"
 #include "reaxis/attribute.h"
 
 namespace reaxis::tflite {
@@ -19,15 +20,6 @@ using TensorIds = std::vector<TensorId>;
 constexpr TensorId kNoTensor = -1;
 /// In a shape: an extent that is known only at run time.
 constexpr int64_t kDynamic = -1;
-
-/// real = scale * (stored - zero point), with one entry in all or one per index of `axis`.
-struct Quantization {
-  std::vector<float> scales;
-  Ints zeroPoints;
-  int axis = 0;
-
-  friend bool operator==(const Quantization&, const Quantization&) = default;
-};
 
 struct TensorInfo {
   std::string name;

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "frontends/tflite/optimize/optimize.h"
+#include "frontends/tflite/operator_table.h"
 
 namespace reaxis::tflite {
 namespace {

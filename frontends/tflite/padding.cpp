@@ -22,12 +22,6 @@ std::optional<std::string> paddingOf(const std::vector<WindowAxis>& axes) {
   return std::nullopt;
 }
 
-Dim reachPastEnd(const WindowAxis& axis) {
-  const Dim room = axis.input + axis.padLow + axis.padHigh - axis.span();
-  if (axis.output == floorDiv(room, axis.stride) + 1) return axis.padHigh;
-  return max((axis.output - 1) * axis.stride + axis.span() - axis.input - axis.padLow, 0);
-}
-
 std::optional<std::string> averagePaddingOf(const Op& channelsFirst) {
   const std::vector<WindowAxis> axes = poolWindowAxes(channelsFirst);
   const bool isPadded = std::ranges::any_of(

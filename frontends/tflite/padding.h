@@ -12,9 +12,6 @@ namespace reaxis::tflite {
 /// The padding under which every window starts where it should, if there is one.
 std::optional<std::string> paddingOf(const std::vector<WindowAxis>& axes);
 
-/// How far the last window reaches past the end of the input. It may be more than needed.
-Dim reachPastEnd(const WindowAxis& axis);
-
 /// The padding that makes AVERAGE_POOL_2D, which never counts it, equal to the op.
 std::optional<std::string> averagePaddingOf(const Op& channelsFirst);
 

@@ -1,25 +1,70 @@
-// What TFLite's kernels can run, as the table of mappings states it.
+// What TFLite's kernels can run, as the mappings and the operators' rows state it.
+#include "core/ir/op_hooks.h"
 #include "core/layout/named_layout.h"
+#include "frontends/tflite/export/exporter.h"
 #include "frontends/tflite/export/mapping.h"
 #include "frontends/tflite/export/spatial.h"
+#include "frontends/tflite/kept.h"
 #include "frontends/tflite/tflite.h"
+#include "passes/target/fused_kernel.h"
 
 namespace reaxis {
+namespace tflite {
 namespace {
 
-class TfliteTarget : public Target {
+/// Null for an op that no operator stands for.
+const OperatorRow* rowFor(const Op& op) {
+  const Mapping* mapping = findMapping(*op.def);
+  return mapping != nullptr && mapping->code ? &rowOf(mapping->code(op)) : nullptr;
+}
+
+bool broadcasts(const Op& op) {
+  return std::ranges::any_of(op.operands, [&](const Operand& operand) {
+    return operand.type.shape != op.results[0].shape;
+  });
+}
+
+void addRowLimits(const Op& op, const Mapping& mapping, Limits& limits) {
+  const OperatorRow& row = rowOf(mapping.code(op));
+  const DType dtype = op.type(mapping.dataOperand).dtype;
+  limits.require(row.types.empty() || contains(row.types, dtype), "type",
+                 "TFLite has it for {}, not for {}", fmt::join(row.types, ", "), dtype);
+  const int rank = row.broadcastRank != 0 && broadcasts(op) ? row.broadcastRank : row.rank;
+  limits.require(!row.failsAboveRank || highestRank(op) <= rank, "rank",
+                 "expected a rank of at most {}, found {}", rank, highestRank(op));
+}
+
+void addOpLimits(const Op& op, Limits& limits) {
+  for (const Operand& operand : op.operands) {
+    const Type& type = operand.type;
+    if (operand.present && (!type.ranked || type.dtype == DType::Unknown))
+      return limits.require(false, "operands", "an operand is not a tensor of known type and rank");
+    limits.prefer(!operand.present || !contains(type.shape, 0), "empty");
+  }
+  const Mapping* mapping = findMapping(*op.def);
+  limits.require(mapping != nullptr, "op", "TFLite has no built-in operator that can stand for it");
+  if (mapping == nullptr) return;
+  if (mapping->code) addRowLimits(op, *mapping, limits);
+  if (mapping->limits) mapping->limits(op, limits);
+  for (const Type& result : op.results) {
+    const std::string fault = whyNotWritable(result);
+    limits.require(fault.empty(), "result", "{}", fault);
+  }
+}
+
+class TfliteTarget : public FusingTarget {
  public:
   int maxRank(const Op& op) const override {
-    const tflite::Mapping* mapping = tflite::findMapping(op);
-    return mapping != nullptr ? mapping->maxRank : Target::maxRank(op);
+    const OperatorRow* row = rowFor(op);
+    return row != nullptr ? row->rank : Target::maxRank(op);
   }
 
-  int maxTransposeRank() const override { return tflite::kMaxTransposeRank; }
+  int maxTransposeRank() const override { return rowOf("TRANSPOSE").rank; }
 
   OpLayouts layoutsFor(const Op& op, const OpLayouts& wanted) const override {
     check(NamedLayout(wanted.data, "NC").withSpatialRank(2).name() == "NHWC",
           "TFLite runs {} only in NHWC, not in {}", op.def->name, wanted.data);
-    const std::string kernel = tflite::kernelLayoutOf(op);
+    const std::string kernel = kernelLayoutOf(op);
     check(wanted.kernel.empty() || wanted.kernel == kernel,
           "TFLite keeps the kernel of this {} as {}, not as {}", op.def->name, kernel,
           wanted.kernel);
@@ -28,13 +73,79 @@ class TfliteTarget : public Target {
 
   std::optional<double> penalty(const Op& proposed, const Op& /*current*/,
                                 const std::string& /*dataLayout*/) const override {
-    const tflite::Mapping* mapping = tflite::findMapping(proposed);
+    const Mapping* mapping = findMapping(*proposed.def);
     return mapping != nullptr && mapping->penalty ? mapping->penalty(proposed) : 0;
+  }
+
+  std::vector<Limit> limitsOn(const Graph& graph, const Node& node) const override {
+    Limits limits;
+    if (isOpaque(*node.def)) {
+      limits.require(node.origin.domain == kKeptDomain, "op",
+                     "Reaxis knows neither what it computes with these operands nor a built-in "
+                     "operator for it");
+    } else if (node.def->groupsNodes) {
+      limits.require(hasKernelFor(graph, node), "op",
+                     "no one operator does the work of its region");
+    } else if (!node.regions.empty()) {
+      for (ValueId result : node.results) {
+        const Type& type = graph[result].type;
+        limits.require(type.ranked && type.dtype != DType::Unknown, "result",
+                       "expected tensors of one rank, found {}", type);
+      }
+    } else if (graph.constant(node.results[0]) == nullptr && !isComputedFromExtents(graph, node)) {
+      addOpLimits(withWeights(graph, node), limits);
+    }
+    return limits.take();
+  }
+
+  bool takesActivation(const Graph& graph, const Node& host,
+                       const Node& activation) const override {
+    const Op op = withWeights(graph, host);
+    const OperatorRow* row = rowFor(op);
+    return row != nullptr && !row->activationOptions.empty() && op.results[0].dtype == DType::F32 &&
+           !activationOf(graph.op(activation)).empty();
+  }
+
+  IntegerKernel integerKernelOf(const Graph& graph, const Node& node) const override {
+    constexpr int kMaxArithmeticRank = 4;
+    const Op op = withWeights(graph, node);
+    const OperatorRow* row = rowFor(op);
+    if (row == nullptr || op.results[0].dtype != DType::F32) return {};
+    if (row->integer.use == IntegerUse::Weighs) return weighingKernelOf(op);
+    const bool computes =
+        row->integer.use != IntegerUse::Copies && row->integer.use != IntegerUse::Blends;
+    return computes && highestRank(op) > kMaxArithmeticRank ? IntegerKernel{} : row->integer;
+  }
+
+ private:
+  bool hasKernelFor(const Graph& graph, const Node& fused) const {
+    const std::optional<FusedKernel> kernel = kernelIn(graph, fused);
+    if (!kernel) return false;
+    const auto hasParameters = [&](const Node* node) {
+      return constantParametersOf(graph.op(*node)).has_value();
+    };
+    if (!std::ranges::all_of(kernel->dequantizes, hasParameters) ||
+        !std::ranges::all_of(kernel->quantizes, hasParameters)) {
+      return false;
+    }
+    if (kernel->main == nullptr) return true;
+    const auto isWish = [](const Limit& limit) { return limit.reason.empty(); };
+    if (!std::ranges::all_of(limitsOn(graph, *kernel->main), isWish) ||
+        findMapping(*kernel->main->def) == nullptr)
+      return false;
+    return (kernel->activation == nullptr ||
+            takesActivation(graph, *kernel->main, *kernel->activation)) &&
+           (kernel->quantizes.empty() ||
+            integerKernelOf(graph, *kernel->main).use != IntegerUse::None);
   }
 };
 
 }  // namespace
+}  // namespace tflite
 
-std::shared_ptr<const Target> tfliteTarget() { return std::make_shared<TfliteTarget>(); }
+NamedTarget tfliteTarget() {
+  return {"tflite", "TFLite",
+          [](const Graph& /*graph*/) { return std::make_shared<tflite::TfliteTarget>(); }};
+}
 
 }  // namespace reaxis

@@ -2,10 +2,9 @@
 #pragma once
 
 #include <filesystem>
-#include <memory>
+#include <string>
 
-#include "reaxis/pass.h"
-#include "reaxis/target.h"
+#include "passes/target/named_target.h"
 
 namespace reaxis {
 
@@ -24,12 +23,9 @@ struct TfliteOptions {
   bool float16Weights = false;
 };
 
-/// Replaces the ops that TFLite lacks. It runs before convert-layout.
-Pass lowerForTflite();
-std::shared_ptr<const Target> tfliteTarget();
+NamedTarget tfliteTarget();
 
-/// Takes a graph that was lowered, and then converted for tfliteTarget(). Throws Error before any
-/// file exists, listing every node that cannot be written.
+/// Takes a graph that has passed the check for tfliteTarget(). Throws Error before any file exists.
 void writeTflite(const Graph& graph, const std::filesystem::path& path,
                  const TfliteOptions& options = {});
 

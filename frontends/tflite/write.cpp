@@ -1,9 +1,9 @@
 #include "frontends/common/files.h"
 #include "frontends/tflite/export/exporter.h"
+#include "frontends/tflite/export/storage.h"
 #include "frontends/tflite/flatbuffer.h"
 #include "frontends/tflite/interface.h"
 #include "frontends/tflite/names.h"
-#include "frontends/tflite/optimize/optimize.h"
 #include "frontends/tflite/tflite.h"
 
 namespace reaxis {
@@ -11,10 +11,8 @@ namespace {
 
 using namespace tflite;
 
-void optimize(Subgraph& subgraph, const Graph& graph, const TfliteOptions& options) {
+void store(Subgraph& subgraph, const Graph& graph, const TfliteOptions& options) {
   removeUnused(subgraph);
-  fuseActivations(subgraph);
-  useIntegerKernels(subgraph);
   if (options.float16Weights || cameWithFloat16Weights(graph))
     halveWeights(subgraph, options.float16Weights);
   for (Operator& op : subgraph.operators) op.version = versionOf(subgraph, op);
@@ -26,7 +24,7 @@ void writeTflite(const Graph& graph, const std::filesystem::path& path,
                  const TfliteOptions& options) {
   Model model = exportEntries(graph, [&](const Graph& entry, const Subgraph& ports) {
     Model written = exportGraph(entry, ports);
-    for (Subgraph& subgraph : written.subgraphs) optimize(subgraph, graph, options);
+    for (Subgraph& subgraph : written.subgraphs) store(subgraph, graph, options);
     return written;
   });
   for (Subgraph& subgraph : model.subgraphs) guardSharedMemory(subgraph);

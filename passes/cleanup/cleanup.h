@@ -2,18 +2,28 @@
 // it changed the graph.
 #pragma once
 
-#include "reaxis/graph.h"
+#include <functional>
+
+#include "core/rewrite/dead_nodes.h"
+#include "reaxis/pass.h"
+#include "reaxis/rewrite.h"
 
 namespace reaxis {
 
-bool foldConstants(Graph& graph);
-bool simplify(Graph& graph);
-/// The part of simplify that a writer needs after it has put reshapes around ops.
-bool mergeReshapeChains(Graph& graph);
-/// Keeps a node that defines a symbol which a live node uses.
-bool removeDeadNodes(Graph& graph);
-/// Replaces the calls that pass `test` by their bodies, and so on inside those.
-bool inlineCalls(Graph& graph, const std::function<bool(const Node&)>& test);
+/// The rewrite of fold-constants.
+Replacement foldToConstants(const Match& match);
 bool mergeCommonSubexpressions(Graph& graph);
+
+/// Replaces the `call` and `fused` nodes that pass `test` by their regions, and so on inside those.
+bool inlineGroups(Graph& graph, const std::function<bool(const Node&)>& test);
+/// inline does so for all of them.
+Pass inlineAllGroups();
+
+/// A pass that applies `rewrites`.
+inline Pass rewritePass(std::string name, std::vector<Rewrite> rewrites) {
+  return {std::move(name), [rewrites = std::move(rewrites)](Graph& graph) {
+            return applyRewrites(graph, rewrites);
+          }};
+}
 
 }  // namespace reaxis

@@ -26,7 +26,7 @@ void Buffers::addRegion(RegionId region) {
     for (RegionId inner : node.regions) {
       const RegionFacts& outer = (*this)[region];
       regions_[indexOf(inner)] = {region, outer.depth + 1, outer.runs * tripCount(node)};
-      if (!hasSealedRegions(node)) addRegion(inner);
+      if (!node.def->groupsNodes) addRegion(inner);
     }
     const std::optional<View> view = viewThrough(id);
     for (ValueId result : node.results) {

@@ -1,7 +1,6 @@
 #include "reaxis/convert_layout.h"
 
 #include "core/ir/op_hooks.h"
-#include "core/readers.h"
 #include "core/rewrite/walk.h"
 #include "core/support/check.h"
 #include "core/support/permutation.h"
@@ -68,16 +67,14 @@ bool missesPin(const Graph& graph, const Context& context, RegionId region) {
 /// Gives each transpose of a dequantized value a dequantize of its own, so that it can move the
 /// integers instead, and the other readers keep theirs next to them.
 bool unshareDequantizeOps(Graph& graph) {
-  const std::vector<int> readers = countReaders(graph);
-  return rewriteNodes(graph, [&](Builder& builder, const Node& node) -> Replacement {
-    if (!movesData(graph, node)) return std::nullopt;
-    std::vector<Node> chain = {node};
-    if (const Node* reshape = graph.producer(node.operands[0], "reshape"))
-      chain.push_back(*reshape);
+  const auto unshare = [&](const Match& match) -> Replacement {
+    Builder& builder = match.builder();
+    if (!movesData(graph, match.node())) return std::nullopt;
+    std::vector<Node> chain = {match.node()};
+    if (const Node* reshape = match.producer(0, "reshape")) chain.push_back(*reshape);
     const ValueId shared = chain.back().operands[0];
     const Node* dequantize = graph.producer(shared, "dequantize");
-    if (dequantize == nullptr || indexOf(shared) >= readers.size() || readers[indexOf(shared)] < 2)
-      return std::nullopt;
+    if (dequantize == nullptr || match.hasOneReader(shared)) return std::nullopt;
     chain.push_back(*dequantize);
     chain.back().origin.name.clear();
     ValueIds results = builder.insert(chain.back());
@@ -86,7 +83,8 @@ bool unshareDequantizeOps(Graph& graph) {
       results = builder.insert(*link);
     }
     return results;
-  });
+  };
+  return applyRewrites(graph, {{"unshare-dequantize", {"transpose"}, unshare}});
 }
 
 struct Outcome {
@@ -110,8 +108,9 @@ Outcome convertFlat(Graph& graph, Context& context) {
 /// only if that saves data movement, which takes a trial conversion for each.
 Outcome convertWithCalls(Graph& graph, Context& context) {
   constexpr size_t kMaxTrials = 8;
-  const bool inlinedSome = inlineCalls(
-      graph, [&](const Node& call) { return missesPin(graph, context, call.regions[0]); });
+  const bool inlinedSome = inlineGroups(graph, [&](const Node& group) {
+    return group.is("fused") || missesPin(graph, context, group.regions[0]);
+  });
   Strings functions;
   graph.forEachNode([&](NodeId id) {
     if (graph[id].is("call") && !contains(functions, graph[id].origin.kind))
@@ -126,7 +125,7 @@ Outcome convertWithCalls(Graph& graph, Context& context) {
   };
   const auto tryKeeping = [&](const Strings& kept, int64_t allowedBytes) {
     Graph trial = *source;
-    inlineCalls(trial, [&](const Node& call) { return !contains(kept, call.origin.kind); });
+    inlineGroups(trial, [&](const Node& call) { return !contains(kept, call.origin.kind); });
     LayoutReport report = convertFlat(trial, context).report;
     if (bytesOf(trial) > allowedBytes) return false;
     graph = std::move(trial);

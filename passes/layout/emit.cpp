@@ -55,7 +55,7 @@ class Emitter {
       const Node& node = graph_[id];
       if (plan_.buffers().isView(node)) {
         if (holdings_.keepView(node, region)) graph_[region].nodes.push_back(id);
-      } else if (!node.regions.empty() && !hasSealedRegions(node)) {
+      } else if (!node.regions.empty() && !node.def->groupsNodes) {
         emitControlFlow(id, region);
       } else if (const Option* option = node.is("constant") ? nullptr : optionFor(id);
                  option != nullptr && option->changes > 0) {

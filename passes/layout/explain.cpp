@@ -21,7 +21,7 @@ class ConflictFinder {
         namer_(graph, context, plan),
         sealers_(graph.nodeCount(), NodeId::None) {
     for (const auto& entry : plan.buffers().nodes()) {
-      if (!hasSealedRegions(graph[entry.first])) continue;
+      if (!graph[entry.first].def->groupsNodes) continue;
       for (RegionId region : graph[entry.first].regions)
         graph.forEachNode([&](NodeId inner) { sealers_[indexOf(inner)] = entry.first; }, region);
     }

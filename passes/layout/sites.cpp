@@ -67,7 +67,7 @@ class SiteFinder {
 
   void addNode(NodeId id, RegionId region) {
     const Node& node = graph_[id];
-    if (!node.regions.empty() && !hasSealedRegions(node)) return addControlFlow(id, region);
+    if (!node.regions.empty() && !node.def->groupsNodes) return addControlFlow(id, region);
     Site site{id, region, {}, node.operands.size()};
     for (ValueId operand : node.operands) site.uses.push_back({operand, region});
     for (ValueId result : node.results) site.uses.push_back({result, region});
@@ -86,8 +86,14 @@ class SiteFinder {
     if (!isSpatial(*node.def))
       return menus_.find(op, "", [&] { return menus_.add(op, axisRuleOf(op).value()); });
     const OpLayouts wanted = wantedLayouts(context_, graph_, node, op);
-    return menus_.find(op, wanted.data + "," + wanted.kernel,
-                       [&] { return menus_.add(op, std::vector{pinnedArrangement(op, wanted)}); });
+    return menus_.find(op, wanted.data + "," + wanted.kernel, [&] {
+      const Arrangement pinned = pinnedArrangement(op, wanted);
+      const int rank = highestRank(pinned.op);
+      check(rank <= std::max(context_.target.maxRank(op), highestRank(op)),
+            "{} would take {} axes, and the target allows {}", wanted.data, rank,
+            context_.target.maxRank(op));
+      return menus_.add(op, std::vector{pinned});
+    });
   }
 
   void addControlFlow(NodeId id, RegionId region) {

@@ -136,7 +136,7 @@ class Analysis {
     for (auto id = region.nodes.rbegin(); id != region.nodes.rend(); ++id) {
       const Node& node = graph_[*id];
       for (RegionId inner : node.regions)
-        visitRegion(graph_[inner], sealed || hasSealedRegions(node));
+        visitRegion(graph_[inner], sealed || node.def->groupsNodes);
       Narrowing narrowing = narrowingOf(node, sealed);
       for (size_t i = 0; i < node.operands.size(); ++i)
         read(node.operands[i], narrowing.operands[i]);

@@ -1,6 +1,16 @@
 #include "passes/registry/builtin_passes.h"
 
+#include <algorithm>
+
+#include "core/support/check.h"
+#include "passes/cleanup/cleanup.h"
+#include "passes/fuse/fuse.h"
+#include "passes/legalize/channels_first.h"
+#include "passes/legalize/legalize.h"
+#include "passes/quantize/fuse_quantized.h"
+#include "passes/recognise/recognise.h"
 #include "passes/registry/option_syntax.h"
+#include "passes/target/check.h"
 
 namespace reaxis {
 namespace {
@@ -27,6 +37,39 @@ Pass createInferShapes(const PassOptions& given) {
   return inferShapes(std::move(sizes));
 }
 
+std::string optionValue(const PassOptions& given, std::string_view name,
+                        std::string fallback = "") {
+  for (const auto& [key, value] : given) {
+    if (key == name) fallback = value;
+  }
+  return fallback;
+}
+
+const PassOptions::value_type kTargetOption = {"target",
+                                               "NAME of a target, such as tflite or onnx"};
+
+PassInfo withTarget(Pass (*create)(NamedTarget), std::string summary) {
+  return {create({}).name, std::move(summary), {kTargetOption}, [create](const PassOptions& given) {
+            return create(targetNamed(optionValue(given, "target")));
+          }};
+}
+
+Pass createLegalize(const PassOptions& given) {
+  const Strings stages = {"formulas", "before-layout", "after-layout"};
+  const std::string name = optionValue(given, "stage", stages.back());
+  const auto stage = std::ranges::find(stages, name);
+  check(stage != stages.end(), "expected a stage, one of {}; found '{}'", fmt::join(stages, ", "),
+        name);
+  return legalize(targetNamed(optionValue(given, "target")),
+                  static_cast<Stage>(stage - stages.begin()));
+}
+
+Pass createRecognise(const PassOptions& given) {
+  Strings idioms;
+  for (const auto& [key, value] : given) idioms.push_back(value);
+  return idioms.empty() ? recognise() : recognise(idioms);
+}
+
 }  // namespace
 
 std::vector<PassInfo> builtinPasses() {
@@ -39,13 +82,31 @@ std::vector<PassInfo> builtinPasses() {
         {"output-layout", "[NAME=]LAYOUT or auto for outputs"},
         {"assume", "NAME=SIZE of a symbol to optimize for"}},
        createConvertLayout},
+      withoutOptions(channelsFirst(), "Put each spatial op channels first, between transposes"),
+      withTarget(checkLimits, "Fail if a node breaks a limit of the target"),
       withoutOptions(eliminateDeadCode(), "Remove unread nodes and common subexpressions"),
+      {"decompose",
+       "Apply one decomposition, whatever the target",
+       {{"name", "NAME of the decomposition"}},
+       [](const PassOptions& given) { return decomposeWith(optionValue(given, "name")); }},
       withoutOptions(foldConstants(), "Compute what does not depend on the inputs"),
+      withoutOptions(foldIntoWeights(), "Move constant factors and addends into weights"),
+      withTarget(fuseActivations, "Group activations with the ops before them"),
+      withTarget(fuseQuantized, "Turn ops between dequantize and quantize into integer kernels"),
       {"infer-shapes",
        "Infer all types again",
        {{"dim", "NAME=SIZE to fix a symbol"}},
        createInferShapes},
+      withoutOptions(inlineAllGroups(), "Replace calls and fused nodes by their regions"),
+      {"legalize",
+       "Replace what the target cannot run by what it can",
+       {kTargetOption, {"stage", "formulas, before-layout or after-layout (the default)"}},
+       createLegalize},
       withoutOptions(narrow(), "Compute only the part of each value that is read"),
+      {"recognise",
+       "Turn what exporters spell out into single ops",
+       {{"idiom", "NAME of one to look for (default all)"}},
+       createRecognise},
       withoutOptions(simplify(), "Remove ops that do nothing, and merge neighbours"),
   };
 }

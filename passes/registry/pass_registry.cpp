@@ -12,6 +12,10 @@ namespace {
 struct Registry {
   std::mutex mutex;
   std::vector<PassInfo> passes = builtinPasses();
+  /// A program that is older than these passes may register its own under the same name.
+  Strings replaceable = {"channels-first",   "check",          "decompose", "fold-into-weights",
+                         "fuse-activations", "fuse-quantized", "inline",    "legalize",
+                         "recognise"};
 };
 
 Registry& registry() {
@@ -65,6 +69,8 @@ PassInfo passNamed(std::string_view name) {
 void registerPass(PassInfo info) {
   const std::lock_guard lock(registry().mutex);
   std::vector<PassInfo>& passes = registry().passes;
+  if (std::erase(registry().replaceable, info.name) > 0)
+    std::erase_if(passes, [&](const PassInfo& pass) { return pass.name == info.name; });
   check(std::ranges::find(passes, info.name, &PassInfo::name) == passes.end(),
         "a pass named '{}' is already registered", info.name);
   passes.push_back(std::move(info));

@@ -22,12 +22,14 @@ ValueId valueOperand(const Node& pad) {
 
 }  // namespace
 
-Replacement mergePads(Builder& builder, const Node& node) {
-  const Graph& graph = builder.graph();
-  const Node* earlier = node.is("pad") ? graph.producer(node.operands[0], "pad") : nullptr;
+Replacement mergePads(const Match& match) {
+  Builder& builder = match.builder();
+  const Graph& graph = match.graph();
+  const Node& node = match.node();
+  const Node* earlier = match.producer(0, "pad");
   if (earlier == nullptr) return std::nullopt;
   const Op first = graph.op(*earlier);
-  const Op second = graph.op(node);
+  const Op second = match.op();
   const bool sameValue = valueOperand(*earlier) == valueOperand(node) ||
                          (knownPadValue(first) && knownPadValue(first) == knownPadValue(second));
   if (!sameValue || !isPlainPad(first) || !isPlainPad(second)) return std::nullopt;
@@ -40,12 +42,14 @@ Replacement mergePads(Builder& builder, const Node& node) {
   return ValueIds{addLike(builder, node, earlier->operands, widths)};
 }
 
-Replacement foldPadIntoConv(Builder& builder, const Node& node) {
-  const Graph& graph = builder.graph();
-  const Node* producer = node.is("conv") ? graph.producer(node.operands[0], "pad") : nullptr;
+Replacement foldPadIntoConv(const Match& match) {
+  Builder& builder = match.builder();
+  const Graph& graph = match.graph();
+  const Node& node = match.node();
+  const Node* producer = match.producer(0, "pad");
   if (producer == nullptr) return std::nullopt;
   const Op pad = graph.op(*producer);
-  const Op conv = graph.op(node);
+  const Op conv = match.op();
   if (!isPlainPad(pad) || pad.has(kPadValue) || conv.attributes.has("padding")) return std::nullopt;
 
   const NamedLayout layout = layoutOf(conv, *conv.def->findAttribute("layout"));

@@ -71,10 +71,11 @@ bool keepsEveryCode(const Op& dequantize) {
 
 }  // namespace
 
-Replacement dropRequantize(Builder& builder, const Node& node) {
-  const Graph& graph = builder.graph();
-  const Node* first =
-      node.is("quantize") ? graph.producer(node.operands[0], "dequantize") : nullptr;
+Replacement dropRequantize(const Match& match) {
+  Builder& builder = match.builder();
+  const Graph& graph = match.graph();
+  const Node& node = match.node();
+  const Node* first = match.producer(0, "dequantize");
   if (first == nullptr || builder.type(first->operands[0]) != builder.type(node.results[0]) ||
       !sameParameters(graph, *first, node) || !keepsEveryCode(graph.op(*first))) {
     return std::nullopt;
@@ -82,10 +83,12 @@ Replacement dropRequantize(Builder& builder, const Node& node) {
   return ValueIds{first->operands[0]};
 }
 
-Replacement reshapeBeforeDequantize(Builder& builder, const Node& node) {
-  const Graph& graph = builder.graph();
-  if (!node.is("reshape") || node.operands.size() > 1) return std::nullopt;
-  const Node* dequantize = graph.producer(node.operands[0], "dequantize");
+Replacement reshapeBeforeDequantize(const Match& match) {
+  Builder& builder = match.builder();
+  const Graph& graph = match.graph();
+  const Node& node = match.node();
+  if (node.operands.size() > 1) return std::nullopt;
+  const Node* dequantize = match.producer(0, "dequantize");
   if (dequantize == nullptr) return std::nullopt;
   const Dims& shape = builder.type(node.results[0]).shape;
   const auto shapes = parameterShapes(graph, *dequantize, shape);
@@ -97,9 +100,11 @@ Replacement reshapeBeforeDequantize(Builder& builder, const Node& node) {
   return ValueIds{addOn(builder, *dequantize, reshaped, *shapes)};
 }
 
-Replacement reshapeAfterQuantize(Builder& builder, const Node& node) {
-  const Graph& graph = builder.graph();
-  const Node* reshape = node.is("quantize") ? knownReshape(graph, node.operands[0]) : nullptr;
+Replacement reshapeAfterQuantize(const Match& match) {
+  Builder& builder = match.builder();
+  const Graph& graph = match.graph();
+  const Node& node = match.node();
+  const Node* reshape = knownReshape(graph, node.operands[0]);
   if (reshape == nullptr || graph[reshape->operands[0]].producer == NodeId::None)
     return std::nullopt;
   const ValueId source = reshape->operands[0];

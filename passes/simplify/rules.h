@@ -1,16 +1,16 @@
-// The rewrites of simplify. Each gives nothing for a node that it does not apply to.
+// The rewrites of simplify.
 #pragma once
 
 #include "core/rewrite/walk.h"
 
 namespace reaxis {
 
-Replacement mergePads(Builder& builder, const Node& node);
-Replacement foldPadIntoConv(Builder& builder, const Node& node);
+Replacement mergePads(const Match& match);
+Replacement foldPadIntoConv(const Match& match);
 
-Replacement dropRequantize(Builder& builder, const Node& node);
-Replacement reshapeBeforeDequantize(Builder& builder, const Node& node);
-Replacement reshapeAfterQuantize(Builder& builder, const Node& node);
+Replacement dropRequantize(const Match& match);
+Replacement reshapeBeforeDequantize(const Match& match);
+Replacement reshapeAfterQuantize(const Match& match);
 
 /// Whether an op may be given another form.
 using FormFilter = std::function<bool(const Op& proposed, const Op& current)>;

@@ -4,32 +4,36 @@
 //     %y = reshape(%a) {shape = [24]}      =>  %y = reshape(%x) {shape = [24]}
 //
 // Every rewrite here is exact. Choosing where transposes go is left to convert-layout.
+#include "passes/simplify/simplify.h"
 #include "core/support/permutation.h"
 #include "passes/cleanup/cleanup.h"
 #include "passes/simplify/rules.h"
-#include "passes/simplify/simplify_for.h"
 #include "reaxis/pass.h"
 
 namespace reaxis {
 namespace {
 
-Replacement dropIdentity(Builder& builder, const Node& node) {
-  if (!node.def->isIdentity || !node.def->isIdentity(builder.graph().op(node))) return std::nullopt;
-  return ValueIds{node.operands[0]};
+Replacement dropIdentity(const Match& match) {
+  const OpDef& def = *match.node().def;
+  if (!def.isIdentity || !def.isIdentity(match.op())) return std::nullopt;
+  return ValueIds{match.operand(0)};
 }
 
-Replacement mergeReshapes(Builder& builder, const Node& node) {
-  const Graph& graph = builder.graph();
-  if (!node.is("reshape") || node.operands.size() > 1) return std::nullopt;
-  const Node* first = graph.producer(node.operands[0], "reshape");
-  if (first == nullptr || !builder.type(first->operands[0]).ranked) return std::nullopt;
-  return ValueIds{builder.reshape(first->operands[0], builder.type(node.results[0]).shape)};
+Replacement mergeReshapes(const Match& match) {
+  Builder& builder = match.builder();
+  const Node* first = match.producer(0, "reshape");
+  if (match.node().operands.size() > 1 || first == nullptr ||
+      !builder.type(first->operands[0]).ranked) {
+    return std::nullopt;
+  }
+  return ValueIds{builder.reshape(first->operands[0], match.op().results[0].shape)};
 }
 
-Replacement mergeTransposes(Builder& builder, const Node& node) {
-  const Graph& graph = builder.graph();
-  if (!node.is("transpose")) return std::nullopt;
-  const Node* first = graph.producer(node.operands[0], "transpose");
+Replacement mergeTransposes(const Match& match) {
+  Builder& builder = match.builder();
+  const Graph& graph = match.graph();
+  const Node& node = match.node();
+  const Node* first = match.producer(0, "transpose");
   if (first == nullptr) return std::nullopt;
   const Ints perm = permuted(graph.op(*first).ints("perm"), graph.op(node).ints("perm"));
   // Were the first one read elsewhere too, a free second one would become a second copy.
@@ -39,18 +43,21 @@ Replacement mergeTransposes(Builder& builder, const Node& node) {
   return ValueIds{builder.transpose(first->operands[0], perm)};
 }
 
-Replacement simplifyNode(Builder& builder, const Node& node) {
-  for (const auto rule : {dropIdentity, mergeReshapes, mergeTransposes, mergePads, foldPadIntoConv,
-                          dropRequantize, reshapeBeforeDequantize, reshapeAfterQuantize}) {
-    if (Replacement replacement = rule(builder, node)) return replacement;
-  }
-  return std::nullopt;
-}
-
 bool simplifyWith(Graph& graph, const FormFilter& allows) {
-  bool changed = false;
-  while (rewriteNodes(graph, simplifyNode) || cancelUnitAxes(graph, allows)) {
+  static const std::vector<Rewrite> kRewrites = {
+      {"drop-identity", {}, dropIdentity},
+      reshapeMerging(),
+      {"merge-transposes", {"transpose"}, mergeTransposes},
+      {"merge-pads", {"pad"}, mergePads},
+      {"fold-pad-into-conv", {"conv"}, foldPadIntoConv},
+      {"drop-requantize", {"quantize"}, dropRequantize},
+      {"reshape-before-dequantize", {"reshape"}, reshapeBeforeDequantize},
+      {"reshape-after-quantize", {"quantize"}, reshapeAfterQuantize}};
+  bool changed = applyRewrites(graph, kRewrites);
+  // Each round removes a reshape, so they end.
+  while (cancelUnitAxes(graph, allows)) {
     removeDeadNodes(graph);
+    applyRewrites(graph, kRewrites);
     changed = true;
   }
   return changed;
@@ -63,7 +70,7 @@ bool simplify(Graph& graph) {
   return simplifyWith(graph, [](const Op& proposed, const Op&) { return !proposed.is("resize"); });
 }
 
-bool mergeReshapeChains(Graph& graph) { return rewriteNodes(graph, mergeReshapes); }
+Rewrite reshapeMerging() { return {"merge-reshapes", {"reshape"}, mergeReshapes}; }
 
 Pass simplify() {
   return {"simplify", [](Graph& graph) { return simplify(graph); }};

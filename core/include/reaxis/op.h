@@ -151,6 +151,10 @@ struct OpDef {
   bool folds = true;
   /// Whether operands may lack a rank.
   bool acceptsUnranked = false;
+  /// Whether its region only groups nodes, which may take its place. Passes leave them alone.
+  bool groupsNodes = false;
+  /// Whether its result is its first operand in another shape or order of axes.
+  bool isView = false;
 
   const AttributeDef* findAttribute(std::string_view attributeName) const;
 };

@@ -6,14 +6,6 @@
 namespace reaxis::tflite {
 namespace {
 
-std::vector<Type> resultTypes(const Graph& graph, const Node& node) {
-  std::vector<Type> types = graph.op(node).results;
-  for (const Type& type : types)
-    check(type.ranked && type.dtype != DType::Unknown, "expected tensors of one rank, found {}",
-          type);
-  return types;
-}
-
 /// The state of a WHILE is: the number of the iteration, whether to go on, the carried values, the
 /// stacks of results so far, and what is captured. WHILE fails on a tensor without elements, so
 /// each stack starts with a row that is dropped at the end.
@@ -28,7 +20,7 @@ class LoopWriter {
         firstCarried_(isScan_ ? 0 : kControls),
         carried_(static_cast<int>(std::ssize(region_.arguments) -
                                   (isScan_ ? op_.integer("scanned") : kControls))),
-        results_(resultTypes(outer.graph(), node)),
+        results_(op_.results),
         captures_{outer.out()} {}
 
   TensorIds write() {
@@ -182,7 +174,7 @@ TensorIds writeIf(RegionExporter& outer, const Node& node) {
   std::array branches = {RegionExporter(outer, captures), RegionExporter(outer, captures)};
   for (size_t i = 0; i < branches.size(); ++i)
     branches[i].writeNodes(outer.graph()[node.regions[i]]);
-  const std::vector<Type> results = resultTypes(outer.graph(), node);
+  const std::vector<Type> results = outer.graph().op(node).results;
   for (size_t i = 0; i < branches.size(); ++i) {
     for (ValueId result : outer.graph()[node.regions[i]].results)
       branches[i].addOutput(branches[i].plainTensorOf(result));

@@ -1,80 +1,94 @@
 // Functions of one element, and of several that broadcast.
-#include <cmath>
-
 #include "frontends/tflite/export/mapping.h"
 
 namespace reaxis::tflite {
 namespace {
 
-Mapping unary(const char* code, DTypes types = kFloat, Options (*optionsOf)(const Op&) = nullptr) {
-  return {.write =
+Mapping unary(const char* code, Options (*optionsOf)(const Op&) = nullptr) {
+  return {.code = codeIs(code),
+          .write =
               [=](Emitter& out, const Op& op, const TensorIds& in) {
                 return TensorIds{out.unary(code, in[0], optionsOf ? optionsOf(op) : Options{})};
               },
-          .types = std::move(types),
-          .maxRank = kMaxXnnpackRank,
           .twin = code};
 }
 
-/// Combines any number of operands from the left.
-Mapping binary(const char* code, DTypes types) {
-  return {.write =
-              [=](Emitter& out, const Op& op, const TensorIds& in) {
-                TensorId result = in[0];
-                for (int i = 1; i < op.operandCount(); ++i) {
-                  checkDType(op, i, op.type(0).dtype);
-                  result = out.broadcasting(code, {result, in[i]}, op.results[0].dtype);
-                }
-                return TensorIds{result};
-              },
-          .types = std::move(types),
-          .maxRank = isArithmetic(code) ? kMaxXnnpackRank : broadcastRankLimit(code),
-          .twin = code};
+/// The operator has the op's operands.
+Mapping broadcasting(Code code) {
+  return {code, [=](Emitter& out, const Op& op, const TensorIds& in) {
+            return TensorIds{out.broadcasting(code(op), in, op.results[0].dtype)};
+          }};
 }
 
-std::optional<double> knownScalar(const Op& op, int operand, double ifAbsent) {
-  if (!op.has(operand)) return ifAbsent;
+void limitToPairs(const Op& op, Limits& limits) {
+  limits.require(op.operandCount() == 2, "operands", "expected two operands, found {}",
+                 op.operandCount());
+}
+
+Mapping binary(const char* code, void (*limits)(const Op&, Limits&) = limitToPairs) {
+  Mapping mapping = broadcasting(codeIs(code));
+  mapping.limits = limits;
+  mapping.twin = code;
+  return mapping;
+}
+
+void limitPower(const Op& op, Limits& limits) {
+  limits.require(op.type(0).dtype == op.type(1).dtype, "exponent",
+                 "expected an exponent of type {}, found {}", op.type(0).dtype, op.type(1).dtype);
+  limits.prefer(!op.operands[1].data, "exponent");
+}
+
+void limitPrelu(const Op& op, Limits& limits) {
+  limits.require(
+      op.results[0] == op.type(0) && isFloat(op.type(0).dtype) && op.rank(0) <= rowOf("PRELU").rank,
+      "op", "PRELU takes floats of rank 4 at most, and broadcasts only its slope");
+}
+
+std::optional<double> knownScalar(const Op& op, int operand) {
+  if (!op.has(operand)) return std::nullopt;
   const std::optional<Tensor>& data = op.operands[operand].data;
   if (!data || data->size() != 1 || data->rank() > op.rank(0)) return std::nullopt;
   return data->values<double>()[0];
 }
 
+/// Empty for a clip that is neither of TFLite's two.
+std::string clipCode(const Op& op) {
+  const std::pair limits = {knownScalar(op, 1), knownScalar(op, 2)};
+  if (!isFloat(op.type(0).dtype)) return "";
+  if (limits.first == 0 && limits.second == 6) return "RELU6";
+  return limits.first == -1 && limits.second == 1 ? "RELU_N1_TO_1" : "";
+}
+
 TensorIds writeClip(Emitter& out, const Op& op, const TensorIds& in) {
-  const std::optional<double> low = knownScalar(op, 1, -HUGE_VAL);
-  const std::optional<double> high = knownScalar(op, 2, HUGE_VAL);
-  const bool isSingle = op.type(0).dtype == DType::F32;
-  if (isSingle && low == 0 && high == 6) return {out.unary("RELU6", in[0])};
-  if (isSingle && low == -1 && high == 1) return {out.unary("RELU_N1_TO_1", in[0])};
-  TensorId x = in[0];
-  if (low != -HUGE_VAL)
-    x = isSingle && low == 0 ? out.unary("RELU", x) : out.binary("MAXIMUM", x, in[1]);
-  return {high == HUGE_VAL ? x : out.binary("MINIMUM", x, in[2])};
+  return {out.unary(clipCode(op), in[0])};
 }
 
-// ATAN2 does not broadcast.
-TensorIds writeAtan(Emitter& out, const Op& /*op*/, const TensorIds& in) {
-  const TensorId ones =
-      out.binary("ADD", out.unary("ZEROS_LIKE", in[0]), out.scalar(DType::F32, 1));
-  return {out.emit("ATAN2", {in[0], ones}, out.type(in[0]))};
+void limitClip(const Op& op, Limits& limits) {
+  limits.require(!clipCode(op).empty(), "limits", "TFLite clips only to [0, 6] and [-1, 1]");
 }
 
-TensorIds writeXor(Emitter& out, const Op& op, const TensorIds& in) {
-  return {out.binary(op.type(0).dtype == DType::Bool ? "NOT_EQUAL" : "BITWISE_XOR", in[0], in[1])};
+// ATAN2 does not broadcast, and ADD does so only up to a rank.
+TensorIds writeAtan(Emitter& out, const Op& op, const TensorIds& in) {
+  const TensorId x = out.withinRankOf("ADD", in[0]);
+  const TensorId ones = out.binary("ADD", out.unary("ZEROS_LIKE", x), out.scalar(DType::F32, 1));
+  return {out.reshape(out.emit("ATAN2", {x, ones}, out.type(x)), op.shape(0))};
 }
 
-TensorIds writeWhere(Emitter& out, const Op& op, const TensorIds& in) {
-  return {out.broadcasting("SELECT_V2", in, op.results[0].dtype)};
+std::string xorCode(const Op& op) {
+  return op.type(0).dtype == DType::Bool ? "NOT_EQUAL" : "BITWISE_XOR";
 }
 
 TensorIds writeCast(Emitter& out, const Op& op, const TensorIds& in) {
-  static const DTypes kCastable = {DType::Bool, DType::I8,  DType::I16, DType::I32,
-                                   DType::I64,  DType::U8,  DType::U16, DType::U32,
-                                   DType::F16,  DType::F32, DType::F64};
+  return {out.cast(in[0], op.results[0].dtype)};
+}
+
+void limitCast(const Op& op, Limits& limits) {
+  using enum DType;
+  static const DTypes kCastable = {Bool, I8, I16, I32, I64, U8, U16, U32, F16, F32, F64};
   const DType from = op.type(0).dtype;
   const DType to = op.results[0].dtype;
-  check(contains(kCastable, from) && contains(kCastable, to), "TFLite cannot cast from {} to {}",
-        from, to);
-  return {out.cast(in[0], to)};
+  limits.require(contains(kCastable, from) && contains(kCastable, to), "to",
+                 "TFLite cannot cast from {} to {}", from, to);
 }
 
 Options geluOptions(const Op& op) {
@@ -85,59 +99,67 @@ Options leakyReluOptions(const Op& op) {
   return {"LeakyReluOptions", {{"alpha", op.real("alpha")}}};
 }
 
-Options eluOptions(const Op& op) {
-  check(op.real("alpha") == 1, "expected an alpha of 1, found {}", op.real("alpha"));
-  return {};
+void limitElu(const Op& op, Limits& limits) {
+  limits.require(op.real("alpha") == 1, "alpha", "expected an alpha of 1, found {}",
+                 op.real("alpha"));
 }
 
 }  // namespace
 
+std::string activationOf(const Op& op) {
+  if (op.is("clip")) return clipCode(op);
+  return op.is("relu") ? "RELU" : "";
+}
+
 void addElementwiseMappings(Mappings& mappings) {
-  const DTypes booleans = {DType::Bool};
   mappings.insert({
       {"abs", unary("ABS")},
-      {"atan", {writeAtan, kFloat}},
       {"ceil", unary("CEIL")},
       {"cos", unary("COS")},
-      {"elu", unary("ELU", kFloat, eluOptions)},
+      {"elu", unary("ELU")},
       {"exp", unary("EXP")},
       {"floor", unary("FLOOR")},
-      {"gelu", unary("GELU", kFloat, geluOptions)},
+      {"gelu", unary("GELU", geluOptions)},
       {"hard_swish", unary("HARD_SWISH")},
-      {"leaky_relu", unary("LEAKY_RELU", kFloat, leakyReluOptions)},
+      {"leaky_relu", unary("LEAKY_RELU", leakyReluOptions)},
       {"log", unary("LOG")},
-      {"neg", unary("NEG", kNumbers)},
-      {"not", unary("LOGICAL_NOT", booleans)},
+      {"neg", unary("NEG")},
+      {"not", unary("LOGICAL_NOT")},
       {"relu", unary("RELU")},
       {"round", unary("ROUND")},
+      {"rsqrt", unary("RSQRT")},
       {"sigmoid", unary("LOGISTIC")},
-      {"sign", unary("SIGN", kNarrowNumbers)},
+      {"sign", unary("SIGN")},
       {"sin", unary("SIN")},
       {"sqrt", unary("SQRT")},
+      {"square", unary("SQUARE")},
       {"tanh", unary("TANH")},
 
-      {"add", binary("ADD", kNumbers)},
-      {"sub", binary("SUB", kNumbers)},
-      {"mul", binary("MUL", kNumbers)},
-      {"div", binary("DIV", kNarrowNumbers)},
-      {"mod", binary("FLOOR_MOD", kNumbers)},
-      {"min", binary("MINIMUM", kNumbers)},
-      {"max", binary("MAXIMUM", kNumbers)},
-      {"pow", binary("POW", kNarrowNumbers)},
-      {"prelu", binary("PRELU", kFloat)},
-      {"equal", binary("EQUAL", {DType::F32, DType::I32, DType::I64, DType::Bool})},
-      {"less", binary("LESS", kNumbers)},
-      {"less_equal", binary("LESS_EQUAL", kNumbers)},
-      {"greater", binary("GREATER", kNumbers)},
-      {"greater_equal", binary("GREATER_EQUAL", kNumbers)},
-      {"and", binary("LOGICAL_AND", booleans)},
-      {"or", binary("LOGICAL_OR", booleans)},
-      {"xor", {writeXor, {DType::Bool, DType::I32}, 4}},
+      {"add", binary("ADD")},
+      {"sub", binary("SUB")},
+      {"mul", binary("MUL")},
+      {"div", binary("DIV")},
+      {"mod", binary("FLOOR_MOD")},
+      {"min", binary("MINIMUM")},
+      {"max", binary("MAXIMUM")},
+      {"pow", binary("POW", limitPower)},
+      {"prelu", binary("PRELU", limitPrelu)},
+      {"equal", binary("EQUAL")},
+      {"less", binary("LESS")},
+      {"less_equal", binary("LESS_EQUAL")},
+      {"greater", binary("GREATER")},
+      {"greater_equal", binary("GREATER_EQUAL")},
+      {"and", binary("LOGICAL_AND")},
+      {"or", binary("LOGICAL_OR")},
 
-      {"clip", {writeClip, kNumbers}},
-      {"where", {.write = writeWhere, .types = kCopyable, .dataOperand = 1}},
-      {"cast", {writeCast, {}, kMaxXnnpackRank}},
+      {"xor", broadcasting(xorCode)},
+      {"where", broadcasting(codeIs("SELECT_V2"))},
+      {"atan", {codeIs("ATAN2"), writeAtan}},
+      {"clip", {clipCode, writeClip, limitClip}},
+      {"cast", {codeIs("CAST"), writeCast, limitCast}},
   });
+  mappings["elu"].limits = limitElu;
+  mappings["where"].dataOperand = 1;
 }
 
 }  // namespace reaxis::tflite

@@ -6,6 +6,7 @@
 
 #include "core/ops/support.h"
 #include "frontends/tflite/flatbuffer.h"
+#include "frontends/tflite/operator_table.h"
 
 namespace reaxis::tflite {
 namespace {
@@ -28,42 +29,7 @@ std::optional<int64_t> extraUnitAxis(Dims longer, const Dims& shorter) {
   return longer == shorter ? std::optional(axis) : std::nullopt;
 }
 
-/// Joins neighbouring axes along which the same operands are broadcast. The last of `shapes` is
-/// the result's.
-std::vector<Dims> withMergedAxes(std::vector<Dims> shapes) {
-  const Dims result = shapes.back();
-  for (Dims& shape : shapes) shape.insert(shape.begin(), result.size() - shape.size(), 1);
-  std::vector<Dims> merged(shapes.size());
-  for (size_t axis = 0; axis < result.size(); ++axis) {
-    if (result[axis] == 1) continue;
-    bool joins = !merged.back().empty();
-    for (size_t i = 0; joins && i < shapes.size(); ++i) {
-      joins = (shapes[i][axis] == 1 && merged[i].back() == 1) ||
-              (shapes[i][axis] == result[axis] && merged[i].back() == merged.back().back());
-    }
-    for (size_t i = 0; i < shapes.size(); ++i) {
-      if (!joins) merged[i].emplace_back(1);
-      merged[i].back() = merged[i].back() * shapes[i][axis];
-    }
-  }
-  return merged;
-}
-
-Options optionsOfArithmetic(const std::string& code) {
-  static const std::map<std::string, std::string> kTables = {
-      {"ADD", "AddOptions"}, {"SUB", "SubOptions"}, {"MUL", "MulOptions"}, {"DIV", "DivOptions"}};
-  const auto found = kTables.find(code);
-  return found == kTables.end() ? Options{} : Options{found->second};
-}
-
 }  // namespace
-
-bool isArithmetic(const std::string& code) { return contains(Strings{"ADD", "SUB", "MUL"}, code); }
-
-int broadcastRankLimit(const std::string& code) {
-  if (code == "ADD") return 6;
-  return contains(Strings{"SUB", "DIV", "MAXIMUM", "MINIMUM", "SELECT_V2"}, code) ? 5 : 4;
-}
 
 void Emitter::setType(TensorId tensor, const Type& type) {
   types_[tensor] = type;
@@ -130,27 +96,9 @@ TensorId Emitter::unary(std::string code, TensorId x, Options options) {
 }
 
 TensorId Emitter::broadcasting(const std::string& code, TensorIds inputs, DType result) {
-  std::vector<Dims> shapes;
   Dims whole;
-  for (TensorId input : inputs) whole = broadcastShapes(whole, shapes.emplace_back(shape(input)));
-  const int limit = broadcastRankLimit(code);
-  const bool broadcasts = std::ranges::count(shapes, whole) < std::ssize(shapes);
-  if (std::ssize(whole) <= (broadcasts || !isArithmetic(code) ? limit : kMaxXnnpackRank))
-    return emit(code, std::move(inputs), {result, whole}, optionsOfArithmetic(code));
-  shapes.push_back(whole);
-  shapes = withMergedAxes(shapes);
-  const Dims merged = shapes.back();
-  for (size_t i = 0; i < inputs.size(); ++i) inputs[i] = reshape(inputs[i], shapes[i]);
-  if (std::ssize(merged) <= limit)
-    return reshape(emit(code, inputs, {result, merged}, optionsOfArithmetic(code)), whole);
-  check(std::ssize(merged) <= kMaxBroadcastRank, "TFLite broadcasts over at most {} axes, found {}",
-        kMaxBroadcastRank, merged.size());
-  for (TensorId& input : inputs) {
-    if (shape(input) != merged)
-      input = emit("BROADCAST_TO", {input, ints(merged)}, {type(input).dtype, merged});
-    input = reshape(input, {product(merged)});
-  }
-  return reshape(broadcasting(code, inputs, result), whole);
+  for (TensorId input : inputs) whole = broadcastShapes(whole, shape(input));
+  return emit(code, std::move(inputs), {result, whole}, {rowOf(code).activationOptions});
 }
 
 TensorId Emitter::view(std::string code, const TensorIds& inputs, const Dims& shape,
@@ -218,8 +166,6 @@ TensorId Emitter::transpose(TensorId x, const Ints& perm) {
     });
   }
   if (!reorders(shape(x), perm)) return reshape(x, to);
-  check(std::ssize(perm) <= kMaxTransposeRank, "expected a rank of at most {}, found {}",
-        kMaxTransposeRank, perm.size());
   return view("TRANSPOSE", {x, ints(perm)}, to);
 }
 
@@ -230,6 +176,12 @@ TensorId Emitter::cast(TensorId x, DType dtype) {
               {"CastOptions",
                {{"in_data_type", tensorTypeName(type(x).dtype)},
                 {"out_data_type", tensorTypeName(dtype)}}});
+}
+
+TensorId Emitter::withinRankOf(const std::string& code, TensorId x) {
+  const int rank = type(x).rank();
+  return rank <= rowOf(code).rank ? x
+                                  : reshape(x, {extentOf(shape(x), 0, rank - 1), shape(x).back()});
 }
 
 TensorId Emitter::concat(const TensorIds& parts, int axis) {
@@ -261,6 +213,20 @@ TensorId Emitter::relabel(TensorId codes, const std::optional<Quantization>& qua
   const auto [scales, zeroPoints, axis] = quantization.value_or(Quantization());
   return once(codes, fmt::format("relabel {} {} {}", fmt::join(scales, ","), zeroPoints, axis),
               [&] { return labelled(constant(Tensor(*info(codes).data))); });
+}
+
+void Emitter::runOnCodes(size_t first, const Quantization& result) {
+  for (Operator& op : std::span(subgraph_.operators).subspan(first)) {
+    if (op.code == "DEQUANTIZE") continue;
+    for (TensorId& input : op.inputs) {
+      if (weightCodes_.contains(input)) input = weightCodes_[input];
+    }
+    for (TensorId output : op.outputs) {
+      if (info(output).dtype != DType::F32 && info(output).dtype != DType::I8) continue;
+      setType(output, {DType::I8, shape(output)});
+      info(output).quantization = isView(op) ? info(op.inputs[0]).quantization : result;
+    }
+  }
 }
 
 bool Emitter::isWeight(TensorId tensor) const {

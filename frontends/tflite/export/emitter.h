@@ -13,15 +13,6 @@
 
 namespace reaxis::tflite {
 
-constexpr int kMaxTransposeRank = 6;
-/// Of BROADCAST_TO.
-constexpr int kMaxBroadcastRank = 8;
-/// Of PAD, SLICE and STRIDED_SLICE.
-constexpr int kMaxSliceRank = 5;
-/// Above it, XNNPACK passes over most operators, but fails on reductions, SOFTMAX and
-/// FULLY_CONNECTED.
-constexpr int kMaxXnnpackRank = 6;
-
 class Emitter;
 
 /// The tensors that the subgraphs of one IF or WHILE read from the subgraph around it.
@@ -58,7 +49,9 @@ class Emitter {
   TensorId emit(std::string code, TensorIds inputs, const Type& result, Options options = {});
   /// The result has the type of `x`.
   TensorId unary(std::string code, TensorId x, Options options = {});
-  /// Merges axes where the rank is beyond what the operator can broadcast.
+  /// The result has the element type and the quantization parameters of the first input.
+  TensorId view(std::string code, const TensorIds& inputs, const Dims& shape, Options options = {});
+  /// For operands within the rank at which the operator broadcasts.
   TensorId broadcasting(const std::string& code, TensorIds inputs, DType result);
   TensorId binary(const std::string& code, TensorId a, TensorId b) {
     return broadcasting(code, {a, b}, type(a).dtype);
@@ -69,6 +62,8 @@ class Emitter {
   TensorId reshape(TensorId x, const Dims& to);
   TensorId transpose(TensorId x, const Ints& perm);
   TensorId cast(TensorId x, DType dtype);
+  /// `x`, with all but its last axis merged if its rank is too high for the operator.
+  TensorId withinRankOf(const std::string& code, TensorId x);
   TensorId concat(const TensorIds& parts, int axis);
   /// A tensor of its own with the elements of `x`.
   TensorId copy(TensorId x);
@@ -77,6 +72,9 @@ class Emitter {
   TensorId dequantize(TensorId codes);
   /// The same integers with other quantization parameters, or with none.
   TensorId relabel(TensorId codes, const std::optional<Quantization>& quantization);
+  /// Turns the operators from position `first` on into their twins on i8 codes. They read the codes
+  /// of dequantized weights, and what they compute has the parameters `result`.
+  void runOnCodes(size_t first, const Quantization& result);
   /// Whether it is a constant, or a dequantized one.
   bool isWeight(TensorId tensor) const;
 
@@ -94,7 +92,6 @@ class Emitter {
   };
 
   void setType(TensorId tensor, const Type& type);
-  TensorId view(std::string code, const TensorIds& inputs, const Dims& shape, Options options = {});
   /// `codes` in the place of those of a dequantized constant, whose scales now run along `axis`.
   TensorId withCodes(TensorId weight, const Tensor& codes, int64_t axis);
   /// Makes the form of a weight that `how` names only once, so that its readers still share it.
@@ -118,20 +115,5 @@ class Emitter {
   std::map<std::string, Axis> extents_;
   std::map<std::string, TensorId> numbers_;
 };
-
-/// ADD, SUB and MUL, which have a higher limit where they do not broadcast.
-bool isArithmetic(const std::string& code);
-/// The highest rank at which the operator broadcasts rightly in every runtime.
-int broadcastRankLimit(const std::string& code);
-
-/// The product of the extents from axis `first` up to `end`.
-inline Dim extentOf(const Dims& shape, int64_t first, int64_t end) {
-  return product({shape.begin() + first, shape.begin() + end});
-}
-
-/// [before, along, after] the axis.
-inline Dims around(const Dims& shape, int64_t axis) {
-  return {extentOf(shape, 0, axis), shape[axis], extentOf(shape, axis + 1, std::ssize(shape))};
-}
 
 }  // namespace reaxis::tflite

@@ -1,31 +1,16 @@
 #include "frontends/tflite/export/exporter.h"
 
-#include <fmt/ranges.h>
-
 #include "core/ir/op_hooks.h"
+#include "core/ops/quantization.h"
 #include "frontends/tflite/export/mapping.h"
 #include "frontends/tflite/flatbuffer.h"
 #include "frontends/tflite/interface.h"
 #include "frontends/tflite/kept.h"
-#include "frontends/tflite/quantization.h"
 #include "passes/cleanup/valid_sizes.h"
+#include "passes/target/fused_kernel.h"
 
 namespace reaxis::tflite {
 namespace {
-
-void checkWritable(const Type& type) {
-  check(type.dtype != DType::Unknown, "expected a tensor of a known type, found {}", type);
-  check(hasTensorType(type.dtype) && type.dtype != DType::String,
-        "TFLite tensors of type {} cannot be written", type.dtype);
-  check(type.ranked, "expected a tensor of a known rank, found {}", type);
-}
-
-bool isView(const Node& node) { return node.is("reshape") || node.is("transpose"); }
-
-/// Whether its elements are known Dims, which are cheaper to compute than to follow.
-bool isComputedFromExtents(const Value& value) {
-  return value.contents && std::ranges::none_of(*value.contents, &Dim::isUnknown);
-}
 
 /// The parameters with which the graph reads each of its integer inputs.
 std::unordered_map<ValueId, Quantization> quantizedInputs(const Graph& graph) {
@@ -33,16 +18,16 @@ std::unordered_map<ValueId, Quantization> quantizedInputs(const Graph& graph) {
   // From each input and each view of one to that input.
   std::unordered_map<ValueId, ValueId> inputs;
   for (ValueId input : graph.body().arguments) inputs[input] = input;
-  for (NodeId id : graph.body().nodes) {
+  graph.forEachNode([&](NodeId id) {
     const Node& node = graph[id];
-    if (!(isView(node) || node.is("dequantize")) || !inputs.contains(node.operands[0])) continue;
+    if (!(node.def->isView || node.is("dequantize")) || !inputs.contains(node.operands[0])) return;
     const ValueId input = inputs[node.operands[0]];
-    if (isView(node)) {
+    if (node.def->isView) {
       inputs[node.results[0]] = input;
     } else if (const auto parameters = quantizationOf(graph.op(node))) {
       found.emplace(input, *parameters);
     }
-  }
+  });
   return found;
 }
 
@@ -63,11 +48,8 @@ void addInputs(ExportState& state, RegionExporter& body, const Subgraph& ports) 
     const ValueId value = graph.body().arguments[i];
     const std::string& name = graph.inputs[i].name;
     const TensorInfo& source = ports.tensors[ports.inputs[i]];
-    try {
-      if (source.rawType.empty()) checkWritable(graph[value].type);
-    } catch (const Error& error) {
-      state.refusals.addInput(name, value, error.what());
-    }
+    const std::string fault = source.rawType.empty() ? whyNotWritable(graph[value].type) : "";
+    if (!fault.empty()) state.refusals.addInput(name, value, fault);
     const TensorId tensor = body.out().input(graph[value].type);
     TensorInfo& info = body.out().info(tensor);
     info.rawType = source.rawType;
@@ -86,6 +68,12 @@ void addOutputs(const Graph& graph, RegionExporter& body, const Subgraph& ports)
 }
 
 }  // namespace
+
+bool isComputedFromExtents(const Graph& graph, const Node& node) {
+  const std::optional<Dims>& contents = graph[node.results[0]].contents;
+  return node.results.size() == 1 && contents && !contents->empty() &&
+         std::ranges::none_of(*contents, &Dim::isUnknown);
+}
 
 void RegionExporter::bind(ValueId value, TensorId tensor) {
   tensors_[value] = tensor;
@@ -124,7 +112,8 @@ TensorIds RegionExporter::write(const Node& node) {
   if (isOpaque(*node.def) && node.origin.domain == kKeptDomain) return writeKept(node);
   if (node.is("if")) return writeIf(*this, node);
   if (node.is("loop") || node.is("scan")) return writeLoop(*this, node);
-  if (node.results.size() == 1 && isComputedFromExtents(graph()[node.results[0]])) {
+  if (node.is("fused")) return writeFused(node);
+  if (isComputedFromExtents(graph(), node)) {
     const Value& value = graph()[node.results[0]];
     TensorIds parts;
     for (const Dim& element : *value.contents) {
@@ -132,33 +121,44 @@ TensorIds RegionExporter::write(const Node& node) {
                           ? out_.constant(Tensor::list({element.value()}).cast(value.type.dtype))
                           : out_.cast(out_.ints(Dims{element}), value.type.dtype));
     }
-    if (!parts.empty()) return {out_.reshape(out_.concat(parts, 0), value.type.shape)};
+    return {out_.reshape(out_.concat(parts, 0), value.type.shape)};
   }
   return writeMapped(node);
 }
 
-TensorIds RegionExporter::writeMapped(const Node& node) {
-  const Op op = graph().op(node);
-  for (const Operand& operand : op.operands) {
-    check(!operand.present || (operand.type.ranked && operand.type.dtype != DType::Unknown),
-          "an operand is not a tensor of known type and rank");
-  }
-  check(!isOpaque(*op.def),
-        "Reaxis knows neither what it computes with these operands nor a built-in operator for it");
-  const Mapping* mapping = findMapping(op);
-  check(mapping != nullptr, "TFLite has no built-in operator that can stand for it");
-  if (!mapping->types.empty()) {
-    const DType dtype = op.type(mapping->dataOperand).dtype;
-    check(contains(mapping->types, dtype), "TFLite has it for {}, not for {}",
-          fmt::join(mapping->types, ", "), dtype);
-  }
-  std::ranges::for_each(op.results, checkWritable);
+TensorIds RegionExporter::writeMapped(const Node& node, bool onCodes) {
+  const bool keepsParameters = onCodes || node.def->isView || node.is("dequantize");
   TensorIds inputs;
   for (ValueId operand : node.operands) {
-    const bool keepsParameters = operand == ValueId::None || isView(node) || node.is("dequantize");
-    inputs.push_back(keepsParameters ? tensorOf(operand) : plainTensorOf(operand));
+    inputs.push_back(keepsParameters || operand == ValueId::None ? tensorOf(operand)
+                                                                 : plainTensorOf(operand));
   }
-  return mapping->write(out_, op, inputs);
+  return findMapping(*node.def)->write(out_, withWeights(graph(), node), inputs);
+}
+
+TensorIds RegionExporter::writeFused(const Node& node) {
+  const FusedKernel kernel = kernelIn(graph(), node).value();
+  for (const Node* dequantize : kernel.dequantizes) {
+    const TensorId codes = out_.relabel(tensorOf(dequantize->operands[0]),
+                                        constantParametersOf(graph().op(*dequantize)).value());
+    // Weights stay behind a DEQUANTIZE for now, so that their scales follow them through views.
+    const bool isWeight = out_.info(codes).data && kernel.main != nullptr;
+    tensors_[dequantize->results[0]] = isWeight ? out_.dequantize(codes) : codes;
+  }
+  std::vector<Operator>& operators = out_.subgraph().operators;
+  const size_t first = operators.size();
+  if (kernel.main == nullptr) return writeMapped(*kernel.quantizes[0], true);
+  const TensorIds results = writeMapped(*kernel.main, !kernel.quantizes.empty());
+  if (kernel.activation != nullptr) {
+    const auto host = std::find_if(operators.rbegin(), operators.rend(), [](const Operator& op) {
+      return !rowOf(op.code).activationOptions.empty();
+    });
+    host->options.fields.set("fused_activation_function",
+                             activationOf(graph().op(*kernel.activation)));
+  }
+  if (!kernel.quantizes.empty())
+    out_.runOnCodes(first, quantizationOf(graph().op(*kernel.quantizes[0])).value());
+  return results;
 }
 
 // A constant that a Tensor cannot hold has come as the list of its bytes.

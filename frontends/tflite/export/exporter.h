@@ -4,13 +4,17 @@
 #include <unordered_map>
 
 #include "frontends/tflite/export/emitter.h"
-#include "passes/refusals.h"
+#include "passes/target/refusals.h"
 
 namespace reaxis::tflite {
 
-/// Throws Error, listing every node that cannot be written. `ports` says how the inputs and outputs
+/// Takes a graph within the limits of tfliteTarget(). Throws RefusedModel for the inputs and the
+/// extents that cannot be written. `ports` says how the inputs and outputs
 /// are quantized and what shapes they start with, where a source has told.
 Model exportGraph(const Graph& graph, const Subgraph& ports);
+
+/// Whether its result's elements are known Dims, which are written in its place.
+bool isComputedFromExtents(const Graph& graph, const Node& node);
 
 /// What the regions of one graph share.
 struct ExportState {
@@ -43,7 +47,9 @@ class RegionExporter {
 
  private:
   TensorIds write(const Node& node);
-  TensorIds writeMapped(const Node& node);
+  /// With `onCodes`, the operands keep their quantization parameters.
+  TensorIds writeMapped(const Node& node, bool onCodes = false);
+  TensorIds writeFused(const Node& node);
   TensorIds writeKept(const Node& node);
   TensorId keptInput(ValueId value, TensorInfo source);
 

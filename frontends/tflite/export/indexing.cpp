@@ -16,13 +16,14 @@ TensorId indicesOf(Emitter& out, const Op& op, const TensorIds& in, const Dims& 
       return out.reshape(out.ints(indices), op.shape(1));
     }
   }
-  const TensorId given = out.cast(in[1], DType::I32);
+  const TensorId given = out.withinRankOf("LESS", out.cast(in[1], DType::I32));
   const TensorId ends =
       out.reshape(out.ints(extents), extents.size() == 1 ? Dims{} : Dims{std::ssize(extents)});
   const TensorId isNegative =
       out.broadcasting("LESS", {given, out.scalar(DType::I32, 0)}, DType::Bool);
-  return out.broadcasting("SELECT_V2", {isNegative, out.binary("ADD", given, ends), given},
-                          DType::I32);
+  const TensorId counted = out.broadcasting(
+      "SELECT_V2", {isNegative, out.binary("ADD", given, ends), given}, DType::I32);
+  return out.shape(given) == op.shape(1) ? counted : out.reshape(counted, op.shape(1));
 }
 
 TensorId rowsOf(Emitter& out, const Op& op, const TensorIds& in) {
@@ -36,7 +37,6 @@ TensorIds writeGather(Emitter& out, const Op& op, const TensorIds& in) {
 }
 
 TensorIds writeGatherNd(Emitter& out, const Op& op, const TensorIds& in) {
-  check(op.integer("batch_axes") == 0, "GATHER_ND has no batch axes");
   return {out.emit("GATHER_ND", {in[0], rowsOf(out, op, in)}, op.results[0])};
 }
 
@@ -54,7 +54,6 @@ TensorId meansOf(Emitter& out, TensorId sums, TensorId counts) {
 // element that is given one value several times must get it once.
 TensorIds writeScatterNd(Emitter& out, const Op& op, const TensorIds& in) {
   const std::string& reduction = op.text("reduction");
-  check(reduction == "none" || reduction == "add", "TFLite cannot scatter with '{}'", reduction);
   const DType dtype = op.type(0).dtype;
   Dims rowsShape = op.shape(1);
   Dims updatesShape = op.shape(2);
@@ -64,15 +63,20 @@ TensorIds writeScatterNd(Emitter& out, const Op& op, const TensorIds& in) {
   const TensorId rows = out.reshape(rowsOf(out, op, in), rowsShape);
   const TensorId updates = out.reshape(in[2], updatesShape);
   const auto scattered = [&](TensorId values) {
-    return out.emit("SCATTER_ND", {rows, values, out.ints(op.shape(0))}, op.results[0]);
+    const TensorId whole =
+        out.emit("SCATTER_ND", {rows, out.reshape(values, updatesShape), out.ints(op.shape(0))},
+                 op.results[0]);
+    return out.withinRankOf("LESS", whole);
   };
+  const TensorId data = out.withinRankOf("LESS", in[0]);
   TensorId sums = scattered(updates);
-  if (reduction == "add") return {out.binary("ADD", in[0], sums)};
+  if (reduction == "add") return {out.reshape(out.binary("ADD", data, sums), op.shape(0))};
   const TensorId one = out.scalar(dtype, 1);
-  const TensorId counts = scattered(out.binary("ADD", out.unary("ZEROS_LIKE", updates), one));
+  const TensorId counts =
+      scattered(out.binary("ADD", out.unary("ZEROS_LIKE", out.withinRankOf("ADD", updates)), one));
   sums = meansOf(out, sums, out.binary("MAXIMUM", counts, one));
   const TensorId untouched = out.broadcasting("LESS", {counts, one}, DType::Bool);
-  return {out.broadcasting("SELECT_V2", {untouched, in[0], sums}, dtype)};
+  return {out.reshape(out.broadcasting("SELECT_V2", {untouched, data, sums}, dtype), op.shape(0))};
 }
 
 TensorIds writeCompress(Emitter& out, const Op& op, const TensorIds& in) {
@@ -111,18 +115,37 @@ TensorIds writeRange(Emitter& out, const Op& op, const TensorIds& in) {
   return {out.emit("RANGE", {start, end, step}, op.results[0])};
 }
 
+// XNNPACK takes a slice, but no gather.
+void limitGather(const Op& op, Limits& limits) {
+  limits.prefer(!op.operands[1].data || op.data(1).size() != 1, "indices");
+}
+
+void limitGatherNd(const Op& op, Limits& limits) {
+  limits.require(op.integer("batch_axes") == 0, "batch_axes", "GATHER_ND has no batch axes");
+}
+
+void limitScatterNd(const Op& op, Limits& limits) {
+  const std::string& reduction = op.text("reduction");
+  limits.require(reduction == "none" || reduction == "add", "reduction",
+                 "TFLite cannot scatter with '{}'", reduction);
+}
+
+void limitRange(const Op& op, Limits& limits) {
+  limits.require(op.type(0).dtype != DType::F32, "step", "RANGE can lose the last of its floats");
+}
+
 }  // namespace
 
 void addIndexingMappings(Mappings& mappings) {
   mappings.insert({
-      {"gather", {writeGather, kCopyable}},
-      {"gather_nd", {writeGatherNd, kCopyable}},
-      {"scatter_nd", {writeScatterNd, kNumbers}},
-      {"non_zero", {writeNonZero, kCopyable}},
-      {"range", {writeRange, kNumbers}},
-      {"one_hot", refusal("its depth must be known ahead of time")},
-      {"compress", {writeCompress, kCopyable}},
-      {"reverse_sequence", {writeReverseSequence, kNumbers}},
+      {"gather", {codeIs("GATHER"), writeGather, limitGather}},
+      {"gather_nd", {codeIs("GATHER_ND"), writeGatherNd, limitGatherNd}},
+      {"scatter_nd", {codeIs("SCATTER_ND"), writeScatterNd, limitScatterNd}},
+      {"non_zero", {codeIs("WHERE"), writeNonZero}},
+      {"range", {codeIs("RANGE"), writeRange, limitRange}},
+      {"one_hot", lacking("its depth must be known ahead of time")},
+      {"compress", {codeIs("GATHER"), writeCompress}},
+      {"reverse_sequence", {codeIs("REVERSE_SEQUENCE"), writeReverseSequence}},
   });
 }
 

@@ -1,5 +1,8 @@
 #include "frontends/tflite/export/mapping.h"
 
+#include "core/ir/op_hooks.h"
+#include "frontends/tflite/flatbuffer.h"
+
 namespace reaxis::tflite {
 
 const Mappings& allMappings() {
@@ -15,26 +18,23 @@ const Mappings& allMappings() {
   return kMappings;
 }
 
-const Mapping* findMapping(const Op& op) {
-  const auto found = allMappings().find(op.def->name);
-  return found == allMappings().end() ? nullptr : &found->second;
+const Mapping* findMapping(const OpDef& def) {
+  const auto found = allMappings().find(def.name);
+  return found == allMappings().end() || !isBuiltIn(def) ? nullptr : &found->second;
 }
 
-std::optional<DType> widerType(DType dtype, const DTypes& available) {
-  if (contains(available, dtype) || !isComputable(dtype)) return std::nullopt;
-  for (DType wider : {DType::I32, DType::I64, DType::F32}) {
-    const int room = wider == DType::F32 ? 16 : bitWidth(wider) - 1;
-    if (contains(available, wider) && bitWidth(dtype) <= room &&
-        (isFloat(wider) || !isFloat(dtype)))
-      return wider;
-  }
-  return std::nullopt;
-}
-
-Mapping refusal(std::string reason) {
-  return {[reason = std::move(reason)](Emitter&, const Op&, const TensorIds&) -> TensorIds {
-    throw Error(reason);
+Mapping lacking(std::string reason) {
+  return {.limits = [reason = std::move(reason)](const Op& /*op*/, Limits& limits) {
+    limits.require(false, "op", "{}", reason);
   }};
+}
+
+std::string whyNotWritable(const Type& type) {
+  if (type.dtype == DType::Unknown)
+    return fmt::format("expected a tensor of a known type, found {}", type);
+  if (!hasTensorType(type.dtype) || type.dtype == DType::String)
+    return fmt::format("TFLite tensors of type {} cannot be written", type.dtype);
+  return type.ranked ? "" : fmt::format("expected a tensor of a known rank, found {}", type);
 }
 
 }  // namespace reaxis::tflite

@@ -1,34 +1,33 @@
-// How each op of the IR is written. The lowering, the target, the exporter and the importer
-// all read this table.
+// How each op of the IR is written, and when it cannot be. The target, the exporter and the
+// importer all read this table.
 #pragma once
 
 #include <functional>
 #include <map>
 #include <string>
-#include <vector>
 
 #include "core/ops/support.h"
 #include "frontends/tflite/export/emitter.h"
+#include "frontends/tflite/operator_table.h"
+#include "passes/target/limits.h"
 
 namespace reaxis::tflite {
 
-using DTypes = std::vector<DType>;
+/// The operator that does an op's work. Its row has the op's types and ranks.
+using Code = std::function<std::string(const Op&)>;
 
-inline const DTypes kFloat = {DType::F32};
-inline const DTypes kNarrowNumbers = {DType::F32, DType::I32};
-inline const DTypes kNumbers = {DType::F32, DType::I32, DType::I64};
-/// What the operators that only copy elements take.
-inline const DTypes kCopyable = {DType::F32, DType::I32, DType::I64,
-                                 DType::I8,  DType::U8,  DType::Bool};
+inline Code codeIs(const char* code) {
+  return [code](const Op& /*op*/) { return code; };
+}
 
 struct Mapping {
-  /// Gets a tensor for each operand, and gives one for each result. Throws Error with the reason
-  /// if it cannot.
+  /// Null for an op that is only ever decomposed.
+  Code code;
+  /// For an op within its limits. It gets a tensor for each operand, and gives one for each result.
+  /// Around the operator it may reshape and cast, and compute indices and extents.
   std::function<TensorIds(Emitter&, const Op&, const TensorIds&)> write;
-  /// The types that the data may have; empty for all. The lowering widens the others.
-  DTypes types;
-  /// The highest rank at which it takes no extra operators.
-  int maxRank = 5;
+  /// Optional. The limits beyond those of the operator's row.
+  std::function<void(const Op&, Limits&)> limits;
   /// Optional. See Target::penalty.
   std::function<std::optional<double>(const Op&)> penalty;
   /// The operand whose type is that of the data.
@@ -47,14 +46,18 @@ inline const std::map<std::string, std::string> kReductionCodes = {{"sum", "SUM"
                                                                    {"prod", "REDUCE_PROD"}};
 
 const Mappings& allMappings();
-/// Null for an op that cannot be written.
-const Mapping* findMapping(const Op& op);
+/// Null for an op that TFLite lacks.
+const Mapping* findMapping(const OpDef& def);
 
-/// The narrowest of `available` that holds every value of `dtype`, if that is not among them.
-std::optional<DType> widerType(DType dtype, const DTypes& available);
+/// For an op that TFLite lacks, and that not always has a decomposition: `reason` says when.
+Mapping lacking(std::string reason);
 
-/// For an op that the lowering replaces where it can: `reason` says where that is.
-Mapping refusal(std::string reason);
+/// The fused activation that an op is, or else empty.
+std::string activationOf(const Op& op);
+/// Which operands of a convolution or product are its data and its weights.
+IntegerKernel weighingKernelOf(const Op& op);
+/// Empty if a TFLite tensor can have this type.
+std::string whyNotWritable(const Type& type);
 
 void addElementwiseMappings(Mappings& mappings);
 void addIndexingMappings(Mappings& mappings);

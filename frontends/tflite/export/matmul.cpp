@@ -1,11 +1,10 @@
 // Matrix products: FULLY_CONNECTED where the right side is a weight, or else BATCH_MATMUL.
+#include "core/ir/op_hooks.h"
 #include "core/ops/operands.h"
 #include "frontends/tflite/export/mapping.h"
 
 namespace reaxis::tflite {
 namespace {
-
-constexpr int kMaxMatmulRank = 5;
 
 struct Side {
   int operand;
@@ -36,65 +35,53 @@ bool isVector(const Dims& shape) {
   return !reorders(shape, lastTwoSwapped(static_cast<int>(shape.size())));
 }
 
-bool biasIsPerColumn(Emitter& out, const Op& op, const TensorIds& in) {
-  if (!op.has(kBias) || op.rank(kBias) == 0 || !out.isWeight(in[kBias])) return false;
+/// A weight is stored in the order that is needed, and a vector is the same in either.
+bool takesLeftAsItIs(const Op& op, const Side& left) {
+  return !left.transposed || op.operands[left.operand].data || isVector(op.shape(left.operand));
+}
+
+bool isFullyConnected(const Op& op) {
+  const auto [left, right] = productOf(op);
+  return op.operands[right.operand].data && isOneMatrix(op.shape(right.operand)) &&
+         takesLeftAsItIs(op, left);
+}
+
+std::string matmulCode(const Op& op) {
+  return isFullyConnected(op) ? "FULLY_CONNECTED" : "BATCH_MATMUL";
+}
+
+void limitMatmul(const Op& op, Limits& limits) {
+  limits.require(op.real("alpha") == 1 && op.real("beta") == 1, "alpha",
+                 "expected an alpha and a beta of 1");
+  if (!op.has(kBias)) return;
   const Dim& columns = op.results[0].shape.back();
-  return op.shape(kBias).back() == columns && product(op.shape(kBias)) == columns;
-}
-
-TensorId fullyConnected(Emitter& out, TensorId x, TensorId weights, TensorId bias,
-                        const Type& result) {
-  const int rank = out.type(x).rank();
-  if (rank > kMaxXnnpackRank)
-    x = out.reshape(x, {extentOf(out.shape(x), 0, rank - 1), out.shape(x).back()});
-  Dims shape = out.shape(x);
-  shape.back() = result.shape.back();
-  const TensorId y = out.emit("FULLY_CONNECTED", {x, weights, bias}, {result.dtype, shape},
-                              {"FullyConnectedOptions", {{"keep_num_dims", shape.size() > 2}}});
-  return out.reshape(y, result.shape);
-}
-
-TensorId batchMatmul(Emitter& out, TensorId left, TensorId right, const Product& sides,
-                     const Type& result) {
-  const Options options = {"BatchMatMulOptions",
-                           {{"adj_x", sides.left.transposed}, {"adj_y", sides.right.transposed}}};
-  if (result.rank() <= kMaxMatmulRank)
-    return out.emit("BATCH_MATMUL", {left, right}, result, options);
-  const Dim batch = extentOf(result.shape, 0, result.rank() - 2);
-  const auto flattened = [&](const Dims& shape) {
-    const Dim own = extentOf(shape, 0, std::ssize(shape) - 2);
-    check(own == batch || own == 1, "BATCH_MATMUL broadcasts up to rank {}, found {}",
-          kMaxMatmulRank, result.rank());
-    return Dims{own, shape[shape.size() - 2], shape.back()};
-  };
-  left = out.reshape(left, flattened(out.shape(left)));
-  right = out.reshape(right, flattened(out.shape(right)));
-  const Type flat = {result.dtype, flattened(result.shape)};
-  return out.reshape(out.emit("BATCH_MATMUL", {left, right}, flat, options), result.shape);
+  limits.require(isFullyConnected(op) && op.operands[kBias].data && op.rank(kBias) > 0 &&
+                     op.shape(kBias).back() == columns && product(op.shape(kBias)) == columns,
+                 "bias", "only FULLY_CONNECTED has a bias, with a constant for each column");
 }
 
 TensorIds writeMatmul(Emitter& out, const Op& op, const TensorIds& in) {
-  check(op.real("alpha") == 1 && op.real("beta") == 1, "expected an alpha and a beta of 1");
   Product sides = productOf(op);
   TensorId left = in[sides.left.operand];
   const TensorId right = in[sides.right.operand];
-  if (sides.left.transposed && (out.isWeight(left) || isVector(out.shape(left)))) {
+  if (sides.left.transposed && takesLeftAsItIs(op, sides.left)) {
     left = out.transpose(left, lastTwoSwapped(out.type(left).rank()));
     sides.left.transposed = false;
   }
-  TensorId result = kNoTensor;
-  if (out.isWeight(right) && isOneMatrix(out.shape(right)) && !sides.left.transposed) {
-    TensorId weights = out.reshape(right, {out.shape(right).end() - 2, out.shape(right).end()});
-    if (!sides.right.transposed) weights = out.transpose(weights, {1, 0});
-    if (biasIsPerColumn(out, op, in)) {
-      const TensorId bias = out.reshape(in[kBias], {op.shape(kBias).back()});
-      return {fullyConnected(out, left, weights, bias, op.results[0])};
-    }
-    result = fullyConnected(out, left, weights, kNoTensor, op.results[0]);
-  } else {
-    result = batchMatmul(out, left, right, sides, op.results[0]);
+  const Type& result = op.results[0];
+  if (!isFullyConnected(op)) {
+    return {out.emit("BATCH_MATMUL", {left, right}, result,
+                     {"BatchMatMulOptions",
+                      {{"adj_x", sides.left.transposed}, {"adj_y", sides.right.transposed}}})};
   }
-  return {op.has(kBias) ? out.binary("ADD", result, in[kBias]) : result};
+  TensorId weights = out.reshape(right, {out.shape(right).end() - 2, out.shape(right).end()});
+  if (!sides.right.transposed) weights = out.transpose(weights, {1, 0});
+  const TensorId bias = op.has(kBias) ? out.reshape(in[kBias], {result.shape.back()}) : kNoTensor;
+  Dims shape = out.shape(left);
+  shape.back() = result.shape.back();
+  const TensorId y = out.emit("FULLY_CONNECTED", {left, weights, bias}, {result.dtype, shape},
+                              {"FullyConnectedOptions", {{"keep_num_dims", shape.size() > 2}}});
+  return {out.reshape(y, result.shape)};
 }
 
 // XNNPACK transposes the left side for adj_x, and packs any right side that is not a weight. Either
@@ -121,12 +108,24 @@ std::optional<double> matmulPenalty(const Op& op) {
 
 }  // namespace
 
+IntegerKernel weighingKernelOf(const Op& op) {
+  if (const AttributeDef* layout = op.def->findAttribute("kernel_layout")) {
+    const auto outputs = static_cast<int>(layoutOf(op, *layout).name().find('O'));
+    return {.use = IntegerUse::Weighs, .channelAxis = outputs};
+  }
+  const auto [left, right] = productOf(op);
+  return {.use = IntegerUse::Weighs,
+          .data = left.operand,
+          .weights = right.operand,
+          .channelAxis = op.rank(right.operand) - (right.transposed ? 2 : 1)};
+}
+
 void addMatmulMappings(Mappings& mappings) {
-  mappings["matmul"] = {writeMatmul, kFloat, kMaxMatmulRank, matmulPenalty};
+  mappings["matmul"] = {matmulCode, writeMatmul, limitMatmul, matmulPenalty};
   for (const char* name : {"conv_integer", "matmul_integer"})
-    mappings[name] = refusal(
+    mappings[name] = lacking(
         "TFLite has no product with an i32 result, and its sums are too long to be exact in f32");
-  mappings["einsum"] = refusal("TFLite has no operator for the diagonal of a tensor");
+  mappings["einsum"] = lacking("TFLite has no operator for the diagonal of a tensor");
 }
 
 }  // namespace reaxis::tflite

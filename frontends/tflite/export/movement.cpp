@@ -6,11 +6,6 @@
 namespace reaxis::tflite {
 namespace {
 
-void checkMaxSliceRank(const Op& op) {
-  check(op.rank(0) <= kMaxSliceRank, "expected a rank of at most {}, found {}", kMaxSliceRank,
-        op.rank(0));
-}
-
 TensorId sliceOf(Emitter& out, TensorId x, const Dims& start, const Dims& extents) {
   Dims sizes = extents;
   for (size_t axis = 0; axis < sizes.size(); ++axis) {
@@ -60,7 +55,6 @@ TensorIds writeRunTimeSlice(Emitter& out, const Op& op, const TensorIds& in) {
 }
 
 TensorIds writeSlice(Emitter& out, const Op& op, const TensorIds& in) {
-  checkMaxSliceRank(op);
   if (op.has(1)) return writeRunTimeSlice(out, op, in);
   Dims start = op.dims("start");
   Dims stop = op.dims("stop");
@@ -83,35 +77,60 @@ TensorIds writeSlice(Emitter& out, const Op& op, const TensorIds& in) {
 }
 
 // XNNPACK takes even splits into a few parts, and slices, but no SPLIT_V.
+std::string splitCode(const Op& op) {
+  constexpr size_t kMostEvenParts = 4;
+  const bool isEven = !op.has(1) && op.results.size() <= kMostEvenParts &&
+                      std::ranges::count(op.results, op.results[0]) == std::ssize(op.results);
+  return isEven && op.rank(0) <= rowOf("SPLIT").rank ? "SPLIT" : "SPLIT_V";
+}
+
+void limitSplit(const Op& op, Limits& limits) {
+  limits.prefer(splitCode(op) == "SPLIT" || op.rank(0) > rowOf("SLICE").rank, "sizes");
+}
+
 TensorIds writeSplit(Emitter& out, const Op& op, const TensorIds& in) {
-  constexpr int64_t kMostEvenParts = 4;
-  const int64_t parts = std::ssize(op.results);
-  const Attributes count = {{"num_splits", parts}};
+  const Attributes count = {{"num_splits", op.results.size()}};
   const TensorId axis = out.scalar(DType::I32, op.axis());
-  if (op.has(1) || op.rank(0) > kMaxSliceRank) {
-    const TensorId sizes = op.has(1) ? out.cast(in[1], DType::I32) : out.ints(op.dims("sizes"));
-    return out.emitMany("SPLIT_V", {in[0], sizes, axis}, op.results, {"SplitVOptions", count});
-  }
-  if (parts <= kMostEvenParts && std::ranges::count(op.results, op.results[0]) == parts)
+  if (splitCode(op) == "SPLIT")
     return out.emitMany("SPLIT", {axis, in[0]}, op.results, {"SplitOptions", count});
-  TensorIds results;
-  Dims start(op.rank(0));
-  for (const Type& result : op.results) {
-    results.push_back(sliceOf(out, in[0], start, result.shape));
-    start[op.axis()] = start[op.axis()] + result.shape[op.axis()];
+  const TensorId sizes = op.has(1) ? out.cast(in[1], DType::I32) : out.ints(op.dims("sizes"));
+  return out.emitMany("SPLIT_V", {in[0], sizes, axis}, op.results, {"SplitVOptions", count});
+}
+
+/// Whether MIRROR_PAD, which mirrors only once, can reach that far.
+bool mirrorsOnce(const Op& op) {
+  const std::string& mode = op.text("mode");
+  bool once = mode == "reflect" || mode == "symmetric";
+  for (int axis = 0; axis < op.rank(0); ++axis) {
+    const Dim widest = max(op.dims("low")[axis], op.dims("high")[axis]);
+    once = once &&
+           (widest == 0 || !provedAtMost(op.shape(0)[axis] + (mode == "reflect" ? 0 : 1), widest));
   }
-  return results;
+  return once;
+}
+
+void limitPad(const Op& op, Limits& limits) {
+  limits.require(!op.attributes.has("interior"), "interior", "TFLite has no interior padding");
+  const auto extends = [](const Dim& width) { return provedAtMost(0, width); };
+  limits.require(
+      std::ranges::all_of(op.dims("low"), extends) && std::ranges::all_of(op.dims("high"), extends),
+      "widths", "PAD takes no negative widths");
+  limits.require(op.text("mode") == "constant" || mirrorsOnce(op), "mode",
+                 "the mode '{}' needs widths that are known ahead of time", op.text("mode"));
+}
+
+std::string padCode(const Op& op) {
+  if (op.text("mode") != "constant") return "MIRROR_PAD";
+  return op.has(kPadValue) ? "PADV2" : "PAD";
 }
 
 TensorId padWith(Emitter& out, const Op& op, const TensorIds& in, TensorId x, TensorId widths) {
   const std::string& mode = op.text("mode");
   const Type& result = op.results[0];
-  if (mode == "reflect" || mode == "symmetric") {
+  if (mode != "constant") {
     return out.emit("MIRROR_PAD", {x, widths}, result,
                     {"MirrorPadOptions", {{"mode", mode == "reflect" ? "REFLECT" : "SYMMETRIC"}}});
   }
-  check(mode == "constant", "the mode '{}' needs widths and extents that are known ahead of time",
-        mode);
   if (!op.has(kPadValue)) return out.emit("PAD", {x, widths}, result);
   return out.emit("PADV2", {x, widths, out.cast(in[kPadValue], result.dtype)}, result);
 }
@@ -140,8 +159,6 @@ TensorIds writeRunTimePad(Emitter& out, const Op& op, const TensorIds& in) {
 }
 
 TensorIds writePad(Emitter& out, const Op& op, const TensorIds& in) {
-  checkMaxSliceRank(op);
-  check(!op.attributes.has("interior"), "TFLite has no interior padding");
   if (op.has(kPadWidths)) return writeRunTimePad(out, op, in);
   const Dims low = op.dims("low");
   const Dims high = op.dims("high");
@@ -177,12 +194,12 @@ TensorIds writeExpand(Emitter& out, const Op& op, const TensorIds& in) {
   return {out.emit("BROADCAST_TO", {x, shape}, op.results[0])};
 }
 
-// Older runtimes reverse one axis at a time.
+void limitFlip(const Op& op, Limits& limits) {
+  limits.require(op.ints("axes").size() == 1, "axes", "older runtimes reverse one axis at a time");
+}
+
 TensorIds writeFlip(Emitter& out, const Op& op, const TensorIds& in) {
-  TensorId x = in[0];
-  for (int64_t axis : op.ints("axes"))
-    x = out.emit("REVERSE_V2", {x, out.ints(Ints{axis})}, op.results[0]);
-  return {x};
+  return {out.emit("REVERSE_V2", {in[0], out.ints(op.ints("axes"))}, op.results[0])};
 }
 
 TensorIds writeReshape(Emitter& out, const Op& op, const TensorIds& in) {
@@ -195,15 +212,15 @@ TensorIds writeReshape(Emitter& out, const Op& op, const TensorIds& in) {
         out.broadcasting("EQUAL", {shape, out.scalar(DType::I32, 0)}, DType::Bool);
     shape = out.broadcasting("SELECT_V2", {isZero, out.ints(copied), shape}, DType::I32);
   }
-  return {out.emit("RESHAPE", {out.relabel(in[0], std::nullopt), shape}, op.results[0])};
+  return {out.view("RESHAPE", {in[0], shape}, op.results[0].shape)};
 }
 
-// ConvertLayout adds transposes after the lowering has widened the other ops.
+std::string transposeCode(const Op& op) {
+  return reorders(op.shape(0), op.ints("perm")) ? "TRANSPOSE" : "RESHAPE";
+}
+
 TensorIds writeTranspose(Emitter& out, const Op& op, const TensorIds& in) {
-  const DType dtype = op.type(0).dtype;
-  const DType wide = widerType(dtype, kCopyable).value_or(dtype);
-  check(contains(kCopyable, wide), "TFLite has none for {}", dtype);
-  return {out.cast(out.transpose(out.cast(in[0], wide), op.ints("perm")), dtype)};
+  return {out.transpose(in[0], op.ints("perm"))};
 }
 
 TensorIds writeConcat(Emitter& out, const Op& op, const TensorIds& in) {
@@ -214,15 +231,15 @@ TensorIds writeConcat(Emitter& out, const Op& op, const TensorIds& in) {
 
 void addMovementMappings(Mappings& mappings) {
   mappings.insert({
-      {"reshape", {writeReshape}},
-      {"transpose", {writeTranspose}},
-      {"concat", {writeConcat, kCopyable, kMaxXnnpackRank}},
-      {"split", {writeSplit, {DType::F32, DType::I32, DType::I64, DType::I8, DType::U8}}},
-      {"slice", {writeSlice, kCopyable}},
-      {"pad", {writePad, {DType::F32, DType::I32, DType::I64}}},
-      {"tile", {writeTile, kCopyable}},
-      {"expand", {writeExpand, kCopyable}},
-      {"flip", {writeFlip, kCopyable}},
+      {"reshape", {codeIs("RESHAPE"), writeReshape}},
+      {"transpose", {transposeCode, writeTranspose}},
+      {"concat", {codeIs("CONCATENATION"), writeConcat}},
+      {"split", {splitCode, writeSplit, limitSplit}},
+      {"slice", {codeIs("SLICE"), writeSlice}},
+      {"pad", {padCode, writePad, limitPad}},
+      {"tile", {codeIs("TILE"), writeTile}},
+      {"expand", {codeIs("BROADCAST_TO"), writeExpand}},
+      {"flip", {codeIs("REVERSE_V2"), writeFlip, limitFlip}},
   });
 }
 

@@ -1,44 +1,43 @@
-// QUANTIZE and DEQUANTIZE around float operators. optimize/integer.cpp later joins them up.
+// QUANTIZE and DEQUANTIZE, whose tensors carry the scales and zero points.
+#include "core/ops/quantization.h"
 #include "frontends/tflite/export/mapping.h"
-#include "frontends/tflite/quantization.h"
 
 namespace reaxis::tflite {
 namespace {
 
-Quantization checkedQuantization(const Op& op) {
-  const std::optional<Quantization> parameters = quantizationOf(op);
-  check(parameters.has_value(), "TFLite has no such quantization from {} to {}", op.type(0),
-        op.results[0]);
-  return *parameters;
+void requireParameters(const Op& op, Limits& limits) {
+  limits.require(quantizationOf(op).has_value(), "scale",
+                 "TFLite has no such quantization from {} to {}", op.type(0), op.results[0]);
 }
 
-TensorId quantized(Emitter& out, TensorId x, DType dtype, Quantization parameters, int shift = 0) {
-  const TensorId codes = out.emit("QUANTIZE", {x}, {dtype, out.shape(x)});
-  parameters.zeroPoints[0] += shift;
-  out.info(codes).quantization = std::move(parameters);
-  return codes;
+void limitQuantize(const Op& op, Limits& limits) {
+  requireParameters(op, limits);
+  limits.prefer(!op.operands[0].data, "constant");
+  // The kernel wraps a number that is more than 2^31 steps from zero.
+  limits.prefer(false, "range");
 }
 
-// The integer kernels are signed, so unsigned codes pass through their signed twins.
+void limitDequantize(const Op& op, Limits& limits) {
+  requireParameters(op, limits);
+  // The integer kernels are signed.
+  limits.prefer(op.type(0).dtype == DType::I8, "codes");
+}
+
 TensorIds writeQuantize(Emitter& out, const Op& op, const TensorIds& in) {
-  const Quantization parameters = checkedQuantization(op);
-  if (op.results[0].dtype == DType::I8) return {quantized(out, in[0], DType::I8, parameters)};
-  const TensorId twin = quantized(out, in[0], DType::I8, parameters, INT8_MIN);
-  return {quantized(out, twin, DType::U8, parameters)};
+  const TensorId codes = out.emit("QUANTIZE", {in[0]}, op.results[0]);
+  out.info(codes).quantization = quantizationOf(op);
+  return {codes};
 }
 
 TensorIds writeDequantize(Emitter& out, const Op& op, const TensorIds& in) {
-  const Quantization parameters = checkedQuantization(op);
-  const TensorId codes = out.relabel(in[0], parameters);
-  if (op.type(0).dtype == DType::I8) return {out.dequantize(codes)};
-  return {out.dequantize(quantized(out, codes, DType::I8, parameters, INT8_MIN))};
+  return {out.dequantize(out.relabel(in[0], quantizationOf(op)))};
 }
 
 }  // namespace
 
 void addQuantizeMappings(Mappings& mappings) {
-  mappings["quantize"] = {writeQuantize, {}, kMaxXnnpackRank};
-  mappings["dequantize"] = {writeDequantize, {}, kMaxXnnpackRank};
+  mappings["quantize"] = {codeIs("QUANTIZE"), writeQuantize, limitQuantize};
+  mappings["dequantize"] = {codeIs("DEQUANTIZE"), writeDequantize, limitDequantize};
 }
 
 }  // namespace reaxis::tflite

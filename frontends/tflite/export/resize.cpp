@@ -3,20 +3,11 @@
 
 #include <cmath>
 
-#include "core/ir/op_hooks.h"
 #include "core/ops/resize.h"
-#include "core/shape/bounds.h"
 #include "frontends/tflite/export/mapping.h"
 
 namespace reaxis::tflite {
 namespace {
-
-/// Before each position of an axis is listed.
-void checkListable(int64_t from, int64_t to) {
-  check(std::max(from, to) <= kMaxListedExtent,
-        "expected a nearest resize between extents of at most {}, found {} and {}",
-        kMaxListedExtent, from, to);
-}
 
 /// TFLite derives its scale from the extents, so the op's own must agree with them.
 bool scaleFollowsExtents(const Op& op, int64_t axis) {
@@ -63,18 +54,23 @@ Dims asImages(const Dims& shape, const Ints& axes) {
           shape[axes.back()], extentOf(shape, axes.back() + 1, std::ssize(shape))};
 }
 
+std::string resizeCode(const Op& op) {
+  return op.text("mode") == "nearest" ? "RESIZE_NEAREST_NEIGHBOR" : "RESIZE_BILINEAR";
+}
+
+void limitResize(const Op& op, Limits& limits) {
+  limits.require(resizesImages(op) && resizeOptionsOf(op), "coordinates",
+                 "TFLite has no {} resize with {} coordinates like this one, and to spell it out "
+                 "its extents and parameters must be static, and its aspect free",
+                 op.text("mode"), op.text("coordinates"));
+}
+
 TensorIds writeResize(Emitter& out, const Op& op, const TensorIds& in) {
-  const std::optional<Options> options = resizeOptionsOf(op);
-  check(options && resizesImages(op),
-        "TFLite has no {} resize with {} coordinates like this one, and to spell it out its "
-        "extents and parameters must be static, and its aspect free",
-        op.text("mode"), op.text("coordinates"));
   const Ints axes = resizedAxes(op);
   const TensorId x = out.reshape(in[0], asImages(op.shape(0), axes));
   const Dims shape = asImages(op.results[0].shape, axes);
-  const char* code = op.text("mode") == "linear" ? "RESIZE_BILINEAR" : "RESIZE_NEAREST_NEIGHBOR";
-  const TensorId y =
-      out.emit(code, {x, out.ints(Dims{shape[1], shape[2]})}, {DType::F32, shape}, *options);
+  const TensorId y = out.emit(resizeCode(op), {x, out.ints(Dims{shape[1], shape[2]})},
+                              {DType::F32, shape}, resizeOptionsOf(op).value());
   return {out.reshape(y, op.results[0].shape)};
 }
 
@@ -127,33 +123,8 @@ bool resizesImages(const Op& resize) {
   return axes.size() == 1 || (axes.size() == 2 && axes[0] + 1 == axes[1]);
 }
 
-Attributes resizeAlong(const Op& resize, int64_t axis, int newAxis, int newRank) {
-  Attributes attributes = resize.attributes;
-  for (const AttributeDef& def : resize.def->attributes) {
-    if (!isPerAxis(def.kind) || !attributes.has(def.name)) continue;
-    if (def.kind == Kind::PerAxisFloat) {
-      Floats values(newRank, def.fallback->get<double>());
-      values[newAxis] = resize.floats(def.name)[axis];
-      attributes.set(def.name, values);
-    } else {
-      Dims values(newRank, kKeepExtent);
-      values[newAxis] = resize.dims(def.name)[axis];
-      attributes.set(def.name, values);
-    }
-  }
-  return attributes;
-}
-
-Ints nearestSources(const Op& resize, int64_t axis) {
-  checkListable(resize.shape(0)[axis].value(), resize.results[0].shape[axis].value());
-  Ints sources;
-  for (const std::vector<Tap>& taps : resizeTaps(resize, static_cast<int>(axis)))
-    sources.push_back(taps.empty() ? -1 : taps[0].index);
-  return sources;
-}
-
 void addResizeMappings(Mappings& mappings) {
-  mappings["resize"] = {writeResize, kFloat, kMaxXnnpackRank, resizePenalty};
+  mappings["resize"] = {resizeCode, writeResize, limitResize, resizePenalty};
 }
 
 }  // namespace reaxis::tflite

@@ -18,10 +18,4 @@ std::optional<Options> resizeOptionsOf(const Op& resize);
 /// Whether it changes one axis, or two neighbours, as a resize of images does.
 bool resizesImages(const Op& resize);
 
-/// The attributes of a resize that changes only `axis`, as axis `newAxis` of `newRank`.
-Attributes resizeAlong(const Op& resize, int64_t axis, int newAxis, int newRank);
-
-/// The index that each result of a nearest resize copies along a static axis, or -1 if outside.
-Ints nearestSources(const Op& resize, int64_t axis);
-
 }  // namespace reaxis::tflite

@@ -12,18 +12,27 @@ namespace {
 
 using Window = std::vector<WindowAxis>;
 
-/// The op as its definition sees it, once its layouts are known to be TFLite's.
-Op checkedChannelsFirst(const Op& op, int minRank = 4, int maxRank = 4) {
-  check(op.rank(0) >= minRank && op.rank(0) <= maxRank, "TFLite has none of rank {}", op.rank(0));
+void limitLayouts(const Op& op, Limits& limits, int minRank = 4, int maxRank = 4) {
+  const int rank = asChannelsFirst(op).rank(0);
+  limits.require(rank >= minRank && rank <= maxRank, "rank", "TFLite has none of rank {}", rank);
   for (const AttributeDef& attribute : op.def->attributes) {
     if (attribute.kind != Kind::Layout) continue;
     const NamedLayout found = layoutOf(op, attribute);
     const NamedLayout wanted(attribute.name == "layout" ? "NHWC" : kernelLayoutOf(op),
                              attribute.leadingAxes);
     const std::string name = wanted.withSpatialRank(found.spatialRank()).name();
-    check(found.name() == name, "expected the layout {}, found {}", name, found.name());
+    limits.require(found.name() == name, "layout", "expected the layout {}, found {}", name,
+                   found.name());
   }
-  return asChannelsFirst(op);
+}
+
+// A file does not store a convolution's groups, so its readers must know the channels.
+void limitChannels(const Op& plain, Limits& limits) {
+  limits.prefer(plain.shape(0)[1].isStatic(), "channels");
+}
+
+void requirePadding(const std::optional<std::string>& padding, Limits& limits) {
+  limits.require(padding.has_value(), "padding", "expected padding that is SAME or VALID");
 }
 
 /// Sets `prefix` + "h" + `suffix` and so on, for each spatial axis.
@@ -35,24 +44,9 @@ void setPerAxis(Attributes& fields, const Window& window, std::string_view prefi
 }
 
 Attributes windowFields(const Window& window, const std::optional<std::string>& padding) {
-  Attributes fields = {{"padding", padding.value_or("VALID")}};
+  Attributes fields = {{"padding", padding.value()}};
   setPerAxis(fields, window, "stride_", &WindowAxis::stride);
   return fields;
-}
-
-/// Pads `x` so that VALID windows lie where they should.
-TensorId padded(Emitter& out, TensorId x, const Window& window, TensorId value = kNoTensor) {
-  Type result = out.type(x);
-  Dims widths = {0, 0};
-  for (size_t i = 0; i < window.size(); ++i) {
-    const Dim high = reachPastEnd(window[i]);
-    widths.insert(widths.end(), {window[i].padLow, high});
-    result.shape[i + 1] = result.shape[i + 1] + window[i].padLow + high;
-  }
-  widths.insert(widths.end(), {0, 0});
-  const TensorId matrix = out.reshape(out.ints(widths), {result.rank(), 2});
-  if (value == kNoTensor) return out.emit("PAD", {x, matrix}, result);
-  return out.emit("PADV2", {x, matrix, value}, result);
 }
 
 TensorId biasOrZeros(Emitter& out, const Op& op, const TensorIds& in) {
@@ -64,80 +58,95 @@ bool isDepthwise(const Op& conv) {
   return conv.integer("groups") > 1 && asChannelsFirst(conv).shape(1)[1] == 1;
 }
 
-TensorIds writeConv(Emitter& out, const Op& op, const TensorIds& in) {
-  const Op plain = checkedChannelsFirst(op, 4, op.integer("groups") == 1 ? 5 : 4);
-  const Window window = windowAxes(plain, {plain.shape(1).begin() + 2, plain.shape(1).end()});
-  const std::optional<std::string> padding = paddingOf(window);
-  Attributes fields = windowFields(window, padding);
-  setPerAxis(fields, window, "dilation_", &WindowAxis::dilation, "_factor");
-  // The groups are not stored but follow from the channels, which a reader must therefore know.
-  Dims shape = op.shape(0);
-  if (!shape.back().isStatic()) shape.back() = plain.shape(1)[1] * op.integer("groups");
-  const TensorId x = shape == op.shape(0) ? in[0] : out.reshape(in[0], shape);
-  const TensorIds inputs = {padding ? x : padded(out, x, window), in[1], biasOrZeros(out, op, in)};
-  const Type& result = op.results[0];
-  if (op.rank(0) == 5) return {out.emit("CONV_3D", inputs, result, {"Conv3DOptions", fields})};
-  if (!isDepthwise(op)) return {out.emit("CONV_2D", inputs, result, {"Conv2DOptions", fields})};
-  fields.set("depth_multiplier", result.shape.back().value() / op.integer("groups"));
-  return {out.emit("DEPTHWISE_CONV_2D", inputs, result, {"DepthwiseConv2DOptions", fields})};
+std::string convCode(const Op& op) {
+  if (op.rank(0) == 5) return "CONV_3D";
+  return isDepthwise(op) ? "DEPTHWISE_CONV_2D" : "CONV_2D";
 }
 
-// Where neither padding fits, VALID gives the whole result, and a slice takes what is wanted.
-TensorIds writeConvTranspose(Emitter& out, const Op& op, const TensorIds& in) {
-  const Window window = transposedWindowAxes(checkedChannelsFirst(op));
-  check(op.integer("groups") == 1 && !op.attributes.has("dilations"),
-        "TRANSPOSE_CONV has neither groups nor dilations");
+Window convWindow(const Op& plain) {
+  return windowAxes(plain, {plain.shape(1).begin() + 2, plain.shape(1).end()});
+}
+
+// CONV_3D is slow, float only and without groups, so it is left only what nothing else suits.
+void limitConv(const Op& op, Limits& limits) {
+  const Op plain = asChannelsFirst(op);
+  limitLayouts(op, limits, 4, 5);
+  limits.prefer(plain.rank(0) != 5, "rank");
+  limits.require(plain.rank(0) != 5 || op.integer("groups") == 1, "groups",
+                 "CONV_3D has no groups");
+  limitChannels(plain, limits);
+  requirePadding(paddingOf(convWindow(plain)), limits);
+}
+
+TensorIds writeConv(Emitter& out, const Op& op, const TensorIds& in) {
+  const Window window = convWindow(asChannelsFirst(op));
+  Attributes fields = windowFields(window, paddingOf(window));
+  setPerAxis(fields, window, "dilation_", &WindowAxis::dilation, "_factor");
+  const std::string code = convCode(op);
+  if (code == "DEPTHWISE_CONV_2D")
+    fields.set("depth_multiplier", op.results[0].shape.back().value() / op.integer("groups"));
+  return {out.emit(code, {in[0], in[1], biasOrZeros(out, op, in)}, op.results[0],
+                   {rowOf(code).activationOptions, fields})};
+}
+
+/// SAME is right only where the kernel reaches every element of the result.
+std::optional<std::string> transposedPaddingOf(const Window& window) {
   const bool reachesAll = std::ranges::all_of(
       window, [](const WindowAxis& axis) { return provedAtMost(axis.stride, axis.kernel); });
-  std::optional<std::string> padding = paddingOf(window);
-  if (padding == "SAME" && !reachesAll) padding.reset();
-  Type whole = op.results[0];
-  Dims start(4);
-  for (size_t i = 0; !padding && i < window.size(); ++i) {
-    const WindowAxis& axis = window[i];
-    const Dim natural = (axis.output - 1) * axis.stride + axis.kernel;
-    start[i + 1] = axis.padLow;
-    whole.shape[i + 1] = max(natural, axis.padLow + axis.input);
-    check(provedAtMost(whole.shape[i + 1] - natural, axis.stride - 1),
-          "expected an output padding below the stride");
-  }
-  const TensorId y =
-      out.emit("TRANSPOSE_CONV", {out.ints(whole.shape), in[1], in[0], biasOrZeros(out, op, in)},
-               whole, {"TransposeConvOptions", windowFields(window, padding)});
-  if (padding) return {y};
-  return {out.emit("SLICE", {y, out.ints(start), out.ints(op.results[0].shape)}, op.results[0])};
-}
-
-Options poolOptions(const Window& window, const std::optional<std::string>& padding) {
-  check(window[0].dilation == 1 && window[1].dilation == 1, "TFLite's pools have no dilations");
-  Attributes fields = windowFields(window, padding);
-  fields.set("filter_height", window[0].kernel.value());
-  fields.set("filter_width", window[1].kernel.value());
-  return {"Pool2DOptions", fields};
-}
-
-TensorIds writeMaxPool(Emitter& out, const Op& op, const TensorIds& in) {
-  check(op.results.size() == 1, "MAX_POOL_2D gives no indices");
-  const Window window = poolWindowAxes(checkedChannelsFirst(op));
   const std::optional<std::string> padding = paddingOf(window);
-  const TensorId x = padding ? in[0]
-                             : padded(out, in[0], window,
-                                      out.scalar(DType::F32, std::numeric_limits<float>::lowest()));
-  return {out.emit("MAX_POOL_2D", {x}, op.results[0], poolOptions(window, padding))};
+  return padding == "SAME" && !reachesAll ? std::nullopt : padding;
 }
 
-TensorIds writeAveragePool(Emitter& out, const Op& op, const TensorIds& in) {
-  const Op plain = checkedChannelsFirst(op);
-  const std::optional<std::string> padding = averagePaddingOf(plain);
-  check(padding.has_value(), "expected padding that is SAME or VALID");
-  return {
-      out.emit("AVERAGE_POOL_2D", in, op.results[0], poolOptions(poolWindowAxes(plain), padding))};
+void limitConvTranspose(const Op& op, Limits& limits) {
+  const Op plain = asChannelsFirst(op);
+  limitLayouts(op, limits);
+  limits.require(op.integer("groups") == 1, "groups", "TRANSPOSE_CONV has no groups");
+  limits.require(!op.attributes.has("dilations"), "dilations", "TRANSPOSE_CONV has no dilations");
+  limitChannels(plain, limits);
+  requirePadding(transposedPaddingOf(transposedWindowAxes(plain)), limits);
+}
+
+TensorIds writeConvTranspose(Emitter& out, const Op& op, const TensorIds& in) {
+  const Window window = transposedWindowAxes(asChannelsFirst(op));
+  return {out.emit(
+      "TRANSPOSE_CONV", {out.ints(op.results[0].shape), in[1], in[0], biasOrZeros(out, op, in)},
+      op.results[0], {"TransposeConvOptions", windowFields(window, transposedPaddingOf(window))})};
+}
+
+/// `paddingFor` takes the op channels first.
+Mapping pool(const char* code, std::optional<std::string> (*paddingFor)(const Op&)) {
+  const auto write = [=](Emitter& out, const Op& op, const TensorIds& in) {
+    const Op plain = asChannelsFirst(op);
+    const Window window = poolWindowAxes(plain);
+    Attributes fields = windowFields(window, paddingFor(plain));
+    fields.set("filter_height", window[0].kernel.value());
+    fields.set("filter_width", window[1].kernel.value());
+    return TensorIds{out.emit(code, in, op.results[0], {"Pool2DOptions", fields})};
+  };
+  const auto limit = [=](const Op& op, Limits& limits) {
+    limits.require(op.results.size() == 1, "indices", "{} gives no indices", code);
+    limitLayouts(op, limits);
+    limits.require(!op.attributes.has("dilations"), "dilations",
+                   "TFLite's pools have no dilations");
+    limits.require(op.ints("window") != Ints{1, 1}, "window",
+                   "XNNPACK refuses a window of one element");
+    requirePadding(paddingFor(asChannelsFirst(op)), limits);
+  };
+  return {codeIs(code), write, limit};
+}
+
+std::optional<std::string> maxPaddingOf(const Op& plain) {
+  return paddingOf(poolWindowAxes(plain));
+}
+
+void limitLrn(const Op& op, Limits& limits) {
+  limitLayouts(op, limits, 3, 5);
+  limits.require(op.integer("size") % 2 == 1, "size", "expected an odd size, found {}",
+                 op.integer("size"));
 }
 
 TensorIds writeLrn(Emitter& out, const Op& op, const TensorIds& in) {
-  checkedChannelsFirst(op, 3, 5);
   const int64_t size = op.integer("size");
-  check(size % 2 == 1, "expected an odd size, found {}", size);
   const Dims& shape = op.shape(0);
   const Dims image = {shape[0], shape[1], extentOf(shape, 2, op.rank(0) - 1), shape.back()};
   const TensorId y = out.unary("LOCAL_RESPONSE_NORMALIZATION", out.reshape(in[0], image),
@@ -150,13 +159,16 @@ TensorIds writeLrn(Emitter& out, const Op& op, const TensorIds& in) {
 }
 
 Mapping blocks(const char* code, const char* table) {
-  return {[=](Emitter& out, const Op& op, const TensorIds& in) {
-            checkedChannelsFirst(op);
-            check(op.text("mode") == "DCR", "expected the mode DCR, found {}", op.text("mode"));
-            return TensorIds{
-                out.emit(code, in, op.results[0], {table, {{"block_size", op.integer("block")}}})};
-          },
-          {DType::F32, DType::I32, DType::I64, DType::I8, DType::U8}};
+  const auto write = [=](Emitter& out, const Op& op, const TensorIds& in) {
+    return TensorIds{
+        out.emit(code, in, op.results[0], {table, {{"block_size", op.integer("block")}}})};
+  };
+  const auto limit = [](const Op& op, Limits& limits) {
+    limitLayouts(op, limits);
+    limits.require(op.text("mode") == "DCR", "mode", "expected the mode DCR, found {}",
+                   op.text("mode"));
+  };
+  return {codeIs(code), write, limit};
 }
 
 }  // namespace
@@ -170,13 +182,12 @@ std::string kernelLayoutOf(const Op& op) {
 
 void addSpatialMappings(Mappings& mappings) {
   mappings.insert({
-      {"conv", {writeConv, kFloat}},
-      {"conv_transpose", {writeConvTranspose, kFloat}},
-      {"max_pool", {writeMaxPool, kFloat}},
-      {"average_pool", {writeAveragePool, kFloat}},
-      {"adaptive_average_pool", refusal("its spatial extents must be static")},
-      {"max_unpool", refusal("with an output shape of its own, its indices are ambiguous")},
-      {"lrn", {writeLrn, kFloat}},
+      {"conv", {convCode, writeConv, limitConv}},
+      {"conv_transpose", {codeIs("TRANSPOSE_CONV"), writeConvTranspose, limitConvTranspose}},
+      {"max_pool", pool("MAX_POOL_2D", maxPaddingOf)},
+      {"average_pool", pool("AVERAGE_POOL_2D", averagePaddingOf)},
+      {"max_unpool", lacking("with an output shape of its own, its indices are ambiguous")},
+      {"lrn", {codeIs("LOCAL_RESPONSE_NORMALIZATION"), writeLrn, limitLrn}},
       {"depth_to_space", blocks("DEPTH_TO_SPACE", "DepthToSpaceOptions")},
       {"space_to_depth", blocks("SPACE_TO_DEPTH", "SpaceToDepthOptions")},
   });

@@ -7,6 +7,7 @@
 #include "core/support/permutation.h"
 #include "frontends/tflite/import/importer.h"
 #include "passes/cleanup/cleanup.h"
+#include "passes/simplify/simplify.h"
 
 namespace reaxis::tflite {
 namespace {

@@ -6,7 +6,7 @@
 #include "frontends/tflite/interface.h"
 #include "frontends/tflite/kept.h"
 #include "frontends/tflite/memory_plan.h"
-#include "frontends/tflite/optimize/optimize.h"
+#include "frontends/tflite/operator_table.h"
 #include "passes/cleanup/cleanup.h"
 
 namespace reaxis::tflite {
@@ -123,15 +123,15 @@ class SubgraphImport {
 
   /// Whether the exporter would write a quantized operator with the same kind of kernel.
   bool keepsItsKernel(const Operator& op) const {
-    static const Strings kOfOtherOperators = {"EXPAND_DIMS", "PACK", "SHAPE", "SQUEEZE", "UNPACK"};
+    static const Strings kOfOtherOperators = {"PACK", "SHAPE", "UNPACK"};
     if (!anyTensor(op, [&](TensorId id) { return isQuantized(info(id)); })) return true;
     const bool converts = op.code == "QUANTIZE" || op.code == "DEQUANTIZE";
     const bool isInt8 = !anyTensor(op, [&](TensorId id) {
       const DType dtype = info(id).dtype;
       return isFloat(dtype) ? !converts : isQuantized(info(id)) && dtype != DType::I8;
     });
-    return isInt8 &&
-           (converts || hasIntegerKernel(op.code) || contains(kOfOtherOperators, op.code));
+    return isInt8 && (converts || rowOf(op.code).integer.use != IntegerUse::None ||
+                      contains(kOfOtherOperators, op.code));
   }
 
   /// Whether all its data has the one scale and zero point of its output, or none.

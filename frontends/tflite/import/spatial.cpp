@@ -1,6 +1,7 @@
 // Convolutions, pools and resizes. They keep TFLite's layouts, for ConvertLayout to change.
 #include <cstring>
 
+#include "core/ops/resize.h"
 #include "core/ops/slice.h"
 #include "frontends/tflite/export/resize.h"
 #include "frontends/tflite/import/operator_import.h"

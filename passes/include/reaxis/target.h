@@ -3,8 +3,9 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
-#include "reaxis/op.h"
+#include "reaxis/graph.h"
 
 namespace reaxis {
 
@@ -39,6 +40,19 @@ class Target {
                                         const std::string& /*dataLayout*/) const {
     return 0;
   }
+
+  /// Something about a node that keeps the target from running it as it stands.
+  struct Limit {
+    /// What is at fault: "op", "type", "rank", or an attribute or operand of the op. It selects the
+    /// decompositions that may help.
+    std::string on;
+    /// For the user. Empty where the target can run the node, but would rather not.
+    std::string reason;
+  };
+
+  /// The limits that a node breaks. The legalize pass replaces such a node where it can, and the
+  /// check pass reports those that are left. By default these are the two limits on ranks.
+  virtual std::vector<Limit> limitsOn(const Graph& graph, const Node& node) const;
 };
 
 }  // namespace reaxis

@@ -29,7 +29,7 @@ std::map<std::string, int> checkSamples(const Ints& sizes) {
 
 TEST(Equivalence, HoldsForEveryOpWithDistinctExtents) {
   // These have no evaluation of their own to compare, or hold other ops.
-  const Strings exempt = {"opaque", "custom", "shape", "if", "loop", "scan", "call"};
+  const Strings exempt = {"opaque", "custom", "shape", "if", "loop", "scan", "call", "fused"};
   const std::map<std::string, int> forms = checkSamples({2, 3, 6, 4});
   for (const OpDef* def : registeredOps()) {
     if (contains(exempt, def->name)) continue;

@@ -1,5 +1,6 @@
 // Random graphs keep their values, get no costlier, and are stable. REAXIS_GRAPHS says how many to
 // try, and REAXIS_FIRST_GRAPH the first seed.
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <array>
@@ -9,6 +10,7 @@
 #include "core/ir/op_hooks.h"
 #include "core/layout/named_layout.h"
 #include "reaxis/convert_layout.h"
+#include "reaxis/error.h"
 #include "reaxis/text.h"
 #include "tests/support/random_graph.h"
 #include "tests/support/same_values.h"
@@ -40,12 +42,12 @@ bool anyNode(const Graph& graph, const std::function<bool(const Node&)>& test) {
 }
 
 /// For each kind of op, the highest rank of an operand or result. Constants and reshapes only hold
-/// what others read, and the layout that is asked of a spatial op settles its rank.
+/// what others read.
 std::map<std::string, int> highestRanks(const Graph& graph) {
   std::map<std::string, int> ranks;
   graph.forEachNode([&](NodeId id) {
     const Node& node = graph[id];
-    if (node.is("constant") || node.is("reshape") || isSpatial(*node.def)) return;
+    if (node.is("constant") || node.is("reshape")) return;
     int& rank = ranks[node.def->name];
     for (const ValueIds& values : {node.operands, node.results}) {
       for (ValueId value : values) {
@@ -72,7 +74,14 @@ void checkGraph(uint64_t seed) {
   };
 
   Graph graph = source;
-  ASSERT_NO_THROW(PassManager().add(convertLayout(options)).run(graph)) << place();
+  try {
+    PassManager().add(convertLayout(options)).run(graph);
+  } catch (const Error& error) {
+    // Blocks take further axes, and the pass must say so rather than exceed the limit.
+    ASSERT_TRUE(options.target && options.to == "NCHW2c") << error.what() << place();
+    ASSERT_THAT(error.what(), testing::HasSubstr("axes, and the target allows 4")) << place();
+    return;
+  }
   ASSERT_EQ(valueDifference(source, graph, options.assumedSizes, seed), "") << place();
   if (!source[source.body().arguments[0]].type.isStatic()) {
     ASSERT_EQ(valueDifference(source, graph, {{"n", 1 + seed % 3}, {"h", 1}}, seed), "") << place();

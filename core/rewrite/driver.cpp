@@ -1,0 +1,116 @@
+// applyRewrites, and the Match that it shows to each rewrite.
+#include <unordered_map>
+
+#include "core/rewrite/dead_nodes.h"
+#include "core/rewrite/reader_table.h"
+#include "core/rewrite/walk.h"
+#include "core/support/check.h"
+#include "core/support/permutation.h"
+#include "reaxis/rewrite.h"
+
+namespace reaxis {
+namespace {
+
+constexpr int kMostWalks = 16;
+constexpr int64_t kReplacementsPerNode = 64;
+/// So that one op of a small graph may still become many.
+constexpr int64_t kSpareReplacements = 100'000;
+
+class RewriteDriver {
+ public:
+  RewriteDriver(Graph& graph, const std::vector<Rewrite>& rewrites)
+      : graph_(graph), rewrites_(rewrites) {}
+
+  bool run() {
+    bool anyIsOffered = false;
+    graph_.forEachNode([&](NodeId id) {
+      budget_ += kReplacementsPerNode;
+      anyIsOffered = anyIsOffered || !rewritesOf(*graph_[id].def).empty();
+    });
+    bool changed = false;
+    for (int walks = 0; anyIsOffered && walks < kMostWalks && walk(); ++walks) {
+      changed = true;
+      removeDeadNodes(graph_);
+      if (!dependedOnReaders_) break;
+    }
+    return changed;
+  }
+
+ private:
+  const std::vector<const Rewrite*>& rewritesOf(const OpDef& def) {
+    const auto [entry, isNew] = byOp_.try_emplace(&def);
+    if (!isNew) return entry->second;
+    for (const Rewrite& rewrite : rewrites_) {
+      if (rewrite.ops.empty() || contains(rewrite.ops, def.name)) entry->second.push_back(&rewrite);
+    }
+    return entry->second;
+  }
+
+  bool walk() {
+    ReaderTable readers(graph_);
+    dependedOnReaders_ = false;
+    const auto enter = [&](NodeId old, std::span<const NodeId> added, const ValueIds& values) {
+      for (NodeId node : added) readers.add(node, readers.regionOf(old));
+      readers.replace(old, values);
+    };
+    return rewriteNodesFully(
+        graph_, [&](Builder& builder, const Node& node) { return offer(builder, node, readers); },
+        enter);
+  }
+
+  Replacement offer(Builder& builder, const Node& node, ReaderTable& readers) {
+    const Match match(builder, node, readers);
+    std::vector<NodeId>& nodes = graph_[builder.region()].nodes;
+    const size_t firstNew = nodes.size();
+    for (const Rewrite* rewrite : rewritesOf(*node.def)) {
+      Replacement replacement = rewrite->apply(match);
+      const bool askedForReaders = readers.wasAsked();
+      if (replacement && *replacement != node.results) {
+        if (--budget_ >= 0) return replacement;
+        throw InternalError(
+            fmt::format("the rewrites do not come to an end: `{}` still applies to {}",
+                        rewrite->name, describe(graph_, node)));
+      }
+      dependedOnReaders_ = dependedOnReaders_ || askedForReaders;
+      nodes.resize(firstNew);
+    }
+    return std::nullopt;
+  }
+
+  Graph& graph_;
+  const std::vector<Rewrite>& rewrites_;
+  std::unordered_map<const OpDef*, std::vector<const Rewrite*>> byOp_;
+  int64_t budget_ = kSpareReplacements;
+  /// Whether a rewrite declined after it had asked for readers, which may have changed since.
+  bool dependedOnReaders_ = false;
+};
+
+}  // namespace
+
+const Op& Match::op() const {
+  if (!op_) op_ = graph().op(node_);
+  return *op_;
+}
+
+ValueId Match::operand(int index) const {
+  return index < std::ssize(node_.operands) ? node_.operands[index] : ValueId::None;
+}
+
+const Node* Match::producer(int index, std::string_view opName) const {
+  return graph().producer(operand(index), opName);
+}
+
+std::vector<Match::Reader> Match::readers(ValueId value) const { return readers_.list(value); }
+
+int Match::readerCount(ValueId value) const { return readers_.count(value); }
+
+bool Match::isInSameRegion(ValueId value) const {
+  const NodeId producer = graph()[value].producer;
+  return producer != NodeId::None && readers_.regionOf(producer) == builder_.region();
+}
+
+bool applyRewrites(Graph& graph, const std::vector<Rewrite>& rewrites) {
+  return RewriteDriver(graph, rewrites).run();
+}
+
+}  // namespace reaxis

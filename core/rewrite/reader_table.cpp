@@ -1,0 +1,96 @@
+#include "core/rewrite/reader_table.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/ir/op_hooks.h"
+
+namespace reaxis {
+
+ReaderTable::ReaderTable(const Graph& graph) : graph_(graph), entries_(graph.valueCount()) {
+  for (NodeId node : graph.body().nodes) add(node, RegionId::Body);
+  for (ValueId result : graph.body().results) ++entryOf(result).count;
+}
+
+int ReaderTable::count(ValueId value) {
+  wasAsked_ = true;
+  return entryOf(value).count;
+}
+
+std::vector<Match::Reader> ReaderTable::list(ValueId value) {
+  wasAsked_ = true;
+  std::vector<Match::Reader> readers;
+  for (int at = entryOf(value).first; at != kEnd; at = links_[at].next) {
+    const Link& link = links_[at];
+    if (isCounted_[indexOf(link.node)]) readers.push_back({&graph_[link.node], link.operand});
+  }
+  return readers;
+}
+
+bool ReaderTable::wasAsked() { return std::exchange(wasAsked_, false); }
+
+void ReaderTable::add(NodeId id, RegionId region) {
+  const Node& node = graph_[id];
+  isCounted_.resize(graph_.nodeCount());
+  regions_.resize(graph_.nodeCount());
+  regions_[indexOf(id)] = region;
+  for (int i = 0; i < std::ssize(node.operands); ++i) {
+    if (node.operands[i] == ValueId::None) continue;
+    const auto link = static_cast<int>(links_.size());
+    links_.push_back({id, i});
+    append(entryOf(node.operands[i]), link, link);
+  }
+  setCounted(id, true);
+  for (RegionId own : node.regions) {
+    for (NodeId inner : graph_[own].nodes) add(inner, own);
+    for (ValueId result : graph_[own].results) ++entryOf(result).count;
+  }
+}
+
+void ReaderTable::replace(NodeId node, const ValueIds& values) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    const Entry moved = std::exchange(entryOf(graph_[node].results[i]), {});
+    Entry& entry = entryOf(values[i]);
+    entry.count += moved.count;
+    if (moved.first != kEnd) append(entry, moved.first, moved.last);
+    if (graph_[values[i]].producer != NodeId::None) setCounted(graph_[values[i]].producer, true);
+  }
+  setCounted(node, false);
+}
+
+ReaderTable::Entry& ReaderTable::entryOf(ValueId value) {
+  if (indexOf(value) >= entries_.size()) entries_.resize(graph_.valueCount());
+  return entries_[indexOf(value)];
+}
+
+void ReaderTable::append(Entry& entry, int first, int last) {
+  (entry.first == kEnd ? entry.first : links_[entry.last].next) = first;
+  entry.last = last;
+}
+
+void ReaderTable::setCounted(NodeId first, bool isCounted) {
+  const auto isUnread = [&](const Node& node) {
+    return !isOpaque(*node.def) && node.regions.empty() &&
+           std::ranges::all_of(node.results, [&](ValueId id) { return entryOf(id).count == 0; });
+  };
+  pending_ = {first};
+  while (!pending_.empty()) {
+    const NodeId id = pending_.back();
+    pending_.pop_back();
+    if (isCounted_[indexOf(id)] == isCounted) continue;
+    isCounted_[indexOf(id)] = isCounted;
+    for (RegionId region : graph_[id].regions) {
+      if (!isCounted)
+        pending_.insert(pending_.end(), graph_[region].nodes.begin(), graph_[region].nodes.end());
+    }
+    for (ValueId operand : graph_[id].operands) {
+      if (operand == ValueId::None) continue;
+      entryOf(operand).count += isCounted ? 1 : -1;
+      const NodeId producer = graph_[operand].producer;
+      if (producer != NodeId::None && (isCounted || isUnread(graph_[producer])))
+        pending_.push_back(producer);
+    }
+  }
+}
+
+}  // namespace reaxis

@@ -1,0 +1,54 @@
+// The readers of each value, kept up to date while nodes are added and replaced.
+#pragma once
+
+#include <vector>
+
+#include "reaxis/rewrite.h"
+
+namespace reaxis {
+
+class ReaderTable {
+ public:
+  explicit ReaderTable(const Graph& graph);
+
+  int count(ValueId value);
+  std::vector<Match::Reader> list(ValueId value);
+  /// Whether either was called since this last was.
+  bool wasAsked();
+
+  /// Enters a new node, and those in its regions.
+  void add(NodeId node, RegionId region);
+  RegionId regionOf(NodeId node) const { return regions_[indexOf(node)]; }
+  /// Hands the readers of the node's results to `values`. The node no longer counts as a reader,
+  /// and neither do the nodes that only it needed.
+  void replace(NodeId node, const ValueIds& values);
+
+ private:
+  static constexpr int kEnd = -1;
+  /// A link in the list of one value's readers.
+  struct Link {
+    NodeId node;
+    int operand;
+    int next = kEnd;
+  };
+  struct Entry {
+    int count = 0;
+    int first = kEnd, last = kEnd;
+  };
+
+  Entry& entryOf(ValueId value);
+  void append(Entry& entry, int first, int last);
+  /// Counts the node as a reader or stops doing so, and goes on with the producers that this needs
+  /// again or leaves unread.
+  void setCounted(NodeId node, bool isCounted);
+
+  const Graph& graph_;
+  std::vector<Entry> entries_;
+  std::vector<Link> links_;
+  std::vector<bool> isCounted_;
+  std::vector<RegionId> regions_;
+  std::vector<NodeId> pending_;
+  bool wasAsked_ = false;
+};
+
+}  // namespace reaxis

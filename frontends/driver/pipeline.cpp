@@ -1,0 +1,54 @@
+#include "frontends/driver/pipeline.h"
+
+#include "passes/legalize/legalize.h"
+#include "passes/simplify/simplify.h"
+#include "passes/target/check.h"
+
+namespace reaxis {
+namespace {
+
+void append(std::vector<Pass>& passes, const std::vector<Pass>& more) {
+  passes.insert(passes.end(), more.begin(), more.end());
+}
+
+/// The file can hold what a caller's own target cannot run, so such ops are written and reported.
+Pass noteBrokenLimits(std::shared_ptr<const Target> target, std::shared_ptr<LayoutReport> report) {
+  return {"check", [target = std::move(target), report = std::move(report)](Graph& graph) {
+            for (const std::string& line : findBrokenLimits(graph, *target).lines())
+              report->notes.push_back("the target cannot run " + line);
+            return false;
+          }};
+}
+
+}  // namespace
+
+std::vector<Pass> conversionPasses(const Graph& graph, const Format& format, LayoutOptions layout,
+                                   const std::shared_ptr<LayoutReport>& report) {
+  const std::shared_ptr<const Target> own = layout.target;
+  const NamedTarget ownTarget = {.create = [own](const Graph& /*graph*/) { return own; }};
+  layout = withTarget(std::move(layout), graph, format);
+  const std::vector<Pass> cleanUp = {foldConstants(), simplifyFor(layout), eliminateDeadCode()};
+  std::vector<Pass> passes = format.opening;
+  append(passes, cleanUp);
+  append(passes, format.lowering);
+  if (own) passes.push_back(legalize(ownTarget, Stage::BeforeLayout));
+  passes.push_back(convertLayout(layout, report));
+  append(passes, cleanUp);
+  if (own) append(passes, {legalize(ownTarget), noteBrokenLimits(own, report)});
+  return passes;
+}
+
+std::vector<Pass> finishingPasses(const Format& format) {
+  if (!format.target.create) return {};
+  std::vector<Pass> passes = {legalize(format.target)};
+  append(passes, format.fusing);
+  passes.push_back(checkLimits(format.target));
+  return passes;
+}
+
+LayoutOptions withTarget(LayoutOptions layout, const Graph& graph, const Format& format) {
+  if (!layout.target && format.target.create) layout.target = format.target.create(graph);
+  return layout;
+}
+
+}  // namespace reaxis

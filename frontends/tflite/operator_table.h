@@ -1,0 +1,61 @@
+// What is known of each of TFLite's built-in operators, in one row.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "frontends/tflite/model.h"
+#include "passes/target/kernels.h"
+
+namespace reaxis::tflite {
+
+using DTypes = std::vector<DType>;
+
+/// An operator with its tensors.
+struct Use {
+  const Subgraph& subgraph;
+  const Operator& op;
+
+  const TensorInfo& input(int i = 0) const { return subgraph.tensors[op.inputs.at(i)]; }
+  const TensorInfo& output() const { return subgraph.tensors[op.outputs.at(0)]; }
+};
+
+/// An operator's version tells an old runtime to refuse it, rather than ignore what is new in it.
+struct Version {
+  /// The first runtime that has it.
+  const char* release;
+  /// When an operator needs it. Without one, only an operator that is kept from a source has it.
+  std::function<bool(const Use&)> isNeeded;
+};
+
+/// Where LiteRT may put an operator's result.
+enum class Memory : uint8_t { OwnBuffer, SharesInput, OverwritesInput };
+
+struct OperatorRow {
+  /// The element types in which Reaxis writes it, quantized ones aside. Empty for any.
+  DTypes types;
+  /// The highest rank at which XNNPACK and old runtimes run it.
+  int rank = 5;
+  /// Whether it fails above that rank. Otherwise XNNPACK only leaves it to the built-in kernel.
+  bool failsAboveRank = false;
+  /// Where it is lower than `rank`: the highest at which old runtimes broadcast.
+  int broadcastRank = 0;
+  /// Its kernel on i8 codes, as far as Reaxis writes one.
+  IntegerKernel integer;
+  /// The table of its options, if that has a fused activation.
+  std::string activationOptions;
+  Memory memory = Memory::OwnBuffer;
+  /// From 1 on.
+  std::vector<Version> versions;
+};
+
+/// An operator that the table lacks has the defaults.
+const OperatorRow& rowOf(const std::string& code);
+
+/// Whether its result is its first input in another shape or order.
+inline bool isView(const Operator& op) {
+  return op.code == "TRANSPOSE" || rowOf(op.code).memory == Memory::SharesInput;
+}
+
+}  // namespace reaxis::tflite

@@ -1,0 +1,234 @@
+// A convolution or matrix product with constant weights takes over a constant factor or addend for
+// each of its output channels. So does a group norm. A transpose in between is no obstacle.
+#include <cmath>
+#include <unordered_map>
+
+#include "core/ir/op_hooks.h"
+#include "core/ops/operands.h"
+#include "passes/fuse/fuse.h"
+#include "passes/legalize/channels_first.h"
+#include "passes/legalize/expression.h"
+
+namespace reaxis {
+namespace {
+
+constexpr int kWeights = 1;
+
+/// A value as the transpose of another.
+struct Transposed {
+  ValueId source;
+  Ints perm;
+};
+
+Transposed behindTranspose(const Graph& graph, ValueId value) {
+  const Node* node = graph.producer(value, "transpose");
+  if (node == nullptr) return {value, countUp(0, graph[value].type.rank())};
+  return {node->operands[0], graph.op(*node).ints("perm")};
+}
+
+/// Where the output channels of a linear op lie.
+struct Channels {
+  int inResult, inWeights;
+};
+
+std::optional<Channels> channelsOf(const Op& op) {
+  if (op.results[0].dtype != DType::F32) return std::nullopt;
+  if (op.is("conv")) return Channels{1, 0};
+  if (op.is("conv_transpose") && op.integer("groups") == 1) return Channels{1, 1};
+  if (!op.is("matmul") || op.flag("transpose_result")) return std::nullopt;
+  return Channels{op.results[0].rank() - 1, op.rank(kWeights) - (op.flag("transpose_b") ? 2 : 1)};
+}
+
+bool allFinite(const std::vector<float>& values) {
+  return std::ranges::all_of(values, [](float value) { return std::isfinite(value); });
+}
+
+/// One number for each index of `axis` of `type`, if that is all that the constant varies along.
+std::optional<std::vector<float>> perChannel(const Tensor* data, const Type& type, int64_t axis) {
+  const Dim& count = type.shape[axis];
+  if (data == nullptr || !count.isStatic() || data->rank() > type.rank()) return std::nullopt;
+  const int64_t own = axis - (type.rank() - data->rank());
+  if (data->size() != 1 && (own < 0 || data->shape()[own] != data->size() || count != data->size()))
+    return std::nullopt;
+  std::vector<float> values = data->values<float>();
+  values.resize(count.value(), values.empty() ? 0 : values[0]);
+  if (!allFinite(values)) return std::nullopt;
+  return values;
+}
+
+/// Weights as the file has them, and what each output channel is multiplied by.
+struct Scaled {
+  Tensor weights;
+  std::vector<float> factors;
+};
+
+Tensor scaledAlong(const Tensor& weights, int axis, std::vector<float> factors) {
+  const int64_t inner = splitAt(weights.shape(), axis).inner;
+  return Tensor::deferred(
+      DType::F32, weights.shape(), [=, factors = std::move(factors)](std::span<std::byte> out) {
+        weights.readOnce(
+            [&](std::span<const std::byte> in) { std::ranges::copy(in, out.begin()); });
+        auto* values = reinterpret_cast<float*>(out.data());
+        for (int64_t run = 0; run * inner < weights.size(); ++run) {
+          const float factor = factors[run % factors.size()];
+          for (float& value : std::span(values + run * inner, inner)) value *= factor;
+        }
+      });
+}
+
+/// [N, groups, channels of a group, rest], if `norm` works on each group of the channels of
+/// `whole`.
+std::optional<Dims> groupedShape(const Op& norm, const Dims& whole) {
+  const Dims& own = norm.shape(0);
+  if (own.size() < 3 || norm.ints("axes") != countUp(2, norm.rank(0)) || own[0] != whole[0] ||
+      !allStatic({own[1], whole[1]}) || own[1] == 0) {
+    return std::nullopt;
+  }
+  const std::optional<Dim> channels = exactDiv(whole[1], own[1]);
+  if (!channels) return std::nullopt;
+  return Dims{own[0], own[1], *channels, product({whole.begin() + 2, whole.end()})};
+}
+
+/// A constant parameter of a norm as [groups, channels of a group, 1], if it varies along no more.
+std::optional<Tensor> groupParameter(const Op& norm, int operand, const Dims& grouped,
+                                     double neutral) {
+  const Ints shape = {grouped[1].value(), grouped[2].value(), 1};
+  if (!norm.has(operand)) return broadcastTo(Tensor::scalar(DType::F32, neutral), shape);
+  const std::optional<Tensor>& data = norm.operands[operand].data;
+  if (!data || data->dtype() != DType::F32) return std::nullopt;
+  if (norm.shape(0) == grouped && data->shape() == shape) return data;
+  const auto values = perChannel(&*data, norm.type(0), 1);
+  if (!values) return std::nullopt;
+  return broadcastTo(Tensor::of(DType::F32, {shape[0], 1, 1}, *values), shape);
+}
+
+/// By the constant that holds them.
+using ScaledWeights = std::unordered_map<ValueId, Scaled>;
+
+class Folder {
+ public:
+  Folder(const Match& match, ScaledWeights& scaled)
+      : match_(match), graph_(match.graph()), scaled_(scaled) {}
+
+  Replacement fold() {
+    const Node& node = match_.node();
+    if (node.operands.size() != 2) return std::nullopt;
+    const Replacement replacement = foldOperand(match_.builder(), node, 1);
+    const bool commutes = node.is("add") || node.is("mul");
+    return replacement || !commutes ? replacement : foldOperand(match_.builder(), node, 0);
+  }
+
+ private:
+  bool hasOneReader(ValueId value) const { return match_.hasOneReader(value); }
+
+  Replacement foldOperand(Builder& builder, const Node& node, int constant) {
+    const ValueId value = node.operands[1 - constant];
+    if (graph_.constant(node.operands[constant]) == nullptr) return std::nullopt;
+    if (Replacement norm = foldIntoGroupNorm(builder, node, constant)) return norm;
+    const auto [source, perm] = behindTranspose(graph_, value);
+    if (!hasOneReader(value) || !hasOneReader(source) || graph_[source].producer == NodeId::None)
+      return std::nullopt;
+    Node linear = graph_[graph_[source].producer];
+    const std::optional<Channels> channels = channelsOf(graph_.op(linear));
+    if (!channels || !isChannelsFirst(graph_, linear)) return std::nullopt;
+    auto values = perChannel(graph_.constant(node.operands[constant]), graph_[value].type,
+                             inverted(perm)[channels->inResult]);
+    const std::optional<std::vector<float>> bias = biasOf(linear, graph_[source].type, *channels);
+    if (!values || !bias || !combine(builder, node, linear, *channels, *values, *bias))
+      return std::nullopt;
+    return ValueIds{builder.transpose(builder.insert(linear)[0], perm)};
+  }
+
+  /// Exporters spell a group norm as a norm of [N, groups, rest], reshaped, scaled and shifted.
+  Replacement foldIntoGroupNorm(Builder& builder, const Node& node, int constant) const {
+    const ValueId value = node.operands[1 - constant];
+    const Type& type = graph_[value].type;
+    const Node* reshape = graph_.producer(value, "reshape");
+    const Node* norm = reshape ? graph_.producer(reshape->operands[0], "normalize") : nullptr;
+    if (norm == nullptr || !hasOneReader(value) || !hasOneReader(norm->results[0]) ||
+        type.dtype != DType::F32 || type.rank() < 3 || !(node.is("add") || node.is("mul"))) {
+      return std::nullopt;
+    }
+    const Op op = graph_.op(*norm);
+    const auto values = perChannel(graph_.constant(node.operands[constant]), type, 1);
+    const std::optional<Dims> shape = groupedShape(op, type.shape);
+    if (!values || !shape) return std::nullopt;
+    const auto scale = groupParameter(op, kWeights, *shape, 1);
+    const auto bias = groupParameter(op, kBias, *shape, 0);
+    if (!scale || !bias) return std::nullopt;
+
+    const Expression x = Expression(builder, norm->operands[0]).reshaped(*shape);
+    const auto with = [&](const Tensor& parameter) {
+      const Tensor given = Tensor::of(DType::F32, parameter.shape(), *values);
+      return evaluateOp({node.def, {}, {operandOf(parameter), operandOf(given)}}).at(0);
+    };
+    const ValueIds parameters = {x.constant(node.is("mul") ? with(*scale) : *scale),
+                                 x.constant(with(*bias))};
+    Attributes attributes = op.attributes;
+    attributes.set("axes", Ints{2, 3});
+    return x.apply("normalize", parameters, attributes).reshaped(type.shape);
+  }
+
+  std::optional<std::vector<float>> biasOf(const Node& linear, const Type& result,
+                                           const Channels& channels) const {
+    const Type list = {DType::F32, {result.shape[channels.inResult]}};
+    const Tensor zero = Tensor::scalar(DType::F32, 0);
+    const bool hasBias =
+        std::ssize(linear.operands) > kBias && linear.operands[kBias] != ValueId::None;
+    const Tensor* bias = hasBias ? graph_.constant(linear.operands[kBias]) : &zero;
+    return linear.is("matmul") ? perChannel(bias, result, channels.inResult)
+                               : perChannel(bias, list, 0);
+  }
+
+  /// Makes `linear` do the work of `node` too, if it can.
+  bool combine(Builder& builder, const Node& node, Node& linear, const Channels& channels,
+               std::vector<float> values, std::vector<float> bias) {
+    const Tensor* weights = graph_.constant(linear.operands[kWeights]);
+    const bool scales = node.is("mul") || node.is("div");
+    // Shared weights would be stored twice.
+    if (scales && (weights == nullptr || !hasOneReader(linear.operands[kWeights]))) return false;
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (node.is("div")) values[i] = 1 / values[i];
+      if (!std::isfinite(values[i])) return false;
+      bias[i] = scales ? bias[i] * values[i] : bias[i] + (node.is("sub") ? -values[i] : values[i]);
+    }
+    if (scales &&
+        !scaleWeights(builder, linear.operands[kWeights], channels.inWeights, std::move(values)))
+      return false;
+    linear.operands.resize(kBias + 1);
+    linear.operands[kBias] = builder.constant(Tensor::of(DType::F32, {std::ssize(bias)}, bias));
+    return true;
+  }
+
+  // A run of factors is multiplied first, so that the weights are still copied only once.
+  bool scaleWeights(Builder& builder, ValueId& weights, int axis, std::vector<float> factors) {
+    Scaled scaled = {*graph_.constant(weights), std::move(factors)};
+    if (const auto before = scaled_.find(weights); before != scaled_.end()) {
+      scaled.weights = before->second.weights;
+      for (size_t i = 0; i < scaled.factors.size(); ++i)
+        scaled.factors[i] *= before->second.factors[i];
+    }
+    if (!allFinite(scaled.factors)) return false;
+    weights =
+        builder.constant(scaledAlong(scaled.weights, axis, scaled.factors), graph_[weights].name);
+    scaled_.emplace(weights, std::move(scaled));
+    return true;
+  }
+
+  const Match& match_;
+  const Graph& graph_;
+  ScaledWeights& scaled_;
+};
+
+}  // namespace
+
+Pass foldIntoWeights() {
+  return {
+      "fold-into-weights", [](Graph& graph) {
+        ScaledWeights scaled;
+        const auto fold = [&](const Match& match) { return Folder(match, scaled).fold(); };
+        return applyRewrites(graph, {{"fold-into-weights", {"add", "sub", "mul", "div"}, fold}});
+      }};
+}
+
+}  // namespace reaxis

@@ -1,0 +1,66 @@
+// A decomposition is an equality between one op and a small graph. It knows no format and no
+// target: a target names the limit that a node breaks, and a decomposition names those it lifts.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "passes/legalize/expression.h"
+#include "passes/legalize/legalize.h"
+
+namespace reaxis::legalization {
+
+/// The op that is to be replaced, with its operands as expressions.
+struct Original : Op {
+  Builder& builder;
+  const Node& node;
+
+  Expression operand(int index) const { return {builder, node.operands[index]}; }
+  Expression x() const { return operand(0); }
+  const Type& result() const { return results[0]; }
+  /// The same op on another first operand, and with other attributes.
+  Expression again(Expression x, Attributes changed) const {
+    return x.apply(def->name, {node.operands.begin() + 1, node.operands.end()}, std::move(changed));
+  }
+};
+
+/// Gives nothing for an op that it does not suit.
+using Decompose = std::function<Replacement(const Original&)>;
+
+struct Decomposition {
+  std::string name;
+  /// The ops that it replaces; any op if this is empty.
+  Strings ops;
+  /// The limits that it lifts. See Target::Limit::on.
+  Strings lifts;
+  Decompose apply;
+  /// The first stage at which it is used.
+  Stage stage = Stage::BeforeLayout;
+  /// Unless this is set, it sees a spatial op channels first, between transposes.
+  bool heedsLayouts = false;
+};
+
+using Decompositions = std::vector<Decomposition>;
+
+/// All of them, in the order in which they are tried.
+const Decompositions& allDecompositions();
+/// Builds the replacement of `node`, whatever a target says of it.
+Replacement decompose(const Decomposition& decomposition, Builder& builder, const Node& node);
+
+// Each file in this folder that holds decompositions has one of these.
+Decompositions convolutionDecompositions();
+Decompositions elementwiseDecompositions();
+Decompositions indexingDecompositions();
+Decompositions integerOpDecompositions();
+Decompositions movementDecompositions();
+Decompositions normDecompositions();
+Decompositions poolDecompositions();
+Decompositions productDecompositions();
+Decompositions quantizeDecompositions();
+Decompositions rankDecompositions();
+Decompositions reductionDecompositions();
+Decompositions resizeDecompositions();
+Decompositions windowDecompositions();
+
+}  // namespace reaxis::legalization

@@ -1,0 +1,130 @@
+// Quantization with signed 8-bit codes, or as float arithmetic.
+#include "core/ir/op_hooks.h"
+#include "core/ops/operands.h"
+#include "core/ops/quantization.h"
+#include "core/tensor/minifloat.h"
+#include "passes/legalize/decomposition.h"
+#include "passes/legalize/value_bounds.h"
+
+namespace reaxis::legalization {
+namespace {
+
+/// The same real numbers as i8 codes, for unsigned or narrower ones.
+Tensor asSignedBytes(const Tensor& codes) {
+  const std::byte flipped = codes.dtype() == DType::U8 ? std::byte{0x80} : std::byte{0};
+  return Tensor::deferred(DType::I8, codes.shape(), [=](std::span<std::byte> out) {
+    codes.readOnce([&](std::span<const std::byte> bytes) {
+      std::ranges::transform(bytes, out.begin(), [&](std::byte code) { return code ^ flipped; });
+    });
+  });
+}
+
+Tensor signedZeroPoint(const Op& op, DType codes) {
+  return asSignedBytes(op.has(kZeroPoint) ? op.data(kZeroPoint) : Tensor::zeros(codes, {}));
+}
+
+Replacement dequantizeSignedCodes(const Original& op) {
+  const DType codes = op.type(kData).dtype;
+  if (!isInteger(codes) || bitWidth(codes) > 8 || codes == DType::I8 ||
+      (op.has(kZeroPoint) && !op.operands[kZeroPoint].data)) {
+    return std::nullopt;
+  }
+  const Graph& graph = op.builder.graph();
+  const Node* source = graph.producer(op.x(), "quantize");
+  std::optional<Expression> twin;
+  if (op.operands[kData].data) {
+    twin = op.x().constant(asSignedBytes(op.data(kData)));
+  } else if (source != nullptr && quantizationOf(graph.op(*source))) {
+    const Expression zero = op.x().constant(signedZeroPoint(graph.op(*source), codes));
+    twin =
+        op.x().with(op.builder.add("quantize", {source->operands[0], source->operands[1], zero}));
+  }
+  if (!twin) return std::nullopt;
+  return twin->apply("dequantize", {op.operand(kScale), twin->constant(signedZeroPoint(op, codes))},
+                     op.attributes);
+}
+
+/// As f32, with one entry for each index of an axis that has blocks.
+Expression quantizationParameter(const Original& op, int operand) {
+  Expression values = op.operand(operand).cast(DType::F32);
+  const Ints blocks = op.ints("block");
+  for (int own = 0; own < values.rank(); ++own) {
+    const int axis = own + op.rank(kData) - values.rank();
+    if (blocks[axis] == 1 || values.shape()[own] == 1) continue;
+    values = values.apply("repeat", {}, {{"axis", own}, {"count", blocks[axis]}})
+                 .sliced(own, 0, op.shape(kData)[axis]);
+  }
+  return values;
+}
+
+Replacement dequantizeByArithmetic(const Original& op) {
+  Expression x = op.x().cast(DType::F32);
+  if (op.has(kZeroPoint)) x = x - quantizationParameter(op, kZeroPoint);
+  return (x * quantizationParameter(op, kScale)).cast(op.result().dtype);
+}
+
+Replacement quantizeConstant(const Original& op) {
+  const auto isKnown = [](const Operand& operand) { return !operand.present || operand.data; };
+  if (!std::ranges::all_of(op.operands, isKnown)) return std::nullopt;
+  return op.x().constant(evaluateOp(op).at(0));
+}
+
+Replacement quantizeByArithmetic(const Original& op) {
+  const DType codes = op.result().dtype;
+  if (!isInteger(codes) || bitWidth(codes) > 16) return std::nullopt;
+  const Expression steps =
+      (op.x().cast(DType::F32) / quantizationParameter(op, kScale)).apply("round");
+  return (op.has(kZeroPoint) ? steps + quantizationParameter(op, kZeroPoint) : steps)
+      .saturated(codes);
+}
+
+bool isCopyOfInput(const Graph& graph, ValueId value) {
+  while (graph[value].producer != NodeId::None) {
+    const Node& node = graph[graph[value].producer];
+    if (node.def->copiedOperands != 1) return false;
+    value = node.operands[0];
+  }
+  return contains(graph.body().arguments, value);
+}
+
+// For a kernel that casts its steps to 32 bits before it saturates them, so that a vast number
+// wraps. An input that is quantized as it comes has been calibrated, and is left alone.
+Replacement clipBeforeQuantize(const Original& op) {
+  const std::optional<Quantization> parameters = quantizationOf(op);
+  const Graph& graph = op.builder.graph();
+  if (!parameters || isCopyOfInput(graph, op.x())) return std::nullopt;
+  const double scale = parameters->scales[0];
+  if (magnitudeBound(graph, op.x()) < 0x1p30 * scale) return std::nullopt;
+  const double reach = std::min(0x1p8 * scale, largestFinite(DType::F32));
+  return op.again(op.x().apply("clip", {op.x().number(-reach), op.x().number(reach)}),
+                  op.attributes);
+}
+
+Replacement lowerDynamicQuantize(const Original& op) {
+  const Expression x = op.x();
+  const auto extreme = [&](const char* kind) {
+    return x.apply("reduce", {}, {{"kind", kind}, {"axes", countUp(0, x.rank())}})
+        .apply(kind, {x.number(0)});
+  };
+  const Expression low = extreme("min");
+  const Expression range = extreme("max") - low;
+  const Expression scale = where(range > 0, range / x.number(UINT8_MAX), x.number(1));
+  const Expression zero = (-low / scale).apply("round");
+  return ValueIds{((x / scale).apply("round") + zero).saturated(DType::U8), scale,
+                  zero.saturated(DType::U8)};
+}
+
+}  // namespace
+
+Decompositions quantizeDecompositions() {
+  return {
+      {"quantize-constant", {"quantize"}, {"constant"}, quantizeConstant},
+      {"quantize-by-arithmetic", {"quantize"}, {"scale"}, quantizeByArithmetic},
+      {"quantize-after-clip", {"quantize"}, {"range"}, clipBeforeQuantize},
+      {"dequantize-signed-codes", {"dequantize"}, {"codes"}, dequantizeSignedCodes},
+      {"dequantize-by-arithmetic", {"dequantize"}, {"scale"}, dequantizeByArithmetic},
+      {"dynamic_quantize", {"dynamic_quantize"}, {"op"}, lowerDynamicQuantize},
+  };
+}
+
+}  // namespace reaxis::legalization

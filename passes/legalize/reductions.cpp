@@ -1,0 +1,82 @@
+// Compound reductions as plain ones, and ops along an axis as ones along the last.
+#include "core/ops/lanes.h"
+#include "passes/legalize/decomposition.h"
+
+namespace reaxis::legalization {
+namespace {
+
+Replacement lowerReduce(const Original& op) {
+  const std::string& kind = op.text("kind");
+  const Expression x = op.x();
+  const auto reduced = [&](Expression value, const char* how, bool keepDims) {
+    return op.again(value, {{"kind", how}, {"axes", op.ints("axes")}, {"keep_dims", keepDims}});
+  };
+  const auto sum = [&](Expression value) { return reduced(value, "sum", op.flag("keep_dims")); };
+  if (kind == "l1") return sum(x.apply("abs"));
+  if (kind == "sum_square") return sum(x * x);
+  if (!isFloat(x.type().dtype)) return std::nullopt;
+  if (kind == "l2") return sum(x * x).apply("sqrt");
+  if (kind == "log_sum") return sum(x).apply("log");
+  if (kind != "log_sum_exp") return std::nullopt;
+  // A finite shift keeps infinities from becoming NaN.
+  const double largest = std::numeric_limits<float>::max();
+  const Expression top =
+      reduced(x, "max", true).apply("clip", {x.number(-largest), x.number(largest)});
+  return sum((x - top).apply("exp")).apply("log") + top.reshaped(op.result().shape);
+}
+
+Replacement findLastByFlipping(const Original& op) {
+  if (!op.flag("last")) return std::nullopt;
+  Attributes first = op.attributes;
+  first.erase("last");
+  const Expression found = op.again(op.x().apply("flip", {}, {{"axes", Ints{op.axis()}}}), first);
+  return found.extent(op.shape(0)[op.axis()] - 1) - found;
+}
+
+Replacement lowerHardmax(const Original& op) {
+  const Dim& extent = op.shape(0)[op.axis()];
+  const Expression best = op.x().apply(
+      "arg_reduce", {},
+      {{"kind", "max"}, {"axis", op.axis()}, {"keep_dims", true}, {"dtype", DType::I32}});
+  return best.apply("equal", {best.positions(op.axis(), extent)}).cast(op.result().dtype);
+}
+
+Replacement moveAxesLast(const Original& op) {
+  const bool hasSet = op.is("softmax");
+  const Ints axes = hasSet ? op.ints("axes") : Ints{op.axis()};
+  const Ints perm = axesLast(op.rank(0), axes);
+  if (std::ranges::is_sorted(perm)) return std::nullopt;
+  Node moved = op.node;
+  moved.operands[0] = op.x().transposed(perm);
+  if (hasSet) moved.attributes.set("axes", countUp(op.rank(0) - std::ssize(axes), op.rank(0)));
+  if (!hasSet) moved.attributes.set("axis", op.rank(0) - 1);
+  ValueIds results = op.builder.insert(moved);
+  for (ValueId& result : results) result = op.builder.transpose(result, inverted(perm));
+  return results;
+}
+
+// For integers, -1 - x reverses the order without overflow.
+Replacement findSmallestByNegating(const Original& op) {
+  if (op.flag("largest")) return std::nullopt;
+  const auto reversed = [](Expression x) { return isFloat(x.type().dtype) ? -x : -1 - x; };
+  Node largest = op.node;
+  largest.operands[0] = reversed(op.x());
+  largest.attributes.set("largest", true);
+  ValueIds results = op.builder.insert(largest);
+  results[0] = reversed(op.x().with(results[0]));
+  return results;
+}
+
+}  // namespace
+
+Decompositions reductionDecompositions() {
+  return {
+      {"reduce-plainly", {"reduce"}, {"kind"}, lowerReduce},
+      {"arg-reduce-after-flip", {"arg_reduce"}, {"last"}, findLastByFlipping},
+      {"hardmax", {"hardmax"}, {"op"}, lowerHardmax},
+      {"move-axes-last", {"softmax", "top_k"}, {"axes"}, moveAxesLast},
+      {"top-k-of-negation", {"top_k"}, {"largest"}, findSmallestByNegating, Stage::AfterLayout},
+  };
+}
+
+}  // namespace reaxis::legalization

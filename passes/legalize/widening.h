@@ -1,0 +1,26 @@
+// Running an op in a wider element type, where the target has no kernel for its own.
+#pragma once
+
+#include <unordered_set>
+
+#include "reaxis/rewrite.h"
+#include "reaxis/target.h"
+
+namespace reaxis::legalization {
+
+class Widening {
+ public:
+  explicit Widening(const Target& target) : target_(target) {}
+
+  /// The op between casts, in the narrowest type that holds every value and that the target takes.
+  Replacement widen(Builder& builder, const Node& node);
+
+ private:
+  ValueId widened(Builder& builder, ValueId value, DType wide) const;
+
+  const Target& target_;
+  /// The floats that were narrowed again after such an op. They stay wide for the next one.
+  std::unordered_set<ValueId> narrowed_;
+};
+
+}  // namespace reaxis::legalization

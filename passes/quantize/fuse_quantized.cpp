@@ -1,0 +1,184 @@
+#include "passes/quantize/fuse_quantized.h"
+
+#include <algorithm>
+
+#include "core/ops/pad.h"
+#include "passes/fuse/grouping.h"
+#include "passes/quantize/codes.h"
+#include "passes/quantize/weighted_sums.h"
+#include "passes/target/fused_kernel.h"
+#include "passes/target/kernels.h"
+#include "reaxis/rewrite.h"
+
+namespace reaxis {
+namespace {
+
+using CodeOperands = std::vector<std::optional<Codes>>;
+
+Quantization asSigned(Quantization parameters) {
+  parameters.zeroPoints[0] += INT8_MIN;
+  return parameters;
+}
+
+/// The parameters of the result of a kernel without weights, if it can give any that will do.
+/// Fixed-point multipliers have a limited range.
+std::optional<Quantization> resultParameters(const IntegerKernel& kernel,
+                                             const std::vector<Quantization>& inputs,
+                                             const Quantization& wanted) {
+  const auto ratio = [&](const Quantization& input) { return input.scales[0] / wanted.scales[0]; };
+  bool fits = false;
+  if (kernel.use == IntegerUse::Multiplies) {
+    const float multiplier = ratio(inputs[0]) * inputs[1].scales[0];
+    fits = multiplier >= 0x1p-16 && multiplier < 128;
+  } else if (kernel.use == IntegerUse::Rescales) {
+    fits = std::ranges::all_of(inputs, [&](const Quantization& input) {
+      return ratio(input) >= 0x1p-10 && ratio(input) < 128;
+    });
+  } else if (kernel.use == IntegerUse::Prescribes) {
+    // Its steps must not be much coarser than the source's.
+    if (ratio(kernel.result) <= 1.25F) return kernel.result;
+  } else {
+    fits = std::ranges::count(inputs, wanted) == std::ssize(inputs);
+  }
+  return fits ? std::optional(wanted) : std::nullopt;
+}
+
+class QuantizedFuser {
+ public:
+  QuantizedFuser(const Match& match, const FusingTarget& target)
+      : match_(match), graph_(match.graph()), builder_(match.builder()), target_(target) {}
+
+  Replacement atQuantize() {
+    const std::optional<Quantization> wanted = quantizationOf(match_.op());
+    if (!wanted) return std::nullopt;
+    const ValueId real = match_.operand(0);
+    if (match_.op().results[0].dtype == DType::U8) {
+      const Codes twin = addQuantize(builder_, real, asSigned(*wanted));
+      return ValueIds{addRequantize(builder_, twin, *wanted, DType::U8).value};
+    }
+    if (const std::optional<Codes> codes = activationCodes(real))
+      return ValueIds{addRequantize(builder_, *codes, *wanted).value};
+    const FloatKernel kernel = kernelThatMakes(real);
+    if (kernel.main == nullptr) return std::nullopt;
+    const IntegerKernel twin = target_.integerKernelOf(graph_, *kernel.main);
+    if (twin.use == IntegerUse::None) return std::nullopt;
+    if (twin.use == IntegerUse::Copies && kernel.activation == nullptr)
+      return raiseAbove(*kernel.main, *wanted);
+    return fuse(kernel, twin, *wanted);
+  }
+
+  Replacement atDequantize() {
+    const std::optional<Quantization> given = quantizationOf(match_.op());
+    if (!given || match_.op().type(0).dtype != DType::U8) return std::nullopt;
+    const Codes twin = addRequantize(builder_, {match_.operand(0), *given}, asSigned(*given));
+    return ValueIds{addDequantize(builder_, twin)};
+  }
+
+  /// Moves the dequantize of each operand below an op that copies them.
+  Replacement sinkDequantize() {
+    const Node& node = match_.node();
+    const std::optional<Codes> first = activationCodes(match_.operand(0));
+    if (!first || target_.integerKernelOf(graph_, node).use != IntegerUse::Copies)
+      return std::nullopt;
+    CodeOperands operands;
+    for (ValueId operand : node.operands) {
+      const std::optional<Codes>& codes = operands.emplace_back(activationCodes(operand));
+      if (isReal(operand) && (!codes || codes->parameters != first->parameters))
+        return std::nullopt;
+    }
+    ValueIds results = copyCodes(node, operands, first->parameters);
+    for (ValueId& result : results) result = addDequantize(builder_, {result, first->parameters});
+    return results;
+  }
+
+ private:
+  bool isReal(ValueId value) const {
+    return value != ValueId::None && graph_[value].type.dtype == DType::F32;
+  }
+
+  std::optional<Codes> activationCodes(ValueId real) const {
+    const std::optional<Codes> codes = codesOf(graph_, real);
+    return codes && graph_.constant(codes->value) == nullptr ? codes : std::nullopt;
+  }
+
+  /// Without a main op unless the matched node alone needs that kernel.
+  FloatKernel kernelThatMakes(ValueId real) const {
+    if (!match_.isInSameRegion(real) || !match_.hasOneReader(real)) return {};
+    const Node& node = graph_[graph_[real].producer];
+    if (node.results.size() != 1) return {};
+    if (!node.is("fused")) return {&node};
+    const std::optional<FusedKernel> fused = kernelIn(graph_, node);
+    return fused ? FloatKernel{fused->main, fused->activation} : FloatKernel{};
+  }
+
+  ValueIds copyCodes(const Node& node, const CodeOperands& operands, const Quantization& shared) {
+    if (node.def->isView) return addAgainOn(builder_, node, operands[0]->value);
+    return addIntegerKernel(builder_, {&node}, operands, shared);
+  }
+
+  ValueIds raiseAbove(const Node& node, const Quantization& wanted) {
+    CodeOperands operands;
+    for (ValueId operand : node.operands) {
+      operands.push_back(isReal(operand) ? std::optional(addQuantize(builder_, operand, wanted))
+                                         : std::nullopt);
+    }
+    // After a ReLU the lowest code is the zero point, which needs no operand to be padded with.
+    if (node.is("pad") && std::ssize(operands) > kPadValue && operands[kPadValue]) {
+      const Tensor* filler = graph_.constant(operands[kPadValue]->value);
+      if (filler != nullptr && filler->values<int64_t>() == wanted.zeroPoints) operands.pop_back();
+    }
+    return copyCodes(node, operands, wanted);
+  }
+
+  Replacement fuse(const FloatKernel& kernel, const IntegerKernel& twin,
+                   const Quantization& wanted) {
+    if (twin.use == IntegerUse::Weighs) {
+      const auto operands = weightedOperands(builder_, *kernel.main, twin, wanted);
+      if (!operands) return std::nullopt;
+      return addIntegerKernel(builder_, kernel, *operands, wanted);
+    }
+    CodeOperands operands(kernel.main->operands.size());
+    std::vector<Quantization> inputs;
+    for (int i = 0; i < twin.inputs; ++i) {
+      operands[i] = codesOf(graph_, kernel.main->operands[i]);
+      if (!operands[i] || operands[i]->parameters.scales.size() > 1) return std::nullopt;
+      inputs.push_back(operands[i]->parameters);
+    }
+    const std::optional<Quantization> given = resultParameters(twin, inputs, wanted);
+    if (!given) return std::nullopt;
+    const Codes result = {addIntegerKernel(builder_, kernel, operands, *given)[0], *given};
+    return ValueIds{addRequantize(builder_, result, wanted).value};
+  }
+
+  const Match& match_;
+  const Graph& graph_;
+  Builder& builder_;
+  const FusingTarget& target_;
+};
+
+bool fuseQuantizedOps(Graph& graph, const FusingTarget& target) {
+  bool isQuantized = false;
+  graph.forEachNode([&](NodeId id) {
+    isQuantized = isQuantized || graph[id].is("quantize") || graph[id].is("dequantize");
+  });
+  const auto step = [&](Replacement (QuantizedFuser::*rewrite)()) {
+    return [&target, rewrite](const Match& match) {
+      return (QuantizedFuser(match, target).*rewrite)();
+    };
+  };
+  return isQuantized &&
+         applyRewrites(graph, {{"fuse-quantize", {"quantize"}, step(&QuantizedFuser::atQuantize)},
+                               {"sign-codes", {"dequantize"}, step(&QuantizedFuser::atDequantize)},
+                               {"sink-dequantize", {}, step(&QuantizedFuser::sinkDequantize)}});
+}
+
+}  // namespace
+
+Pass fuseQuantized(NamedTarget named) {
+  return {"fuse-quantized", [named = std::move(named)](Graph& graph) {
+            const auto target = std::dynamic_pointer_cast<const FusingTarget>(named.create(graph));
+            return target && fuseQuantizedOps(graph, *target);
+          }};
+}
+
+}  // namespace reaxis
