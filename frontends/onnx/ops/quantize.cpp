@@ -92,6 +92,22 @@ ValueIds exportParameters(NodeExport& out, Attributes& attributes) {
   return withParametersIn(out, shape, {shape[varying[0]]});
 }
 
+/// Parameters that vary along several axes need blocks, unless those axes are merged into one.
+ValueIds exportAlongMergedAxes(NodeExport& out) {
+  const Op& op = out.op();
+  const Dims& shape = op.shape(kData);
+  const Ints varying = axesOtherThanOne(parameterShape(op));
+  const auto first = shape.begin() + varying.front();
+  const auto last = shape.begin() + varying.back() + 1;
+  Dims full(shape.size(), 1);
+  std::copy(first, last, full.begin() + varying.front());
+  ValueIds operands = withParametersIn(out, full, {product(full), 1});
+  operands[kData] = out.builder().reshape(
+      operands[kData],
+      {product({shape.begin(), first}), product(full), product({last, shape.end()})});
+  return {out.builder().reshape(out.add(op.def->name, operands, op.attributes), shape)};
+}
+
 /// The opset that first has codes of this type.
 int opsetOfCodes(DType dtype) {
   if (dtype == DType::F4E2M1) return 23;
@@ -102,6 +118,8 @@ int opsetOfCodes(DType dtype) {
 
 ValueIds exportQuantization(NodeExport& out) {
   const Op& op = out.op();
+  if (needsBlocks(op) && !op.attributes.has("block") && out.opset() < kBlockedOpset)
+    return exportAlongMergedAxes(out);
   const bool quantizes = op.is("quantize");
   const DType to = op.results[0].dtype;
   out.requireOpset(opsetOfCodes(quantizes ? to : op.type(kData).dtype));
