@@ -62,7 +62,7 @@ test-report: all $(VENV)/.installed ## Test the HTML report in Chromium, and .do
 	$(PYTEST) -m browser
 
 # BENCH takes the flags of tests/bench/run.py, such as --models and --peers.
-bench: all build/venv-peers/.installed build/venv-onnx2tf/.installed ## Print the tables of docs/benchmarks.md
+bench: all build/venv-peers/.installed build/venv-onnx2tf/.installed ## Print the tables of docs/reference/benchmarks.md
 	cmake --build --preset release --target reaxis_bench
 	$(VENV)/python tests/bench/run.py --peers-python build/venv-peers/bin/python \
 	  --onnx2tf-python build/venv-onnx2tf/bin/python $(BENCH)

@@ -1,5 +1,5 @@
 // The axis rule of a custom op, as users write it. Unlike an AxisRule, it is for every node of the
-// op: it may leave the rank open and make ports optional. docs/op-rules.md has the notation.
+// op: it may leave the rank open and make ports optional. docs/guide/op-rules.md has the notation.
 #pragma once
 
 #include <optional>

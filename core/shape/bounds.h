@@ -1,5 +1,5 @@
 // Limits far above real models, which keep hostile files from exhausting time, stack or memory.
-// docs/robustness.md states them.
+// docs/reference/robustness.md states them.
 #pragma once
 
 #include <cstddef>

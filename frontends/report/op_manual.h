@@ -19,7 +19,7 @@ struct OpEntry {
 
 OpEntry describeOp(const OpDef& def);
 
-/// The table of built-in ops in docs/ops.md.
+/// The table of built-in ops in docs/reference/ops.md.
 std::string opTable();
 
 }  // namespace reaxis

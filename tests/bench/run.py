@@ -1,4 +1,4 @@
-"""Measure Reaxis and its peers on the corpus, and print the tables of docs/benchmarks.md."""
+"""Measure Reaxis and its peers on the corpus, for the tables of docs/reference/benchmarks.md."""
 
 import argparse
 import json

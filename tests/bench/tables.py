@@ -1,4 +1,7 @@
-"""Print the tables of docs/benchmarks.md from what run.py recorded: tables.py RECORD.jsonl."""
+"""Print the tables of docs/reference/benchmarks.md from what run.py recorded.
+
+Usage: tables.py RECORD.jsonl
+"""
 
 import json
 import sys

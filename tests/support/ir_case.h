@@ -6,7 +6,7 @@
 //     // expected:
 //     // graph(%x: f32[n, 3, 8, 8]) { ... }
 //
-// docs/text-ir.md lists the other comments.
+// docs/reference/text-ir.md lists the other comments.
 #pragma once
 
 #include <set>

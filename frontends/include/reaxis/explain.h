@@ -1,4 +1,4 @@
-// Why a conversion leaves the transposes that it does. See docs/explain.md.
+// Why a conversion leaves the transposes that it does. See docs/guide/explain.md.
 #pragma once
 
 #include <filesystem>

@@ -1,4 +1,4 @@
-// The text form of a graph, as in .rx files. docs/text-ir.md has the syntax.
+// The text form of a graph, as in .rx files. docs/reference/text-ir.md has the syntax.
 #pragma once
 
 #include <string>

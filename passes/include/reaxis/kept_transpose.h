@@ -8,7 +8,7 @@ namespace reaxis {
 
 /// What keeps one side of a transpose from taking the layout of the other.
 struct Demand {
-  /// For scripts: "input", "output", "pinned", "opaque" and so on. docs/explain.md lists them.
+  /// For scripts: "input", "output", "pinned", "opaque" and so on. See docs/guide/explain.md.
   std::string kind;
   /// Such as "Conv `stem/conv`", with the name that the source gave the node.
   std::string subject;

@@ -63,7 +63,7 @@ def test_help_has_an_example(command):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_the_manual_has_every_flag(command):
     flags = set(re.findall(r"--[a-z-]+", reaxis(f"{command} --help").stdout))
-    manual = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
+    manual = "".join(page.read_text() for page in ROOT.glob("docs/**/*.md"))
     assert flags <= set(re.findall(r"--[a-z-]+", manual))
 
 

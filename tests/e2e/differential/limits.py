@@ -1,4 +1,4 @@
-"""The refusals that docs/tflite.md describes. Any other refusal is a failure."""
+"""The refusals that docs/reference/tflite.md describes. Any other refusal is a failure."""
 
 import re
 

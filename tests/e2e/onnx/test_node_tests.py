@@ -33,7 +33,7 @@ BY_OP_TYPE = names_by_op_type()
 QUICK = {name for names in BY_OP_TYPE.values() for name in (names[0], names[-1])}
 CASES = [pytest.param(name, marks=[] if name in QUICK else [pytest.mark.slow]) for name in NAMES]
 
-# Where the evaluator departs from the expected outputs; docs/conformance.md says why.
+# Where the evaluator departs from the expected outputs; docs/reference/conformance.md says why.
 EVALUATOR_EXCEPTIONS = re.compile(
     r"resize_downsample_scales_(cubic|linear)_align_corners|maxunpool_export_with_output_shape"
     r"|qlinearmatmul_.D_int8_.*|cast(like)?_FLOAT(16)?_to_FLOAT4E2M1.*|cast_e8m0_FLOAT8E8M0_.*"

@@ -336,7 +336,7 @@ def test_a_mistake_in_a_file_is_pointed_at(tmp_path):
 
 
 def test_the_manual_shows_valid_rules(tmp_path):
-    page = (TESTS.parent / "docs" / "op-rules.md").read_text()
+    page = (TESTS.parent / "docs/guide/op-rules.md").read_text()
     (example,) = re.findall(r"```\n(reaxis op-rules.*?)```", page, re.DOTALL)
     rows = re.findall(r"^\|.*`([^`]* -> [^`]*)` \|$", page, re.MULTILINE)
     assert len(rows) > 5

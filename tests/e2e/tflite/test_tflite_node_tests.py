@@ -56,7 +56,7 @@ def saturated_product(a, a_scale, a_zero_point, b, b_scale, b_zero_point, y_scal
 
 
 def expected_outputs(name):
-    """Six tests are at odds with the specification; docs/conformance.md says how."""
+    """Six tests are at odds with the specification; docs/reference/conformance.md says how."""
     case = load(name)
     if re.fullmatch(r"qlinearmatmul_.D_int8_.*", name):
         return [saturated_product(**case.inputs)]

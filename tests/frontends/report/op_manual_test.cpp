@@ -19,12 +19,12 @@ TEST(OpManual, ShowsARuleForEveryOpThatHasOne) {
 
 TEST(Docs, ListTheOpsAsTheyAre) {
   constexpr std::string_view kMark = "<!-- The rest is generated. -->\n\n";
-  const std::string page(mapFile(sourcePath("docs/ops.md")).text());
+  const std::string page(mapFile(sourcePath("docs/reference/ops.md")).text());
   ASSERT_NE(page.find(kMark), std::string::npos);
   const std::string current = page.substr(0, page.find(kMark) + kMark.size()) + opTable();
   if (page == current) return;
   ASSERT_TRUE(isBlessing()) << textDifference(page, current);
-  writeFile(sourcePath("docs/ops.md"), current);
+  writeFile(sourcePath("docs/reference/ops.md"), current);
 }
 
 }  // namespace
