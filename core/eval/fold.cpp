@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "core/eval/work.h"
 #include "core/ir/node_types.h"
 #include "core/ir/op_hooks.h"
-#include "core/ops/work.h"
 #include "core/shape/bounds.h"
 #include "core/support/check.h"
 

@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "core/ir/op_hooks.h"
+#include "core/ir/op_traits.h"
 #include "core/support/check.h"
 
 namespace reaxis {
@@ -53,8 +54,9 @@ const Node* Graph::producer(ValueId value, std::string_view opName) const {
 }
 
 const Tensor* Graph::constant(ValueId value) const {
-  const Node* node = producer(value, "constant");
-  return node == nullptr ? nullptr : &node->attributes.find("value")->get<Tensor>();
+  if (value == ValueId::None || (*this)[value].producer == NodeId::None) return nullptr;
+  const Node& node = (*this)[(*this)[value].producer];
+  return isConstant(node) ? &node.attributes.find("value")->get<Tensor>() : nullptr;
 }
 
 Op Graph::op(const Node& node) const {

@@ -3,43 +3,18 @@
 #include <algorithm>
 
 #include "core/ir/op_hooks.h"
+#include "core/ir/op_traits.h"
 #include "core/shape/bounds.h"
 #include "core/support/check.h"
-#include "core/support/permutation.h"
 
 namespace reaxis {
 namespace {
-
-void nameAxis(Type& type, int axis, const std::string& name) {
-  if (name.empty()) return;
-  type.axisNames.resize(type.shape.size());
-  type.axisNames[axis] = name;
-}
-
-/// An axis survives a reshape if it has the same extent and the same number of elements outside it.
-void nameReshapedAxes(const Type& source, Type& result) {
-  Dim sourceOuter = 1;
-  int next = 0;
-  for (int from = 0; from < source.rank(); ++from) {
-    Dim outer = 1;
-    for (int to = 0; to < result.rank(); ++to) {
-      if (to >= next && outer == sourceOuter && result.shape[to] == source.shape[from]) {
-        nameAxis(result, to, source.axisNames[from]);
-        next = to + 1;
-        break;
-      }
-      outer = outer * result.shape[to];
-    }
-    sourceOuter = sourceOuter * source.shape[from];
-  }
-}
 
 void nameResultAxes(Op& op) {
   for (Type& result : op.results) result.axisNames.clear();
   if (std::ranges::all_of(op.operands, [](const Operand& o) { return o.type.axisNames.empty(); }))
     return;
-  if (op.is("reshape") && !op.type(0).axisNames.empty())
-    nameReshapedAxes(op.type(0), op.results[0]);
+  if (const auto hook = traitsOf(*op.def).nameAxes) hook(op);
   const std::optional<AxisRule> rule = axisRuleOf(op);
   if (!rule) return;
 
@@ -60,6 +35,12 @@ void nameResultAxes(Op& op) {
 }
 
 }  // namespace
+
+void nameAxis(Type& type, int axis, const std::string& name) {
+  if (name.empty()) return;
+  type.axisNames.resize(type.shape.size());
+  type.axisNames[axis] = name;
+}
 
 Op inferNode(const Graph& graph, Node& node) {
   Op op = graph.op(node);
@@ -109,9 +90,7 @@ Attributes withChangedDims(const Node& node, const std::function<Dims(Dims)>& ch
     if (dims == nullptr || allStatic(*dims)) continue;
     const Dims now = change(*dims);
     changed.set(name, now);
-    // A symbolic extent that turns out to be 0 is that extent, and copies nothing.
-    if (node.is("reshape") && contains(now, 0) && !contains(*dims, 0))
-      changed.set("allow_zero", true);
+    if (const auto hook = traitsOf(*node.def).afterDimsChange) hook(*dims, now, changed);
   }
   return changed;
 }

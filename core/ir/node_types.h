@@ -23,4 +23,7 @@ Attributes withChangedDims(const Node& node, const std::function<Dims(Dims)>& ch
 /// Visits each Dim in an attribute.
 void forEachDim(const Attributes& attributes, const std::function<void(const Dim&)>& visit);
 
+/// Does nothing for an empty name.
+void nameAxis(Type& type, int axis, const std::string& name);
+
 }  // namespace reaxis

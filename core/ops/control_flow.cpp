@@ -1,6 +1,4 @@
 // Ops with regions.
-#include "core/ops/control_flow.h"
-
 #include "core/ir/op_hooks.h"
 #include "core/ops/support.h"
 
@@ -223,32 +221,51 @@ OpDef withRegions(OpDef def) {
   return def;
 }
 
-}  // namespace
-
-std::vector<ValueChain> valueChains(const Graph& graph, const Node& node) {
+std::vector<ValueChain> chainsOfIf(const Graph& /*graph*/, const Node& node) {
   std::vector<ValueChain> chains;
-  const int results = static_cast<int>(node.results.size());
-  if (node.is("if")) {
-    for (int i = 0; i < results; ++i) chains.push_back({{}, {{0, i}, {1, i}}, {node.results[i]}});
-  }
-  if (!node.is("loop") && !node.is("scan")) return chains;
+  for (int i = 0; i < std::ssize(node.results); ++i)
+    chains.push_back({{}, {{0, i}, {1, i}}, {node.results[i]}});
+  return chains;
+}
 
+/// Where a repeated body's carried values start, and how many there are. Stacked ones follow them.
+struct CarriedPorts {
+  int firstOperand, firstYield, count;
+};
+
+std::vector<ValueChain> chainsOfBody(const Graph& graph, const Node& node,
+                                     const CarriedPorts& carried) {
   const ValueIds& arguments = graph[node.regions[0]].arguments;
-  const int operands = static_cast<int>(arguments.size());
-  const int firstOperand = node.is("loop") ? kFirstCarried : 0;
-  const int firstYield = node.is("loop") ? 1 : 0;
-  const int carried = node.is("loop") ? operands - kFirstCarried : carriedByScan(graph.op(node));
-  for (int i = 0; i < results; ++i) {
-    ValueChain& chain =
-        chains.emplace_back(ValueChain{{}, {{0, firstYield + i}}, {node.results[i]}, i >= carried});
+  std::vector<ValueChain> chains;
+  for (int i = 0; i < std::ssize(node.results); ++i) {
+    ValueChain& chain = chains.emplace_back(
+        ValueChain{{}, {{0, carried.firstYield + i}}, {node.results[i]}, i >= carried.count});
     if (chain.stacked) continue;
-    chain.operands.push_back(firstOperand + i);
-    chain.defined.push_back(arguments[firstOperand + i]);
+    chain.operands.push_back(carried.firstOperand + i);
+    chain.defined.push_back(arguments[carried.firstOperand + i]);
   }
-  for (int i = firstOperand + carried; i < operands; ++i)
+  for (int i = carried.firstOperand + carried.count; i < std::ssize(arguments); ++i)
     chains.push_back({{i}, {}, {arguments[i]}, true});
   return chains;
 }
+
+std::vector<ValueChain> chainsOfLoop(const Graph& graph, const Node& node) {
+  const int arguments = static_cast<int>(graph[node.regions[0]].arguments.size());
+  return chainsOfBody(graph, node, {kFirstCarried, 1, arguments - kFirstCarried});
+}
+
+std::vector<ValueChain> chainsOfScan(const Graph& graph, const Node& node) {
+  return chainsOfBody(graph, node, {0, 0, carriedByScan(graph.op(node))});
+}
+
+Dim tripsOfLoop(const Op& op) {
+  const std::optional<Dims> limit = op.known(0);
+  return limit && limit->size() == 1 ? limit->front() : Dim::unknown();
+}
+
+Dim tripsOfScan(const Op& op) { return op.operands.back().type.shape[0]; }
+
+}  // namespace
 
 void addControlFlowOps(OpDefs& ops) {
   ops.push_back(withRegions({
@@ -259,6 +276,7 @@ void addControlFlowOps(OpDefs& ops) {
       .infer = inferIf,
       .evaluate =
           [](const Op& op) { return op.regions[scalarOf(op.data(0)) != 0 ? 0 : 1].run({}); },
+      .traits = withTraits({.isBranch = true, .valueChains = chainsOfIf}),
   }));
   ops.push_back(withRegions({
       .name = "loop",
@@ -270,6 +288,7 @@ void addControlFlowOps(OpDefs& ops) {
       .regions = 1,
       .infer = inferLoop,
       .evaluate = evaluateLoop,
+      .traits = withTraits({.valueChains = chainsOfLoop, .tripCount = tripsOfLoop}),
   }));
   ops.push_back(withRegions({
       .name = "scan",
@@ -282,6 +301,7 @@ void addControlFlowOps(OpDefs& ops) {
       .regions = 1,
       .infer = inferScan,
       .evaluate = evaluateScan,
+      .traits = withTraits({.valueChains = chainsOfScan, .tripCount = tripsOfScan}),
   }));
   ops.push_back(withRegions({
       .name = "call",

@@ -2,7 +2,7 @@
 #include <map>
 
 #include "core/ops/support.h"
-#include "core/ops/work.h"
+#include "core/shape/bounds.h"
 
 namespace reaxis {
 namespace {
@@ -158,14 +158,14 @@ Tensors evaluateEinsum(const Op& op) {
   })};
 }
 
-}  // namespace
-
-Dims einsumExtents(const Op& op) {
+double einsumWork(const Op& op) {
   Dims extents;
   for (const auto& [letter, extent] : extentsOf(op, parseEquation(op.text("equation"))))
     extents.push_back(extent);
-  return extents;
+  return spannedElements(extents);
 }
+
+}  // namespace
 
 void addEinsumOps(OpDefs& ops) {
   ops.push_back({
@@ -177,6 +177,7 @@ void addEinsumOps(OpDefs& ops) {
       .infer = inferEinsum,
       .axes = einsumRule,
       .evaluate = evaluateEinsum,
+      .traits = withTraits({.work = einsumWork}),
   });
 }
 

@@ -249,6 +249,7 @@ void addPadOps(OpDefs& ops) {
       .axes = padRule,
       .evaluate = evaluatePad,
       .isIdentity = padsNothing,
+      .traits = withTraits({.narrow = narrowPad}),
   });
 }
 

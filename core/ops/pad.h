@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/ir/box.h"
 #include "reaxis/op.h"
 
 namespace reaxis {
@@ -21,5 +22,8 @@ Ints padSources(std::string_view mode, int64_t extent, int64_t low, int64_t high
 /// As a constant for a gather; nothing if the axis is symbolic, or too long to list.
 std::optional<Ints> listedPadSources(std::string_view mode, const Dim& extent, const Dim& low,
                                      const Dim& high);
+
+/// See OpTraits::narrow.
+void narrowPad(const Op& op, const Box& wanted, Narrowing& narrowing);
 
 }  // namespace reaxis

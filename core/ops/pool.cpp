@@ -225,6 +225,8 @@ OpDef maxUnpool() {
   return def;
 }
 
+double lrnWork(const Op& op) { return static_cast<double>(op.integer("size")) * windowCount(op); }
+
 }  // namespace
 
 std::vector<WindowAxis> poolWindowAxes(const Op& op) {
@@ -272,6 +274,7 @@ void addPoolOps(OpDefs& ops) {
       .infer = [](const Op& op) { return inferWithPositive(op, "size", {op.type(0)}); },
       .axes = pinnedRule,
       .evaluate = evaluateLrn,
+      .traits = withTraits({.work = lrnWork}),
   });
 }
 

@@ -4,10 +4,13 @@
 #include "core/ir/op_hooks.h"
 #include "core/ops/conv.h"
 #include "core/ops/interpolation.h"
-#include "core/ops/work.h"
+#include "core/shape/bounds.h"
 
 namespace reaxis {
 namespace {
+
+/// In one bin of roi_align.
+constexpr double kMaxSamplesPerAxis = 1 << 11;
 
 /// The taps of a plane, from those of its outer axes and those of the next axis.
 std::vector<Tap> crossed(const std::vector<Tap>& outer, const std::vector<Tap>& inner,
@@ -278,6 +281,12 @@ OpDef deformConv() {
   };
 }
 
+double roiAlignWork(const Op& op) {
+  const auto given = static_cast<double>(op.integer("samples"));
+  const double samples = given > 0 ? given : kMaxSamplesPerAxis;
+  return samples * samples * windowCount(op);
+}
+
 }  // namespace
 
 void addSamplingOps(OpDefs& ops) {
@@ -317,6 +326,7 @@ void addSamplingOps(OpDefs& ops) {
       .infer = inferRoiAlign,
       .axes = ownBatchRule,
       .evaluate = evaluateRoiAlign,
+      .traits = withTraits({.work = roiAlignWork}),
   });
 }
 

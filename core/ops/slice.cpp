@@ -126,6 +126,27 @@ Tensors evaluateSlice(const Op& op) {
   return {copyStrided(op.data(kData), view)};
 }
 
+void narrowSlice(const Op& op, const Box& wanted, Narrowing& narrowing) {
+  if (op.operandCount() > 1) return;
+  Dims start = op.dims("start");
+  Dims stop = op.dims("stop");
+  const std::vector<SliceRange> ranges = sliceRanges(op);
+  for (size_t axis = 0; axis < ranges.size(); ++axis) {
+    const auto& [first, count, step] = ranges[axis];
+    if (!allStatic({op.shape(0)[axis], first, count}) || count == 0) continue;
+    const Interval part = wanted[axis].value_or(Interval{0, count.value()});
+    const int64_t from = first.value() + part.first * step;
+    const int64_t to = first.value() + (part.end - 1) * step;
+    narrowing.result[axis] = wanted[axis];
+    narrowing.operands[0][axis] =
+        unlessWhole({std::min(from, to), std::max(from, to) + 1}, op.shape(0)[axis]);
+    start[axis] = step > 0 ? 0 : -1;
+    stop[axis] = step > 0 ? kSliceToEnd : kSliceToBeginning;
+  }
+  narrowing.attributes.set("start", start);
+  narrowing.attributes.set("stop", stop);
+}
+
 }  // namespace
 
 std::vector<SliceRange> sliceRanges(const Op& op) {
@@ -162,6 +183,7 @@ void addSliceOps(OpDefs& ops) {
       .evaluate = evaluateSlice,
       .isIdentity = [](const Op& op) { return op.attributes.empty(); },
       .copiedOperands = 1,
+      .traits = withTraits({.narrow = narrowSlice}),
   });
 }
 

@@ -16,6 +16,7 @@ OpDef constant() {
       .evaluate = [](const Op& op) { return Tensors{valueOf(op)}; },
       .track = [](const Op& op) { return operandOf(valueOf(op)).contents; },
       .folds = false,
+      .traits = withTraits({.isConstant = true}),
   };
 }
 

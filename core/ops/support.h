@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "core/ir/op_traits.h"
 #include "core/ops/families.h"
 #include "core/ops/operands.h"
 #include "core/support/check.h"

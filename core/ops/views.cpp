@@ -1,4 +1,5 @@
 // Ops that only look at the same elements in another way. ConvertLayout dissolves them.
+#include "core/ir/node_types.h"
 #include "core/ops/support.h"
 #include "core/shape/bounds.h"
 #include "core/shape/polynomial.h"
@@ -141,6 +142,34 @@ Types inferAssumeRank(const Op& op) {
   return {op.type(0)};
 }
 
+/// An axis survives a reshape if it has the same extent and the same number of elements outside it.
+void nameReshapedAxes(Op& op) {
+  const Type& source = op.type(0);
+  if (source.axisNames.empty()) return;
+  Type& result = op.results[0];
+  Dim sourceOuter = 1;
+  int next = 0;
+  for (int from = 0; from < source.rank(); ++from) {
+    Dim outer = 1;
+    for (int to = 0; to < result.rank(); ++to) {
+      if (to >= next && outer == sourceOuter && result.shape[to] == source.shape[from]) {
+        nameAxis(result, to, source.axisNames[from]);
+        next = to + 1;
+        break;
+      }
+      outer = outer * result.shape[to];
+    }
+    sourceOuter = sourceOuter * source.shape[from];
+  }
+}
+
+/// A symbolic extent that turns out to be 0 is that extent, and copies nothing.
+void keepNewZeros(const Dims& before, const Dims& now, Attributes& attributes) {
+  if (contains(now, 0) && !contains(before, 0)) attributes.set("allow_zero", true);
+}
+
+Ints transposeOrder(const Node& node) { return toInts(node.attributes.find("perm")->get<Dims>()); }
+
 }  // namespace
 
 void addViewOps(OpDefs& ops) {
@@ -155,6 +184,7 @@ void addViewOps(OpDefs& ops) {
       .isIdentity = [](const Op& op) { return std::ranges::is_sorted(op.ints("perm")); },
       .copiedOperands = 1,
       .isView = true,
+      .traits = withTraits({.axisOrder = transposeOrder}),
   });
   ops.push_back({
       .name = "reshape",
@@ -170,6 +200,7 @@ void addViewOps(OpDefs& ops) {
       .copiedOperands = 1,
       .acceptsUnranked = true,
       .isView = true,
+      .traits = withTraits({.nameAxes = nameReshapedAxes, .afterDimsChange = keepNewZeros}),
   });
   ops.push_back({
       .name = "assume_rank",

@@ -101,4 +101,8 @@ AxisRule pinnedRule(const Op& op) {
   return rule;
 }
 
+double windowCount(const Op& op) {
+  return std::max(spannedElements(op.shape(0)), spannedElements(op.results[0].shape));
+}
+
 }  // namespace reaxis

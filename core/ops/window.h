@@ -40,4 +40,7 @@ Ints windowPositions(const std::vector<WindowAxis>& axes);
 /// Every axis is pinned; the first operand and the results share their labels.
 AxisRule pinnedRule(const Op& op);
 
+/// Roughly how many windows the evaluation of a spatial op with static shapes visits.
+double windowCount(const Op& op);
+
 }  // namespace reaxis

@@ -7,6 +7,7 @@
 
 #include "core/ir/node_types.h"
 #include "core/ir/op_hooks.h"
+#include "core/ir/op_traits.h"
 #include "core/shape/completed_shape.h"
 #include "core/support/check.h"
 #include "core/support/permutation.h"
@@ -62,10 +63,10 @@ class Rewriter {
   /// Returns the region that is to take the node's place, if there is one.
   std::optional<RegionId> update(Node& node, bool sealed) {
     const bool operandsChanged = redirect(node.operands);
-    if (warn_ && node.is("if")) {
+    if (warn_ && traitsOf(*node.def).isBranch) {
       if (const std::optional<RegionId> only = rewriteBranches(node, sealed)) return only;
     } else {
-      if (warn_ && node.is("call")) passTypes(node);
+      if (warn_ && node.def->groupsNodes) passTypes(node);
       // What is learnt of a call's results comes from its region, even if no writer reads that.
       for (RegionId region : node.regions)
         rewriteRegion(region, !warn_ && (sealed || node.def->groupsNodes));
@@ -201,7 +202,7 @@ class Rewriter {
     if (value.name.empty()) value.name = old.name;
     if (value.type.axisNames.empty() && value.type == old.type) value.type = old.type;
     Node& producer = graph_[value.producer];
-    if (producer.origin == Origin{} && !producer.is("constant"))
+    if (producer.origin == Origin{} && !isConstant(producer))
       producer.origin = graph_[old.producer].origin;
   }
 

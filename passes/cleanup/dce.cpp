@@ -11,6 +11,7 @@
 
 #include "core/ir/hash.h"
 #include "core/ir/op_hooks.h"
+#include "core/ir/op_traits.h"
 #include "core/rewrite/walk.h"
 #include "core/shape/bounds.h"
 #include "passes/cleanup/cleanup.h"
@@ -22,7 +23,7 @@ namespace {
 /// Nothing for a node that must not be merged.
 std::optional<size_t> hashOfNode(const Node& node, RegionId region) {
   if (isOpaque(*node.def) || !node.regions.empty()) return std::nullopt;
-  if (node.is("constant") &&
+  if (isConstant(node) &&
       node.attributes.find("value")->get<Tensor>().size() > kMaxTrackedElements) {
     return std::nullopt;
   }

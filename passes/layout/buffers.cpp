@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/ir/op_traits.h"
 #include "core/rewrite/walk.h"
 
 namespace reaxis::layout {
@@ -38,8 +39,10 @@ void Buffers::addRegion(RegionId region) {
 
 std::optional<View> Buffers::viewThrough(NodeId id) {
   const Node& node = graph_[id];
-  const bool isReshape = node.is("reshape") && node.operands.size() == 1;
-  if (!isReshape && (!node.is("transpose") || kept_.contains(id))) return std::nullopt;
+  if (!node.def->isView || node.operands.size() != 1) return std::nullopt;
+  const auto axisOrder = traitsOf(*node.def).axisOrder;
+  const bool isReshape = axisOrder == nullptr;
+  if (!isReshape && kept_.contains(id)) return std::nullopt;
   const Type& source = graph_[node.operands[0]].type;
   const Dims& shape = graph_[node.results[0]].type.shape;
   if (!source.ranked || !hasLayouts(source.shape) || product(shape) != product(source.shape))
@@ -48,9 +51,8 @@ std::optional<View> Buffers::viewThrough(NodeId id) {
   View view = (*this)[node.operands[0]];
   view.reshaped = view.reshaped || isReshape;
   if (isReshape) return view;
-  const Ints perm = toInts(node.attributes.find("perm")->get<Dims>());
   const std::optional<LayoutId> layout =
-      table_.then(view.layout, table_.intern(Layout::transposed(source.shape, perm)));
+      table_.then(view.layout, table_.intern(Layout::transposed(source.shape, axisOrder(node))));
   if (!layout) return std::nullopt;
   view.layout = *layout;
   return view;
@@ -58,15 +60,10 @@ std::optional<View> Buffers::viewThrough(NodeId id) {
 
 double Buffers::tripCount(const Node& node) const {
   constexpr double kUnknownTrips = 16;
-  double trips = kUnknownTrips;
-  if (node.is("scan")) {
-    trips = sizes_.of(graph_[node.operands.back()].type.shape[0]);
-  } else if (!node.is("loop")) {
-    return 1;
-  } else if (const std::optional<Dims> limit = graph_.op(node).known(0);
-             limit && limit->size() == 1) {
-    trips = sizes_.of(limit->front());
-  }
+  const auto hook = traitsOf(*node.def).tripCount;
+  if (hook == nullptr) return 1;
+  const Dim limit = hook(graph_.op(node));
+  const double trips = limit.isUnknown() ? kUnknownTrips : sizes_.of(limit);
   // A huge limit stands for "until the condition fails".
   return trips >= INT32_MAX ? kUnknownTrips : std::max(trips, 2.0);
 }

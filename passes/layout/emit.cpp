@@ -1,7 +1,7 @@
 #include "passes/layout/emit.h"
 
 #include "core/eval/fold.h"
-#include "core/ops/control_flow.h"
+#include "core/ir/op_traits.h"
 #include "core/rewrite/walk.h"
 #include "core/support/check.h"
 #include "passes/layout/holdings.h"
@@ -57,7 +57,7 @@ class Emitter {
         if (holdings_.keepView(node, region)) graph_[region].nodes.push_back(id);
       } else if (!node.regions.empty() && !node.def->groupsNodes) {
         emitControlFlow(id, region);
-      } else if (const Option* option = node.is("constant") ? nullptr : optionFor(id);
+      } else if (const Option* option = isConstant(node) ? nullptr : optionFor(id);
                  option != nullptr && option->changes > 0) {
         emitRearranged(id, region, *option);
       } else {

@@ -88,9 +88,10 @@ class ConflictFinder {
   /// Values that the conversion added have no names, so this looks back through views for one.
   std::string tensorName(const Node& transpose) const {
     ValueId value = transpose.operands[0];
-    while (graph_[value].name.empty() && (graph_.producer(value, "reshape") != nullptr ||
-                                          graph_.producer(value, "transpose") != nullptr)) {
-      value = graph_[graph_[value].producer].operands[0];
+    while (graph_[value].name.empty() && graph_[value].producer != NodeId::None) {
+      const Node& producer = graph_[graph_[value].producer];
+      if (!producer.def->isView) break;
+      value = producer.operands[0];
     }
     return graph_[graph_[value].name.empty() ? transpose.results[0] : value].name;
   }
@@ -141,7 +142,7 @@ void nameBlockedResults(const Graph& graph, const Node& node, Strings& names) {
   std::string& operand = names[indexOf(node.operands[0])];
   if (const auto layout = dataLayoutOf(graph.op(node)); layout && layout->isBlocked())
     operand = layout->name();
-  const bool keepsAxes = node.def->axes && !node.is("transpose") &&
+  const bool keepsAxes = node.def->axes && !node.def->isView &&
                          graph[node.results[0]].type.rank() == graph[node.operands[0]].type.rank();
   if (keepsAxes) names[indexOf(node.results[0])] = operand;
 }

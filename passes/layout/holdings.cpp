@@ -1,5 +1,6 @@
 #include "passes/layout/holdings.h"
 
+#include "core/ir/op_traits.h"
 #include "passes/layout/conversion.h"
 
 namespace reaxis::layout {
@@ -113,7 +114,7 @@ ValueId Holdings::convert(ValueId root, LayoutId layout, const Dims& shape) {
 void Holdings::inheritNames(ValueId view, ValueId holder) {
   const Node& old = graph_[graph_[view].producer];
   Node& node = graph_[graph_[holder].producer];
-  if (inherited_[indexOf(view)] || node.is("constant")) return;
+  if (inherited_[indexOf(view)] || isConstant(node)) return;
   inherited_[indexOf(view)] = true;
   graph_[holder].name = graph_[view].name;
   if (!graph_[view].type.axisNames.empty())

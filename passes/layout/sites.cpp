@@ -1,7 +1,7 @@
 #include "passes/layout/sites.h"
 
 #include "core/ir/op_hooks.h"
-#include "core/ops/control_flow.h"
+#include "core/ir/op_traits.h"
 #include "core/rewrite/walk.h"
 #include "core/support/check.h"
 #include "core/support/permutation.h"
@@ -22,7 +22,7 @@ class SiteFinder {
     for (const auto& entry : buffers_.nodes()) {
       const Node& node = graph_[entry.first];
       sites_.ofNode[indexOf(entry.first)] = sites_.all.size();
-      if (buffers_.isView(node) || node.is("constant")) continue;
+      if (buffers_.isView(node) || isConstant(node)) continue;
       withContext([&] { return describe(graph_, node); },
                   [&] { addNode(entry.first, entry.second); });
     }

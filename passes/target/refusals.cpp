@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/ir/op_traits.h"
 #include "core/support/check.h"
 
 namespace reaxis {
@@ -15,7 +16,7 @@ std::vector<const Node*> sourceNodes(const Graph& graph) {
   graph.forEachNode([&](NodeId id) { nodes.push_back(&graph[id]); });
   std::vector<const Node*> served(graph.valueCount());
   const auto sourceOf = [&](const Node& node, const ValueIds& neighbours) -> const Node* {
-    if (!node.origin.kind.empty() && !node.is("constant")) return &node;
+    if (!node.origin.kind.empty() && !isConstant(node)) return &node;
     for (ValueId value : neighbours) {
       if (value != ValueId::None && served[indexOf(value)] != nullptr)
         return served[indexOf(value)];

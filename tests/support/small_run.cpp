@@ -5,8 +5,8 @@
 #include <map>
 #include <set>
 
+#include "core/eval/work.h"
 #include "core/ir/op_hooks.h"
-#include "core/ops/work.h"
 #include "core/shape/bounds.h"
 #include "core/support/check.h"
 #include "core/tensor/compare.h"

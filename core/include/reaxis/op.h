@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -81,6 +82,7 @@ struct RegionSignature {
 };
 
 struct OpDef;
+struct OpTraits;
 
 /// An op with its attributes and what is known of its operands, apart from any graph.
 struct Op {
@@ -155,6 +157,8 @@ struct OpDef {
   bool groupsNodes = false;
   /// Whether its result is its first operand in another shape or order of axes.
   bool isView = false;
+  /// What Reaxis's own passes know of a built-in op. Other ops leave it null.
+  std::shared_ptr<const OpTraits> traits;
 
   const AttributeDef* findAttribute(std::string_view attributeName) const;
 };

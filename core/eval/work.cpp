@@ -1,7 +1,8 @@
-#include "core/ops/work.h"
+#include "core/eval/work.h"
 
 #include "core/ir/op_hooks.h"
-#include "core/ops/support.h"
+#include "core/ir/op_traits.h"
+#include "core/ops/window.h"
 #include "core/shape/bounds.h"
 
 namespace reaxis {
@@ -9,11 +10,6 @@ namespace {
 
 /// How many positions a spatial op reads for one element of its result.
 double positionsPerWindow(const Op& op) {
-  if (op.is("roi_align")) {
-    const auto samples = static_cast<double>(op.integer("samples"));
-    return samples > 0 ? samples * samples : kMaxSamplesPerAxis * kMaxSamplesPerAxis;
-  }
-  if (op.is("lrn")) return static_cast<double>(op.integer("size"));
   if (op.attributes.has("window")) return spannedElements(op.dims("window"));
   const AttributeDef* kernel = op.def->findAttribute("kernel_layout");
   if (kernel == nullptr) return 0;
@@ -24,10 +20,9 @@ double positionsPerWindow(const Op& op) {
 }  // namespace
 
 double extraWork(const Op& op) {
-  if (op.is("einsum")) return spannedElements(einsumExtents(op));
+  if (const auto hook = traitsOf(*op.def).work) return hook(op);
   if (!isSpatial(*op.def)) return 0;
-  return positionsPerWindow(op) *
-         std::max(spannedElements(op.shape(0)), spannedElements(op.results[0].shape));
+  return positionsPerWindow(op) * windowCount(op);
 }
 
 }  // namespace reaxis

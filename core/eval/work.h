@@ -4,12 +4,6 @@
 
 namespace reaxis {
 
-/// In one bin of roi_align.
-constexpr double kMaxSamplesPerAxis = 1 << 11;
-
-/// The extent of each distinct letter of an einsum.
-Dims einsumExtents(const Op& op);
-
 /// Roughly how many steps, and words of memory, it takes to evaluate an op with static shapes, if
 /// that can be far more than the size of its operands and results; or else 0.
 double extraWork(const Op& op);

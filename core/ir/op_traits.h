@@ -1,0 +1,71 @@
+// What passes know of a built-in op, beyond its public definition. An op states it with
+// `.traits = withTraits({...})`, and a pass asks traitsOf() instead of testing the op's name. Every
+// hook is optional, and every default is safe for an op that says nothing.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/ir/box.h"
+#include "reaxis/graph.h"
+
+namespace reaxis {
+
+/// Values around and inside a control-flow node that stand for each other, so that they can only
+/// change their layout together: a loop's initial value, argument, yield and result, for one.
+struct ValueChain {
+  /// Operands of the node, and results of its regions, by position.
+  std::vector<int> operands;
+  struct Yield {
+    int region, position;
+  };
+  std::vector<Yield> yields;
+  /// Arguments of its regions, and results of the node.
+  ValueIds defined;
+  /// The value outside the region has an extra first axis that counts the iterations.
+  bool stacked = false;
+};
+
+struct OpTraits {
+  /// Its result is the tensor in its attribute `value`.
+  bool isConstant = false;
+  /// It runs its first region if its operand holds, or else its second.
+  bool isBranch = false;
+
+  /// For an op with regions: the values that can change their layout with those around it.
+  std::vector<ValueChain> (*valueChains)(const Graph&, const Node&) = nullptr;
+  /// For an op that repeats its region: how often at most, or Dim::unknown().
+  Dim (*tripCount)(const Op&) = nullptr;
+
+  /// For a view that reorders axes: the operand's axis behind each axis of the result.
+  Ints (*axisOrder)(const Node&) = nullptr;
+  /// For an op without an axis rule: hands the names of its operands' axes on to its results.
+  void (*nameAxes)(Op&) = nullptr;
+  /// Keeps the op's meaning when the symbolic Dims of an attribute are replaced.
+  void (*afterDimsChange)(const Dims& before, const Dims& now, Attributes&) = nullptr;
+
+  /// Adds to the narrowing the axes that the op touches, where it needs only a part of them to give
+  /// the `wanted` part of its result.
+  void (*narrow)(const Op&, const Box& wanted, Narrowing&) = nullptr;
+  /// Roughly how many steps its evaluation takes, if neither the size of its values nor that of a
+  /// window or a kernel tells. Every shape is static here.
+  double (*work)(const Op&) = nullptr;
+};
+
+inline std::shared_ptr<const OpTraits> withTraits(const OpTraits& traits) {
+  return std::make_shared<const OpTraits>(traits);
+}
+
+inline const OpTraits& traitsOf(const OpDef& def) {
+  static constexpr OpTraits kNone;
+  return def.traits ? *def.traits : kNone;
+}
+
+inline bool isConstant(const Node& node) { return traitsOf(*node.def).isConstant; }
+
+inline std::vector<ValueChain> valueChains(const Graph& graph, const Node& node) {
+  const auto hook = traitsOf(*node.def).valueChains;
+  return hook != nullptr ? hook(graph, node) : std::vector<ValueChain>{};
+}
+
+}  // namespace reaxis
