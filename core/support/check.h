@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <string>
 #include <utility>
 
 #include "reaxis/error.h"
@@ -26,13 +27,26 @@ inline void ensure(bool holds, const char* invariant) {
   if (!holds) throw InternalError(fmt::format("broken invariant: {}", invariant));
 }
 
+/// An Error that holds more than its text, and keeps that when it is given a place.
+class ComposedError : public Error {
+ public:
+  using Error::Error;
+  virtual void throwAt(const std::string& place) const = 0;
+};
+
+/// Throws `error` with `place` in front of its message.
+[[noreturn]] inline void rethrowAt(const std::string& place, const Error& error) {
+  if (const auto* composed = dynamic_cast<const ComposedError*>(&error)) composed->throwAt(place);
+  fail("{}: {}", place, error.what());
+}
+
 /// Runs `body`, and puts `place()` in front of the message of any Error from it.
 template <class Place, class Body>
 decltype(auto) withContext(Place&& place, Body&& body) {
   try {
     return body();
   } catch (const Error& error) {
-    fail("{}: {}", place(), error.what());
+    rethrowAt(fmt::to_string(place()), error);
   }
 }
 

@@ -3,7 +3,7 @@
 #include "core/support/quoting.h"
 #include "frontends/cli/commands.h"
 #include "frontends/cli/terminal.h"
-#include "frontends/common/usage_error.h"
+#include "frontends/common/option_error.h"
 #include "frontends/driver/check_models.h"
 #include "frontends/driver/convert.h"
 #include "passes/layout/ports.h"
@@ -15,7 +15,7 @@ namespace {
 std::vector<ChangedPort> changedPorts(const Graph& first, const CheckFlags& flags) {
   const ConvertOptions options =
       checkedOptions(parseConversion(flags.ports), outputFormat("-", {}));
-  return blameFlag("--input-layout or --output-layout", [&] {
+  return blameOption({Setting::InputLayout, " or ", Setting::OutputLayout}, [&] {
     Strings notes;
     std::vector<ChangedPort> ports;
     for (const layout::PortChange& change : layout::findPortChanges(first, options.layout, notes)) {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "frontends/cli/pass_printer.h"
+#include "frontends/common/option_error.h"
 #include "frontends/driver/check_models.h"
 #include "reaxis/io.h"
 
@@ -85,6 +86,6 @@ void opsCommand(const OpsFlags& flags);
 /// The data that the values of `convert --input` name.
 NamedTensors readInputs(const Strings& values);
 /// The values of a NAME=SIZE flag.
-SymbolSizes parseSizes(const std::string& flag, const Strings& values);
+SymbolSizes parseSizes(Setting setting, const Strings& values);
 
 }  // namespace reaxis::cli

@@ -6,7 +6,7 @@
 #include "frontends/cli/commands.h"
 #include "frontends/cli/terminal.h"
 #include "frontends/common/npy.h"
-#include "frontends/common/usage_error.h"
+#include "frontends/common/option_error.h"
 #include "frontends/driver/formats.h"
 #include "frontends/report/json.h"
 #include "passes/layout/movement.h"
@@ -45,8 +45,8 @@ std::pair<std::string, std::string> splitAtFile(const std::string& text) {
 
 /// The values of a flag that each give a name and something for it.
 template <class Parse>
-auto parseByName(const std::string& flag, const Strings& values, Parse&& parse) {
-  return blameFlag(flag, [&] {
+auto parseByName(Setting setting, const Strings& values, Parse&& parse) {
+  return blameOption({setting}, [&] {
     std::map<std::string, decltype(parse("").second)> parsed;
     for (const std::string& value : values) {
       const auto [entry, isNew] = parsed.insert(parse(value));
@@ -79,25 +79,25 @@ void printSummary(const ConvertSummary& summary, const std::string& output) {
 
 }  // namespace
 
-SymbolSizes parseSizes(const std::string& flag, const Strings& values) {
-  return parseByName(flag, values, parseSymbolSize);
+SymbolSizes parseSizes(Setting setting, const Strings& values) {
+  return parseByName(setting, values, parseSymbolSize);
 }
 
 NamedTensors readInputs(const Strings& values) {
   NamedTensors inputs;
-  for (const auto& [name, file] : parseByName("--input", values, splitAtFile))
+  for (const auto& [name, file] : parseByName(Setting::Input, values, splitAtFile))
     inputs.emplace(name, readNpy(file));
   return inputs;
 }
 
 ConvertOptions parseConversion(const ConversionFlags& flags) {
   return {.layout = {.to = flags.to,
-                     .perOp = parseByName("--layout", flags.layouts, parseOpLayouts),
+                     .perOp = parseByName(Setting::Layout, flags.layouts, parseOpLayouts),
                      .inputs = parsePortLayouts(flags.inputLayouts),
                      .outputs = parsePortLayouts(flags.outputLayouts),
-                     .assumedSizes = parseSizes("--assume", flags.assumed)},
-          .dims = parseSizes("--dim", flags.dims),
-          .inputShapes = parseByName("--input-shape", flags.inputShapes, parseInputShape),
+                     .assumedSizes = parseSizes(Setting::Assume, flags.assumed)},
+          .dims = parseSizes(Setting::Dim, flags.dims),
+          .inputShapes = parseByName(Setting::InputShape, flags.inputShapes, parseInputShape),
           .load = flags.load,
           .save = flags.save,
           .progress = showProgress};
@@ -105,7 +105,7 @@ ConvertOptions parseConversion(const ConversionFlags& flags) {
 
 void convertCommand(const ConvertFlags& flags) {
   if (flags.report.json && isStandardStream(flags.output))
-    throw UsageError("--json: standard output is taken by the model");
+    throw UsageError({"--json: standard output is taken by the model"});
   ConvertOptions options = parseConversion(flags.conversion);
   PassPrinter printer(flags.dumps, conversionFormat(flags.input, flags.output, options.save));
   options.verify = flags.verify;

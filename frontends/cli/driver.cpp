@@ -8,9 +8,10 @@
 #include <cstdio>
 
 #include "frontends/cli/commands.h"
+#include "frontends/cli/flag_names.h"
 #include "frontends/cli/terminal.h"
 #include "frontends/common/files.h"
-#include "frontends/common/usage_error.h"
+#include "frontends/common/option_error.h"
 
 namespace reaxis {
 namespace cli {
@@ -221,7 +222,7 @@ ExitCode parseAndRun(int argc, const char* const* argv) {
   } catch (const CLI::ParseError& error) {
     const auto commands = app.get_subcommands();
     const std::string command = commands.empty() ? "" : commands[0]->get_name() + ' ';
-    throw UsageError(std::string(error.what()) + " (see `reaxis " + command + "--help`)");
+    throw UsageError({std::string(error.what()) + " (see `reaxis " + command + "--help`)"});
   }
   if (!app.get_subcommands().empty()) return kSuccess;
   std::fputs(app.help().c_str(), stderr);
@@ -243,10 +244,10 @@ int runDriver(int argc, const char* const* argv) {
     }
     return code;
   } catch (const UsageError& error) {
-    cli::logError(error.what());
+    cli::logError(messageOf(error, cli::flagOf));
     return cli::kBadUsage;
   } catch (const std::runtime_error& error) {
-    cli::logError(error.what());
+    cli::logError(messageOf(error, cli::flagOf));
   } catch (const std::bad_alloc&) {
     cli::logError("out of memory");
   } catch (const std::exception& error) {

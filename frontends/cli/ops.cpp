@@ -2,7 +2,7 @@
 #include "core/support/check.h"
 #include "frontends/cli/commands.h"
 #include "frontends/common/op_rules.h"
-#include "frontends/common/usage_error.h"
+#include "frontends/common/option_error.h"
 #include "frontends/report/op_manual.h"
 
 namespace reaxis::cli {
@@ -33,7 +33,7 @@ void opsCommand(const OpsFlags& flags) {
     for (const auto& [name, alternatives] : rules.table()) names.push_back(name);
   }
   for (const std::string& name : names) {
-    if (!rules.table().contains(name)) blameFlag("OP", [&] { opNamed(name); });
+    if (!rules.table().contains(name)) blameOption({"OP"}, [&] { opNamed(name); });
   }
   for (const std::string& name : names) {
     if (const OpDef* def = findOp(name)) {

@@ -1,7 +1,7 @@
 // reaxis opt: any passes on any model.
 #include "core/support/check.h"
 #include "frontends/cli/commands.h"
-#include "frontends/common/usage_error.h"
+#include "frontends/common/option_error.h"
 #include "frontends/driver/formats.h"
 #include "reaxis/text.h"
 
@@ -19,12 +19,12 @@ void listPasses() {
 
 void optCommand(const OptFlags& flags) {
   if (flags.listPasses) return listPasses();
-  if (flags.input.empty()) throw UsageError("expected a model, or - for standard input");
+  if (flags.input.empty()) throw UsageError({"expected a model, or - for standard input"});
   // Bad flags are reported before a large model is read.
   outputFormat(flags.output.empty() ? "-" : flags.output, flags.save);
   PassManager manager;
   for (const std::string& pipeline : flags.pipelines) {
-    blameFlag("--passes", [&] { manager.add(pipeline); });
+    blameOption({"--passes"}, [&] { manager.add(pipeline); });
   }
   PassPrinter printer(flags.dumps);
 

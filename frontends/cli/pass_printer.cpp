@@ -3,7 +3,7 @@
 #include "core/support/check.h"
 #include "core/support/permutation.h"
 #include "frontends/cli/terminal.h"
-#include "frontends/common/usage_error.h"
+#include "frontends/common/option_error.h"
 #include "reaxis/text.h"
 
 namespace reaxis::cli {
@@ -34,8 +34,8 @@ PassPrinter::PassPrinter(DumpFlags flags, const Format& format) : flags_(std::mo
             fmt::join(known, ", "));
     }
   };
-  blameFlag("--print-ir-before", [&] { checkNames(flags_.before); });
-  blameFlag("--print-ir-after", [&] { checkNames(flags_.after); });
+  blameOption({"--print-ir-before"}, [&] { checkNames(flags_.before); });
+  blameOption({"--print-ir-after"}, [&] { checkNames(flags_.after); });
 }
 
 PassObserver PassPrinter::observer() {

@@ -9,7 +9,7 @@
 #include "frontends/cli/terminal.h"
 #include "frontends/common/files.h"
 #include "frontends/common/npy.h"
-#include "frontends/common/usage_error.h"
+#include "frontends/common/option_error.h"
 #include "frontends/driver/formats.h"
 #include "frontends/driver/made_up_inputs.h"
 #include "frontends/driver/ports.h"
@@ -47,8 +47,9 @@ std::vector<fs::path> outputPaths(const Graph& graph, const fs::path& output) {
   std::error_code ignored;
   if (lowerCase(output.extension().string()) == ".npy" || fs::is_other(output, ignored)) {
     if (graph.outputs.size() == 1) return {output};
-    throw UsageError(fmt::format("--output: expected a folder for the model's {} outputs, found {}",
-                                 graph.outputs.size(), output.string()));
+    throw UsageError(
+        {Setting::Output, fmt::format(": expected a folder for the model's {} outputs, found {}",
+                                      graph.outputs.size(), output.string())});
   }
   std::vector<fs::path> paths;
   std::set<std::string> taken;
@@ -71,13 +72,14 @@ void saveOutput(const Tensor& data, const fs::path& path) {
 }  // namespace
 
 NamedTensors inputData(const Graph& graph, const DataFlags& flags) {
-  const SymbolSizes sizes = parseSizes("--dim", flags.dims);
-  blameFlag("--dim", [&] { checkFixedSizes(graph, sizes); });
+  const SymbolSizes sizes = parseSizes(Setting::Dim, flags.dims);
+  blameOption({Setting::Dim}, [&] { checkFixedSizes(graph, sizes); });
   NamedTensors given;
   for (const std::string& text : flags.inputs) {
-    const auto [name, file] = blameFlag("--input", [&] { return splitInput(graph, text); });
+    const auto [name, file] =
+        blameOption({Setting::Input}, [&] { return splitInput(graph, text); });
     if (!given.emplace(name, readNpy(file)).second) {
-      throw UsageError(fmt::format("--input: '{}' is given twice", name));
+      throw UsageError({Setting::Input, fmt::format(": '{}' is given twice", name)});
     }
   }
   return completedInputs(graph, std::move(given), sizes, flags.seed);

@@ -6,6 +6,7 @@
 #include "core/ir/op_hooks.h"
 #include "core/layout/named_layout.h"
 #include "core/support/check.h"
+#include "frontends/common/option_error.h"
 #include "frontends/driver/first_difference.h"
 #include "frontends/driver/ports.h"
 
@@ -50,10 +51,9 @@ NamedTensors inputsOfSecond(const Graph& first, const Graph& second, const Named
     try {
       bindInputShape(second, name, data.shape(), sizes);
     } catch (const Error& error) {
-      fail(
-          "the second model's {}; if its extents or layout were changed, give --dim or "
-          "--input-layout",
-          error.what());
+      throw OptionError({"the second model's ", error.what(),
+                         "; if its extents or layout were changed, give ", Setting::Dim, " or ",
+                         Setting::InputLayout});
     }
   }
   return result;

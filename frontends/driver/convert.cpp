@@ -3,7 +3,7 @@
 #include "core/layout/named_layout.h"
 #include "core/support/check.h"
 #include "frontends/common/files.h"
-#include "frontends/common/usage_error.h"
+#include "frontends/common/option_error.h"
 #include "frontends/driver/pipeline.h"
 #include "frontends/driver/ports.h"
 #include "frontends/driver/verification.h"
@@ -38,13 +38,14 @@ void checkNames(const Graph& graph, const ConvertOptions& options) {
                              const std::string& kind) {
     for (const PortLayout& wish : wishes) {
       if (wish.name.empty()) continue;
-      blameFlag("--" + kind + "-layout", [&] { portNamed(ports, wish.name, kind); });
+      blameOption({kind == "input" ? Setting::InputLayout : Setting::OutputLayout},
+                  [&] { portNamed(ports, wish.name, kind); });
     }
   };
   checkPorts(options.layout.inputs, graph.inputs, "input");
   checkPorts(options.layout.outputs, graph.outputs, "output");
-  blameFlag("--dim", [&] { checkFixedSizes(graph, options.dims); });
-  blameFlag("--assume", [&] { checkAssumedSizes(graph, options.layout.assumedSizes); });
+  blameOption({Setting::Dim}, [&] { checkFixedSizes(graph, options.dims); });
+  blameOption({Setting::Assume}, [&] { checkAssumedSizes(graph, options.layout.assumedSizes); });
 }
 
 void runPasses(Graph& graph, const std::vector<Pass>& passes, const ConvertOptions& options) {
@@ -73,8 +74,8 @@ int partsThatSizesSettle(Graph graph, const SymbolSizes& sizes, int refused, con
 }
 
 /// A line for the end of a refusal, if fixed sizes would help.
-std::string hintAtSizes(const Graph& graph, int refused, const Format& format,
-                        const std::filesystem::path& output, const ConvertOptions& options) {
+Phrase hintAtSizes(const Graph& graph, int refused, const Format& format,
+                   const std::filesystem::path& output, const ConvertOptions& options) {
   const SymbolSizes valid = findValidSizes(graph, {}, options.layout.assumedSizes);
   SymbolSizes sizes;
   for (ValueId input : graph.body().arguments) {
@@ -85,12 +86,12 @@ std::string hintAtSizes(const Graph& graph, int refused, const Format& format,
   }
   const int settled =
       sizes.empty() ? 0 : partsThatSizesSettle(graph, sizes, refused, format, output, options);
-  if (settled <= 0) return "";
+  if (settled <= 0) return {};
   Strings names;
   for (const auto& [name, size] : sizes) names.push_back(name);
-  return fmt::format("\n{} can be written once --dim fixes the sizes of: {}",
-                     settled == refused ? "all" : fmt::format("{} of them", settled),
-                     fmt::join(names, ", "));
+  return {settled == refused ? "\nall" : fmt::format("\n{} of them", settled),
+          " can be written once ", Setting::Dim,
+          fmt::format(" fixes the sizes of: {}", fmt::join(names, ", "))};
 }
 
 void finishAndWrite(Graph& graph, const Format& format, const std::filesystem::path& output,
@@ -102,7 +103,9 @@ void finishAndWrite(Graph& graph, const Format& format, const std::filesystem::p
       announce(options, "writing " + output.string());
       written.write(graph, output, options.save);
     } catch (const RefusedModel& refusal) {
-      throw Error(refusal.what() + hintAtSizes(graph, refusal.parts(), format, output, options));
+      Phrase message = hintAtSizes(graph, refusal.parts(), format, output, options);
+      message.emplace(message.begin(), refusal.what());
+      throw OptionError(std::move(message));
     }
   });
 }
@@ -128,10 +131,10 @@ double saveVerified(const Verification& verification, Graph& graph, const Format
 ConvertOptions checkedOptions(ConvertOptions options, const Format& format) {
   LayoutOptions& layout = options.layout;
   if (layout.to.empty()) layout.to = format.ownLayout;
-  layout.to = blameFlag("--to", [&] { return dataLayout(layout.to); });
-  blameFlag("--input-layout", [&] { normalize(layout.inputs); });
-  blameFlag("--output-layout", [&] { normalize(layout.outputs); });
-  blameFlag("--layout", [&] {
+  layout.to = blameOption({Setting::To}, [&] { return dataLayout(layout.to); });
+  blameOption({Setting::InputLayout}, [&] { normalize(layout.inputs); });
+  blameOption({Setting::OutputLayout}, [&] { normalize(layout.outputs); });
+  blameOption({Setting::Layout}, [&] {
     layout.perOp = normalized(layout.perOp);
     layout::checkOptions(layout);
   });
@@ -145,7 +148,7 @@ void announce(const ConvertOptions& options, const std::string& step) {
 bool fixExtents(Graph& graph, const ConvertOptions& options) {
   if (options.dims.empty() && options.inputShapes.empty()) return false;
   SymbolSizes sizes = options.dims;
-  blameFlag("--input-shape", [&] {
+  blameOption({Setting::InputShape}, [&] {
     for (const auto& [name, shape] : options.inputShapes) bindInputShape(graph, name, shape, sizes);
   });
   runPasses(graph, {settleShapes(graph, sizes, options.inputShapes)}, options);
@@ -168,10 +171,11 @@ ConvertSummary convertAndSave(Graph graph, const Format& format,
                               const std::filesystem::path& output, const ConvertOptions& options,
                               Graph* converted) {
   if (options.verify && isStandardStream(output)) {
-    throw UsageError("--verify: expected an output file to read back, found -");
+    throw UsageError({Setting::Verify, ": expected an output file to read back, found -"});
   }
   if (!options.verify && !options.inputs.empty())
-    throw UsageError("--input: only --verify runs the model, so give that too");
+    throw UsageError(
+        {Setting::Input, ": only ", Setting::Verify, " runs the model, so give that too"});
   std::optional<Verification> verification;
   if (options.verify) verification.emplace(graph, options);
   ConvertSummary summary = convertGraph(graph, format, options);

@@ -1,7 +1,7 @@
 #include "reaxis/explain.h"
 
 #include "frontends/common/files.h"
-#include "frontends/common/usage_error.h"
+#include "frontends/common/option_error.h"
 #include "frontends/driver/convert.h"
 #include "frontends/driver/pipeline.h"
 #include "frontends/driver/suggest.h"
@@ -16,7 +16,7 @@ const Format& formatFor(const fs::path& model, const ExplainOptions& options) {
   const SaveOptions& save = options.conversion.save;
   if (options.output.empty())
     return formatNamed(options.format.empty() ? inputFormat(model).name() : options.format, save);
-  if (!options.format.empty()) throw UsageError("expected a format or an output, found both");
+  if (!options.format.empty()) throw UsageError({"expected a format or an output, found both"});
   return conversionFormat(model, options.output, save);
 }
 
@@ -25,12 +25,14 @@ void checkReportPath(const fs::path& model, const ExplainOptions& options) {
   const fs::path& report = options.report;
   const std::string extension = lowerCase(report.extension().string());
   if (extension != ".html" && extension != ".htm")
-    throw UsageError("--report: expected a name that ends in .html, found " + report.string());
+    throw UsageError(
+        {Setting::Report, ": expected a name that ends in .html, found " + report.string()});
   for (const fs::path& other : {model, options.output}) {
     std::error_code ignored;
     if (!other.empty() && !fs::is_character_file(other, ignored) &&
         followLinks(other) == followLinks(report)) {
-      throw UsageError("--report: " + report.string() + " is the same file as " + other.string());
+      throw UsageError(
+          {Setting::Report, ": " + report.string() + " is the same file as " + other.string()});
     }
   }
   checkWritable(report);

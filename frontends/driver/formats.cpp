@@ -10,7 +10,7 @@
 #include "core/support/source_text.h"
 #include "frontends/common/files.h"
 #include "frontends/common/lookalike.h"
-#include "frontends/common/usage_error.h"
+#include "frontends/common/option_error.h"
 #include "frontends/driver/ports.h"
 #include "frontends/onnx/custom_ops.h"
 #include "frontends/onnx/onnx.h"
@@ -147,8 +147,9 @@ std::vector<const Format*> formatsOf(const fs::path& path, bool toRead) {
 const Format& withCheckedWeights(const Format& format, const std::string& weights) {
   if (weights.empty() || contains(format.weightTypes, lowerCase(weights))) return format;
   const Strings types = format.weightTypes.empty() ? Strings{"none"} : format.weightTypes;
-  throw UsageError(fmt::format("--weights: unknown type '{}'; the types for {} files are: {}",
-                               weights, format.extension, fmt::join(types, ", ")));
+  throw UsageError(
+      {Setting::Weights, fmt::format(": unknown type '{}'; the types for {} files are: {}", weights,
+                                     format.extension, fmt::join(types, ", "))});
 }
 
 }  // namespace
@@ -165,15 +166,17 @@ const Format& inputFormat(const fs::path& path) {
 
 const Format& outputFormat(const fs::path& path, const SaveOptions& options) {
   Strings dialects;
-  for (const Format* format : blameFlag("--output", [&] { return formatsOf(path, false); })) {
+  for (const Format* format :
+       blameOption({Setting::Output}, [&] { return formatsOf(path, false); })) {
     if (format->isPicture()) return *format;
     if (format->dialect == lowerCase(options.target))
       return withCheckedWeights(*format, options.weights);
     if (!format->dialect.empty()) dialects.push_back(format->dialect);
   }
   if (dialects.empty()) dialects = {"none"};
-  throw UsageError(fmt::format("--target: unknown target '{}'; the targets for {} are: {}",
-                               options.target, path.string(), fmt::join(dialects, ", ")));
+  throw UsageError(
+      {Setting::Target, fmt::format(": unknown target '{}'; the targets for {} are: {}",
+                                    options.target, path.string(), fmt::join(dialects, ", "))});
 }
 
 const Format& formatNamed(const std::string& name, const SaveOptions& options) {
@@ -183,8 +186,8 @@ const Format& formatNamed(const std::string& name, const SaveOptions& options) {
     names.push_back(format.name());
     if (names.back() == lowerCase(name)) return outputFormat("*" + format.extension, options);
   }
-  throw UsageError(
-      fmt::format("--format: expected one of {}, found '{}'", fmt::join(names, ", "), name));
+  throw UsageError({Setting::Format,
+                    fmt::format(": expected one of {}, found '{}'", fmt::join(names, ", "), name)});
 }
 
 const Format& conversionFormat(const fs::path& input, const fs::path& output,

@@ -56,7 +56,7 @@ auto aboutFile(const std::filesystem::path& path, Body&& body) {
     return body();
   } catch (const Error& error) {
     if (std::string_view(error.what()).starts_with(path.string() + ':')) throw;
-    fail("{}: {}", path.string(), error.what());
+    rethrowAt(path.string(), error);
   }
 }
 

@@ -6,7 +6,7 @@
 #include "core/ir/op_hooks.h"
 #include "core/support/check.h"
 #include "core/support/permutation.h"
-#include "frontends/common/usage_error.h"
+#include "frontends/common/option_error.h"
 #include "frontends/driver/check_models.h"
 #include "frontends/driver/made_up_inputs.h"
 #include "frontends/driver/ports.h"
@@ -41,10 +41,10 @@ Verification::Verification(Graph source, const ConvertOptions& options)
     bindInputShape(source_, name, shape, sizes_);
     return source_[input].type;
   };
-  blameFlag("--input-shape", [&] {
+  blameOption({Setting::InputShape}, [&] {
     for (const auto& [name, shape] : options.inputShapes) give(name, shape);
   });
-  blameFlag("--input", [&] {
+  blameOption({Setting::Input}, [&] {
     for (const auto& [key, data] : options.inputs) {
       check(!key.empty() || source_.inputs.size() == 1,
             "expected a name, since the model has {} inputs", source_.inputs.size());
@@ -63,9 +63,13 @@ double Verification::run(const Graph& result, const std::vector<ChangedPort>& ch
   std::string obstacle;
   std::vector<NamedTensors> tried;
   for (const NoiseStyle& style : kStyles) {
-    const NamedTensors inputs =
-        withContext([] { return "--verify needs --input or --input-shape"; },
-                    [&] { return completedInputs(source_, given_, sizes_, 0, style); });
+    NamedTensors inputs;
+    try {
+      inputs = completedInputs(source_, given_, sizes_, 0, style);
+    } catch (const Error& error) {
+      throw OptionError(introduced(
+          {Setting::Verify, " needs ", Setting::Input, " or ", Setting::InputShape}, error));
+    }
     if (contains(tried, inputs)) continue;
     tried.push_back(inputs);
     const auto note = [&](const std::string& why) {
@@ -75,31 +79,35 @@ double Verification::run(const Graph& result, const std::vector<ChangedPort>& ch
     try {
       checked = checkModels(source_, result, inputs, {.changedPorts = changedPorts});
     } catch (const FirstModelFails& error) {
-      check(!std::string_view(error.why()).ends_with(kNoDefinition),
-            "--verify cannot run the source: {}. Convert without --verify, and compare the two "
-            "models in their runtimes",
-            error.why());
+      if (std::string_view(error.why()).ends_with(kNoDefinition)) {
+        throw OptionError({Setting::Verify, " cannot run the source: ", error.why(),
+                           ". Convert without ", Setting::Verify,
+                           ", and compare the two models in their runtimes"});
+      }
       note(error.why());
       continue;
     } catch (const Error& error) {
-      fail("--verify cannot run the result as it does the source: {}", error.what());
+      throw OptionError(
+          introduced({Setting::Verify, " cannot run the result as it does the source"}, error));
     }
     double largestError = 0;
     for (const OutputCheck& output : checked.outputs) {
-      check(output.difference.mismatch.empty(),
-            "--verify found that the result differs from the source: output `{}`: {}; the first "
-            "value that differs is {}",
-            output.name, output.difference.mismatch, checked.firstDifference);
+      if (!output.difference.mismatch.empty()) {
+        throw OptionError(
+            {Setting::Verify,
+             fmt::format(" found that the result differs from the source: output `{}`: {}; the "
+                         "first value that differs is {}",
+                         output.name, output.difference.mismatch, checked.firstDifference)});
+      }
       largestError = std::max(largestError, output.difference.largestError);
     }
     const auto vacuous = std::ranges::find(checked.outputs, true, &OutputCheck::vacuous);
     if (vacuous == checked.outputs.end()) return largestError;
     note(fmt::format("output `{}` has no finite element", vacuous->name));
   }
-  fail(
-      "--verify cannot run the source on these inputs {}. That says nothing about the result: "
-      "give data with --input, or sizes with --assume or --dim",
-      obstacle);
+  throw OptionError({Setting::Verify, " cannot run the source on these inputs ", obstacle,
+                     ". That says nothing about the result: give data with ", Setting::Input,
+                     ", or sizes with ", Setting::Assume, " or ", Setting::Dim});
 }
 
 }  // namespace reaxis

@@ -8,6 +8,7 @@
 
 #include "core/support/check.h"
 #include "core/support/permutation.h"
+#include "frontends/common/option_error.h"
 
 namespace reaxis::onnx {
 namespace {
@@ -98,10 +99,12 @@ fs::path ExternalReader::confined(const std::string& location) const {
   check(!error, "external data '{}': {}", location, error.message());
   check(fs::is_regular_file(file, error), "external data '{}' is not a regular file", location);
   const fs::path inside = file.lexically_relative(fs::canonical(folder_, error));
-  check(allowLinks_ || (!inside.empty() && !contains(inside, "..")),
-        "external data '{}' is a link that leads out of the model's folder; if you trust it, pass "
-        "--allow-external-links",
-        location);
+  if (!allowLinks_ && (inside.empty() || contains(inside, ".."))) {
+    throw OptionError({fmt::format("external data '{}' is a link that leads out of the model's "
+                                   "folder; if you trust it, pass ",
+                                   location),
+                       Setting::AllowExternalLinks});
+  }
   return file;
 }
 

@@ -9,10 +9,13 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
+
 #include "core/support/quoting.h"
 #include "frontends/cli/commands.h"
+#include "frontends/cli/flag_names.h"
 #include "frontends/cli/terminal.h"
-#include "frontends/common/usage_error.h"
+#include "frontends/common/option_error.h"
 #include "frontends/report/json.h"
 #include "frontends/report/wording.h"
 #include "reaxis/driver.h"
@@ -93,7 +96,7 @@ auto checkFiles(const fs::path& first, const fs::path& second, const ConversionF
 Graph runPasses(Graph graph, const std::string& pipeline,
                 const std::optional<std::function<void(std::string, Graph)>>& afterEach) {
   PassManager manager;
-  blameFlag("passes", [&] { manager.add(pipeline); });
+  blameOption({"passes"}, [&] { manager.add(pipeline); });
   if (afterEach) {
     manager.observe({.after = [&](const Pass& pass, const Graph& now, bool, double) {
       (*afterEach)(pass.name, now);
@@ -109,6 +112,12 @@ int runCommand(const Arguments& arguments) {
   return runDriver(static_cast<int>(argv.size()), argv.data());
 }
 
+std::string keywordOf(Setting setting) {
+  std::string keyword = cli::flagOf(setting).substr(2);
+  std::ranges::replace(keyword, '-', '_');
+  return keyword;
+}
+
 /// A message may quote a name that is not UTF-8, which Python would refuse.
 template <class CppError>
 nb::object addException(nb::module_& module, const char* name, nb::handle bases) {
@@ -120,7 +129,8 @@ nb::object addException(nb::module_& module, const char* name, nb::handle bases)
     try {
       std::rethrow_exception(thrown);
     } catch (const CppError& error) {
-      PyErr_SetString(static_cast<PyObject*>(pythonType), printable(error.what()).c_str());
+      PyErr_SetString(static_cast<PyObject*>(pythonType),
+                      printable(messageOf(error, keywordOf)).c_str());
     }
   };
   nb::register_exception_translator(translate, type.ptr());

@@ -46,7 +46,7 @@ def test_verify_takes_arrays(unet):
     port = onnx.load(unet).graph.input[0]
     shape = [dim.dim_value or 1 for dim in port.type.tensor_type.shape.dim]
     assert reaxis.convert(unet, verify=True, input={port.name: np.ones(shape, np.float32)})
-    with pytest.raises(reaxis.UsageError, match="expected a shape that fits"):
+    with pytest.raises(reaxis.UsageError, match=r"^input: .*expected a shape that fits"):
         reaxis.convert(unet, verify=True, input={port.name: np.ones(3, np.float32)})
 
 
@@ -142,7 +142,7 @@ def test_errors_are_exceptions(tile, tmp_path):
         reaxis.convert(b"not a model")
     with pytest.raises(reaxis.Error, match="missing"):
         reaxis.convert(tmp_path / "missing\udcff.onnx")
-    with pytest.raises(reaxis.UsageError, match="--to") as caught:
+    with pytest.raises(reaxis.UsageError, match=r"^to: ") as caught:
         reaxis.convert(tile, to="NHWX")
     assert isinstance(caught.value, ValueError)
     with pytest.raises(reaxis.UsageError, match="nonsense"):
