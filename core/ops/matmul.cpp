@@ -20,6 +20,13 @@ Tensor transposedIf(bool swap, const Tensor& matrix) {
 
 Dims batchOf(const Dims& shape) { return {shape.begin(), shape.end() - 2}; }
 
+// As in BLAS, a bias with a factor of 0 is not read, so that its NaNs do not spread.
+void dropUnreadBias(Op& op) {
+  if (op.real("beta") != 0) return;
+  if (op.has(kBias)) op.dropOperand(kBias);
+  op.attributes.erase("beta");
+}
+
 Types inferMatmul(const Op& op) {
   const Dims shape = matmulShape(op, kA, kB);
   checkBroadcastsTo(op, kBias, shape);
@@ -127,6 +134,7 @@ void addMatmulOps(OpDefs& ops) {
       .summary = "alpha * a @ b + beta * bias. Each flag swaps the last two axes of its matrix.",
       .operands = {{"a"}, {"b"}, {"bias", Arity::Optional}},
       .attributes = attributes,
+      .canonicalize = dropUnreadBias,
       .infer = inferMatmul,
       .axes = ruleWithBias,
       .evaluate = evaluateMatmul,

@@ -44,3 +44,13 @@ def test_scales_along_two_axes_in_an_opset_without_blocks(name, tmp_path):
       return %y
     }}"""
     assert_converts(text, {"x": codes}, codes * scales, tmp_path / name)
+
+
+@pytest.mark.parametrize("name", ["out.onnx", "out.tflite"])
+def test_a_bias_with_a_factor_of_zero_is_not_read(name, tmp_path):
+    text = """graph(%a: f32[1, 2], %b: f32[2, 1], %c: f32[1]) {
+      %y = matmul(%a, %b, %c) {beta = 0.0}
+      return %y
+    }"""
+    feeds = {"a": np.float32([[1, 2]]), "b": np.float32([[3], [4]]), "c": np.float32([np.nan])}
+    assert_converts(text, feeds, np.float32([[11]]), tmp_path / name)
