@@ -1,9 +1,13 @@
 #include "frontends/driver/made_up_inputs.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
+#include "core/ops/support.h"
+#include "core/support/permutation.h"
 #include "core/tensor/noise.h"
+#include "core/tensor/strided.h"
 #include "frontends/driver/ports.h"
 #include "passes/cleanup/valid_sizes.h"
 #include "passes/layout/movement.h"
@@ -81,6 +85,53 @@ class AllowedRanges {
   std::vector<NoiseRange> ranges_;
 };
 
+/// Indices of this shape with which `scatter` names no element twice, as far as there are enough.
+Ints distinctIndices(const Op& scatter, const Ints& data, const Ints& shape, uint64_t seed) {
+  const bool hasRows = scatter.is("scatter_nd");
+  const int first = hasRows ? 0 : scatter.axis();
+  const int64_t width = hasRows ? shape.back() : 1;
+  const Ints extents(data.begin() + first, data.begin() + first + width);
+  const int64_t places = std::max<int64_t>(elementCount(extents), 1);
+  const int64_t run = hasRows ? width : splitAt(shape, first).inner;
+  const Ints strides = rowMajorStrides(extents);
+  Ints indices = countUp(0, elementCount(shape));
+  for (int64_t& index : indices) {
+    // Backwards, so that an index differs from its own position.
+    const int64_t place = places - 1 - static_cast<int64_t>((index / run + seed % places) % places);
+    const int64_t part = index % width;
+    index = place / std::max<int64_t>(strides[part], 1) % std::max<int64_t>(extents[part], 1);
+  }
+  return indices;
+}
+
+/// A scatter without a reduction has no defined result for an index that repeats.
+void spreadScatterIndices(const Graph& graph, const SymbolSizes& sizes, uint64_t seed,
+                          NamedTensors& made) {
+  const NominalSizes nominal(graph, sizes);
+  const auto sized = [&](const Dims& shape) {
+    Ints extents;
+    for (const Dim& extent : shape) extents.push_back(std::llround(nominal.of(extent)));
+    return extents;
+  };
+  graph.forEachNode([&](NodeId id) {
+    const Node& node = graph[id];
+    if (!node.is("scatter_elements") && !node.is("scatter_nd")) return;
+    const Op op = graph.op(node);
+    ValueId source = node.operands[1];
+    while (graph.producer(source, "reshape") != nullptr ||
+           graph.producer(source, "cast") != nullptr)
+      source = graph[graph[source].producer].operands[0];
+    const ValueIds& inputs = graph.body().arguments;
+    const auto port = std::ranges::find(inputs, source);
+    if (op.text("reduction") != "none" || port == inputs.end()) return;
+    const auto input = made.find(graph.inputs[port - inputs.begin()].name);
+    const Ints shape = sized(op.shape(1));
+    if (input == made.end() || input->second.size() != elementCount(shape)) return;
+    input->second = Tensor::of(input->second.dtype(), input->second.shape(),
+                               distinctIndices(op, sized(op.shape(0)), shape, seed));
+  });
+}
+
 SymbolSizes sidesOf(const Graph& graph, int64_t side) {
   SymbolSizes sizes;
   const NominalSizes nominal(graph, {});
@@ -125,6 +176,7 @@ NamedTensors completedInputs(const Graph& graph, NamedTensors given, SymbolSizes
     if (range.low != usual.low || range.high != usual.high)
       data = noise(data.dtype(), data.shape(), seedOfInput(seed, i), range);
   }
+  spreadScatterIndices(graph, sizes, seed, made);
   given.merge(made);
   return given;
 }
