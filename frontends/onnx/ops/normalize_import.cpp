@@ -54,7 +54,7 @@ ValueIds importGroups(NodeImport& in, int64_t groups, bool perChannel, bool chan
   const int at = channelsLast ? in.rank(0) - 1 : 1;
   const std::optional<Dim> members = exactDiv(shape[at], groups);
   declineUnless(members.has_value());
-  if (members == 1) return importInstanceNorm(in, channelsLast);
+  if (members == 1 && in.rank(0) > 2) return importInstanceNorm(in, channelsLast);
   Dims split = shape;
   split[at] = *members;
   split.insert(split.begin() + at, groups);
