@@ -103,14 +103,14 @@ class TfliteTarget : public FusingTarget {
     const Op op = withWeights(graph, host);
     const OperatorRow* row = rowFor(op);
     return row != nullptr && !row->activationOptions.empty() && op.results[0].dtype == DType::F32 &&
-           !activationOf(graph.op(activation)).empty();
+           !activationOf(graph.op(activation)).empty() && canRun(graph, host);
   }
 
   IntegerKernel integerKernelOf(const Graph& graph, const Node& node) const override {
     constexpr int kMaxArithmeticRank = 4;
     const Op op = withWeights(graph, node);
     const OperatorRow* row = rowFor(op);
-    if (row == nullptr || op.results[0].dtype != DType::F32) return {};
+    if (row == nullptr || op.results[0].dtype != DType::F32 || !canRun(graph, node)) return {};
     if (row->integer.use == IntegerUse::Weighs) return weighingKernelOf(op);
     const bool computes =
         row->integer.use != IntegerUse::Copies && row->integer.use != IntegerUse::Blends;
@@ -118,6 +118,12 @@ class TfliteTarget : public FusingTarget {
   }
 
  private:
+  /// An op that cannot run is not fused, so that its refusal gives its own reason.
+  bool canRun(const Graph& graph, const Node& node) const {
+    return std::ranges::all_of(limitsOn(graph, node),
+                               [](const Limit& limit) { return limit.reason.empty(); });
+  }
+
   bool hasKernelFor(const Graph& graph, const Node& fused) const {
     const std::optional<FusedKernel> kernel = kernelIn(graph, fused);
     if (!kernel) return false;
@@ -129,10 +135,7 @@ class TfliteTarget : public FusingTarget {
       return false;
     }
     if (kernel->main == nullptr) return true;
-    const auto isWish = [](const Limit& limit) { return limit.reason.empty(); };
-    if (!std::ranges::all_of(limitsOn(graph, *kernel->main), isWish) ||
-        findMapping(*kernel->main->def) == nullptr)
-      return false;
+    if (!canRun(graph, *kernel->main) || findMapping(*kernel->main->def) == nullptr) return false;
     return (kernel->activation == nullptr ||
             takesActivation(graph, *kernel->main, *kernel->activation)) &&
            (kernel->quantizes.empty() ||

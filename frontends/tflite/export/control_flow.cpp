@@ -167,6 +167,13 @@ class LoopWriter {
   Captures captures_;
 };
 
+// IF points a branch's outputs at its own memory. One that was computed while the branch was
+// planned is then lost, and the runtime may free that memory twice.
+void addBranchOutput(RegionExporter& branch, TensorId tensor) {
+  Emitter& out = branch.out();
+  branch.addOutput(out.isForeknown(tensor) ? out.copyInEachRun(tensor) : tensor);
+}
+
 }  // namespace
 
 TensorIds writeIf(RegionExporter& outer, const Node& node) {
@@ -177,7 +184,7 @@ TensorIds writeIf(RegionExporter& outer, const Node& node) {
   const std::vector<Type> results = outer.graph().op(node).results;
   for (size_t i = 0; i < branches.size(); ++i) {
     for (ValueId result : outer.graph()[node.regions[i]].results)
-      branches[i].addOutput(branches[i].plainTensorOf(result));
+      addBranchOutput(branches[i], branches[i].plainTensorOf(result));
   }
   TensorIds inputs = captures.tensors;
   inputs.insert(inputs.begin(), outer.tensorOf(node.operands[0]));

@@ -83,6 +83,9 @@ TensorIds Emitter::emitMany(std::string code, TensorIds inputs, const std::vecto
   TensorIds outputs;
   for (const Type& result : results) outputs.push_back(declare(result));
   computed_.insert(outputs.begin(), outputs.end());
+  const auto isSettled = [&](TensorId input) { return input == kNoTensor || isForeknown(input); };
+  if (code == "SHAPE" || std::ranges::all_of(inputs, isSettled))
+    foreknown_.insert(outputs.begin(), outputs.end());
   subgraph_.operators.push_back({std::move(code), std::move(inputs), outputs, std::move(options)});
   return outputs;
 }
@@ -196,6 +199,10 @@ TensorId Emitter::copy(TensorId x) {
   return view("RESHAPE", {x, type(x).isStatic() ? ints(shape(x)) : shapeOf(x)}, shape(x));
 }
 
+TensorId Emitter::copyInEachRun(TensorId x) {
+  return view("BROADCAST_TO", {x, type(x).isStatic() ? ints(shape(x)) : shapeOf(x)}, shape(x));
+}
+
 TensorId Emitter::dequantize(TensorId codes) {
   const TensorId result = emit("DEQUANTIZE", {codes}, {DType::F32, shape(codes)});
   if (info(codes).data) weightCodes_[result] = codes;
@@ -227,6 +234,10 @@ void Emitter::runOnCodes(size_t first, const Quantization& result) {
       info(output).quantization = isView(op) ? info(op.inputs[0]).quantization : result;
     }
   }
+}
+
+bool Emitter::isForeknown(TensorId tensor) const {
+  return subgraph_.tensors[tensor].data || foreknown_.contains(tensor);
 }
 
 bool Emitter::isWeight(TensorId tensor) const {

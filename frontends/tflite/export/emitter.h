@@ -67,6 +67,8 @@ class Emitter {
   TensorId concat(const TensorIds& parts, int axis);
   /// A tensor of its own with the elements of `x`.
   TensorId copy(TensorId x);
+  /// The same, but written in every run even if `x` is foreknown.
+  TensorId copyInEachRun(TensorId x);
 
   /// The real numbers that a tensor with quantization parameters stands for.
   TensorId dequantize(TensorId codes);
@@ -80,6 +82,10 @@ class Emitter {
 
   /// Whether an operator writes it.
   bool isComputed(TensorId tensor) const { return computed_.contains(tensor); }
+
+  /// Whether it follows from constants and shapes alone. LiteRT computes many such tensors once,
+  /// while it plans its memory.
+  bool isForeknown(TensorId tensor) const;
 
   /// A list of i32 values, which are computed at run time if they are symbolic.
   TensorId ints(const Dims& values);
@@ -106,7 +112,7 @@ class Emitter {
   Captures* captures_;
   Subgraph subgraph_;
   std::deque<Type> types_;
-  std::set<TensorId> computed_;
+  std::set<TensorId> computed_, foreknown_;
   /// From each dequantized constant to that constant.
   std::map<TensorId, TensorId> weightCodes_;
   std::map<std::pair<TensorId, std::string>, TensorId> weightForms_;

@@ -67,6 +67,21 @@ void addOutputs(const Graph& graph, RegionExporter& body, const Subgraph& ports)
   }
 }
 
+/// A type has a new symbol for an extent whose formula is very long, and no tensor has that extent
+/// before the op has run. This gives the results those formulas back.
+Op withExtentsInFull(Op op) {
+  if (isSpatial(*op.def) || !op.def->infer || std::ranges::all_of(op.results, &Type::isStatic))
+    return op;
+  const std::vector<Type> inferred = op.def->infer(op);
+  for (size_t i = 0; i < inferred.size(); ++i) {
+    for (int axis = 0; axis < inferred[i].rank(); ++axis) {
+      const Dim& extent = inferred[i].shape[axis];
+      if (!extent.isUnknown()) op.results[i].shape[axis] = extent;
+    }
+  }
+  return op;
+}
+
 }  // namespace
 
 bool isComputedFromExtents(const Graph& graph, const Node& node) {
@@ -133,7 +148,7 @@ TensorIds RegionExporter::writeMapped(const Node& node, bool onCodes) {
     inputs.push_back(keepsParameters || operand == ValueId::None ? tensorOf(operand)
                                                                  : plainTensorOf(operand));
   }
-  return findMapping(*node.def)->write(out_, withWeights(graph(), node), inputs);
+  return findMapping(*node.def)->write(out_, withExtentsInFull(withWeights(graph(), node)), inputs);
 }
 
 TensorIds RegionExporter::writeFused(const Node& node) {
@@ -194,7 +209,9 @@ TensorIds RegionExporter::writeKept(const Node& node) {
 
 TensorId RegionExporter::addOutput(TensorId tensor) {
   Subgraph& subgraph = out_.subgraph();
-  const bool isShared = !out_.isComputed(tensor) || !outputs_.insert(tensor).second;
+  // XNNPACK dequantizes a constant into memory of its own, and leaves the tensor unwritten.
+  const bool isShared =
+      !out_.isComputed(tensor) || out_.isWeight(tensor) || !outputs_.insert(tensor).second;
   const TensorId own = isShared ? out_.copy(tensor) : tensor;
   return subgraph.outputs.emplace_back(own);
 }

@@ -9,17 +9,17 @@ LIMITS = [
     r"^ *(GridSample|BitwiseAnd|BitwiseOr)",
     r"MAX_POOL_2D gives no indices",
     r"cannot scatter with '(max|mul)'",
-    r"broadcasts over at most 4 axes",
     r"(up to rank|a rank of at most) 5, found [67]",
     r"resize .* its extents and parameters must be static",
-    r"the mode 'wrap' needs widths and extents that are known",
     r"what it stacks has no shape ahead of time",
 ]
 
 
 def is_documented(error):
     """Whether every reason in an error of `reaxis convert` is a known limit of TFLite."""
-    heading, *reasons = error.strip().splitlines() or [""]
+    heading, *lines = error.strip().splitlines() or [""]
+    # Advice may follow the reasons, which are indented.
+    reasons = [line for line in lines if line.startswith(" ")]
     return (
         "as TFLite" in heading
         and bool(reasons)

@@ -35,6 +35,41 @@ def test_matches_its_source(row, tmp_path):
         assert written == expected[0].split()
 
 
+@pytest.mark.parametrize(
+    ("inputs", "nodes"),
+    [
+        ("float[3,4] x, int64[3,2] i, float[3,2] u", "y = ScatterElements (x, i, u)"),
+        ("float[3,N] x, int32[3,N] i, float[3,N] u", "y = ScatterElements <axis=1> (x, i, u)"),
+        (
+            "float[2,3,2] x, int32[5,2] k, float[5,2] u",
+            "i = Cast <to=7> (k); y = ScatterND (x, i, u)",
+        ),
+    ],
+)
+def test_verify_gives_a_scatter_distinct_indices(inputs, nodes, tmp_path):
+    litert.convert(build(inputs, nodes), tmp_path, "--verify")
+
+
+def test_a_group_norm_of_rank_2_with_one_channel_in_each_group_gives_its_bias(tmp_path):
+    model = build(
+        "float[2,3] x, float[3] s, float[3] b", "y = GroupNormalization <num_groups=3> (x, s, b)"
+    )
+    model.opset_import[0].version = 21
+    model.graph.output[0].CopyFrom(onnx.helper.make_value_info("y", model.graph.input[0].type))
+    feeds = {value.name: noise(value, {}, 0) for value in model.graph.input}
+    actual = litert.run(litert.convert(model, tmp_path), feeds)
+    litert.assert_matches(actual, {"y": np.tile(feeds["b"], (2, 1))})
+
+
+def test_a_quantized_op_is_refused_for_its_own_reason(tmp_path):
+    model = build(
+        "int8[1,1,H,2] q",
+        "s = Constant <value_float=0.5> (); k = Constant <value_floats=[1.0,1.0,1.5,1.0]> ();"
+        'x = DequantizeLinear (q, s); y = Resize <nearest_mode="ceil"> (x, "", k)',
+    )
+    assert "TFLite has no nearest resize" in litert.try_convert(model, tmp_path)[1].stderr
+
+
 def test_signature_keeps_names_types_and_dynamic_extents(tmp_path):
     model = build("float[N,3,H,8] x, int32[2] unused", "y = Relu (x)")
     model.graph.input[0].name = model.graph.node[0].input[0] = "image:0"
