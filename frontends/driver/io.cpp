@@ -21,7 +21,7 @@ void save(const Graph& graph, const std::filesystem::path& path, const SaveOptio
   const Format& format = outputFormat(path, options);
   aboutFile(path, [&] {
     Graph finished = graph;
-    for (const Pass& pass : finishingPasses(format)) pass.run(finished);
+    for (const Pass& pass : finishingPasses(format, false)) pass.run(finished);
     format.write(finished, path, options);
   });
 }

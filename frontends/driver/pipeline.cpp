@@ -34,13 +34,15 @@ std::vector<Pass> conversionPasses(const Graph& graph, const Format& format, Lay
   if (own) passes.push_back(legalize(ownTarget, Stage::BeforeLayout));
   passes.push_back(convertLayout(layout, report));
   append(passes, cleanUp);
-  if (own) append(passes, {legalize(ownTarget), noteBrokenLimits(own, report)});
+  if (own) append(passes, {legalize(ownTarget, Stage::AfterLayout), noteBrokenLimits(own, report)});
   return passes;
 }
 
-std::vector<Pass> finishingPasses(const Format& format) {
+std::vector<Pass> finishingPasses(const Format& format, bool isConverted) {
   if (!format.target.create) return {};
-  std::vector<Pass> passes = {legalize(format.target)};
+  const bool isLowered = isConverted || format.lowering.empty();
+  std::vector<Pass> passes = {isLowered ? legalize(format.target, Stage::AfterLayout)
+                                        : legalize(format.target)};
   append(passes, format.fusing);
   passes.push_back(checkLimits(format.target));
   return passes;

@@ -16,8 +16,8 @@ std::vector<Pass> conversionPasses(const Graph& graph, const Format& format, Lay
                                    const std::shared_ptr<LayoutReport>& report);
 
 /// From the bar on. They leave what the format's writer can translate op by op, or throw
-/// RefusedModel.
-std::vector<Pass> finishingPasses(const Format& format);
+/// RefusedModel. `isConverted` says whether the graph has been through conversionPasses.
+std::vector<Pass> finishingPasses(const Format& format, bool isConverted = true);
 
 /// With the format's target, unless the options have one.
 LayoutOptions withTarget(LayoutOptions layout, const Graph& graph, const Format& format);

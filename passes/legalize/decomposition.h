@@ -39,6 +39,8 @@ struct Decomposition {
   Stage stage = Stage::BeforeLayout;
   /// Unless this is set, it sees a spatial op channels first, between transposes.
   bool heedsLayouts = false;
+  /// The last stage at which it is used.
+  Stage lastStage = Stage::AfterLayout;
 };
 
 using Decompositions = std::vector<Decomposition>;

@@ -80,7 +80,7 @@ class Legalizer {
   }
 
   bool helps(const Decomposition& decomposition, const Node& node, const Strings& broken) const {
-    return decomposition.stage <= stage_ &&
+    return decomposition.stage <= stage_ && stage_ <= decomposition.lastStage &&
            std::ranges::find_first_of(decomposition.lifts, broken) != decomposition.lifts.end() &&
            replaces(decomposition, graph_, node);
   }
@@ -121,6 +121,14 @@ bool decomposeOnce(Graph& graph, const Decomposition& decomposition) {
 Pass legalize(NamedTarget target, Stage stage) {
   return {"legalize", [target = std::move(target), stage](Graph& graph) {
             return legalization::Legalizer(graph, *target.create(graph), stage).run();
+          }};
+}
+
+Pass legalize(const NamedTarget& target) {
+  return {"legalize", [first = legalize(target, Stage::BeforeLayout),
+                       last = legalize(target, Stage::AfterLayout)](Graph& graph) {
+            const bool changed = first.run(graph);
+            return last.run(graph) || changed;
           }};
 }
 

@@ -26,7 +26,9 @@ enum class Stage : uint8_t {
   AfterLayout,
 };
 
-Pass legalize(NamedTarget target, Stage stage = Stage::AfterLayout);
+Pass legalize(NamedTarget target, Stage stage);
+/// For a graph that has been through no earlier stage.
+Pass legalize(const NamedTarget& target);
 
 /// decompose applies one decomposition once to each node that it suits, whatever the target. Throws
 /// Error if there is none of that name.

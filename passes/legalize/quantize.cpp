@@ -120,7 +120,12 @@ Decompositions quantizeDecompositions() {
   return {
       {"quantize-constant", {"quantize"}, {"constant"}, quantizeConstant},
       {"quantize-by-arithmetic", {"quantize"}, {"scale"}, quantizeByArithmetic},
-      {"quantize-after-clip", {"quantize"}, {"range"}, clipBeforeQuantize},
+      // Once a norm is in steps, its bound can no longer be seen.
+      {.name = "quantize-after-clip",
+       .ops = {"quantize"},
+       .lifts = {"range"},
+       .apply = clipBeforeQuantize,
+       .lastStage = Stage::BeforeLayout},
       {"dequantize-signed-codes", {"dequantize"}, {"codes"}, dequantizeSignedCodes},
       {"dequantize-by-arithmetic", {"dequantize"}, {"scale"}, dequantizeByArithmetic},
       {"dynamic_quantize", {"dynamic_quantize"}, {"op"}, lowerDynamicQuantize},

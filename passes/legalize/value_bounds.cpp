@@ -40,6 +40,13 @@ double ofProduct(const Op& op, const Floats& operands) {
          std::max(std::abs(op.real("alpha")), std::abs(op.real("beta")));
 }
 
+// No element of a lane is more than the root of its length from the mean, in deviations.
+double ofNorm(const Op& op, const Floats& operands) {
+  const double normalized = std::sqrt(countOf(product(permuted(op.shape(0), op.ints("axes")))));
+  return normalized * (op.has(kScale) ? operands[kScale] : 1) +
+         (op.has(kBias) ? operands[kBias] : 0);
+}
+
 double ofPad(const Op& op, const Floats& operands) {
   return std::max(operands[0], op.has(2) ? operands[2] : 0);
 }
@@ -62,6 +69,7 @@ const std::map<std::string, Bound, std::less<>> kBounds = {
     {"max_pool", first},
     {"mul", [](const Op&, const Floats& of) { return of[0] * of[1]; }},
     {"neg", first},
+    {"normalize", ofNorm},
     {"pad", ofPad},
     {"reduce",
      [](const Op& op, const Floats& of) {

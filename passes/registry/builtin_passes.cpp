@@ -37,12 +37,13 @@ Pass createInferShapes(const PassOptions& given) {
   return inferShapes(std::move(sizes));
 }
 
-std::string optionValue(const PassOptions& given, std::string_view name,
-                        std::string fallback = "") {
+/// Empty if it is not given.
+std::string optionValue(const PassOptions& given, std::string_view name) {
+  std::string found;
   for (const auto& [key, value] : given) {
-    if (key == name) fallback = value;
+    if (key == name) found = value;
   }
-  return fallback;
+  return found;
 }
 
 const PassOptions::value_type kTargetOption = {"target",
@@ -56,12 +57,13 @@ PassInfo withTarget(Pass (*create)(NamedTarget), std::string summary) {
 
 Pass createLegalize(const PassOptions& given) {
   const Strings stages = {"formulas", "before-layout", "after-layout"};
-  const std::string name = optionValue(given, "stage", stages.back());
+  const NamedTarget target = targetNamed(optionValue(given, "target"));
+  const std::string name = optionValue(given, "stage");
+  if (name.empty()) return legalize(target);
   const auto stage = std::ranges::find(stages, name);
   check(stage != stages.end(), "expected a stage, one of {}; found '{}'", fmt::join(stages, ", "),
         name);
-  return legalize(targetNamed(optionValue(given, "target")),
-                  static_cast<Stage>(stage - stages.begin()));
+  return legalize(target, static_cast<Stage>(stage - stages.begin()));
 }
 
 Pass createRecognise(const PassOptions& given) {
@@ -100,7 +102,7 @@ std::vector<PassInfo> builtinPasses() {
       withoutOptions(inlineAllGroups(), "Replace calls and fused nodes by their regions"),
       {"legalize",
        "Replace what the target cannot run by what it can",
-       {kTargetOption, {"stage", "formulas, before-layout or after-layout (the default)"}},
+       {kTargetOption, {"stage", "formulas, before-layout or after-layout (default all)"}},
        createLegalize},
       withoutOptions(narrow(), "Compute only the part of each value that is read"),
       {"recognise",

@@ -71,6 +71,15 @@ def test_quantizing_saturates_masked_scores(kind, zero, tmp_path):
     assert_same_on(model, litert.convert(model, tmp_path), {"x": np.ones_like(mask), "mask": mask})
 
 
+def test_a_bounded_value_is_quantized_without_a_clip(tmp_path):
+    model = build(
+        "float[2,6] x, float[6] w",
+        f"{constant('s', 'float', 0.0625)} {constant('p', 'int8', 0)} a = QuantizeLinear (x, s, p);"
+        "b = DequantizeLinear (a, s, p); n = LayerNormalization (b, w); y = QuantizeLinear (n, s, p)",
+    )
+    assert not {"MINIMUM", "MAXIMUM"} & set(litert.codes(litert.convert(model, tmp_path)))
+
+
 def test_a_bias_without_headroom_keeps_its_sign_and_its_integer_kernel(tmp_path):
     text = (TESTS / "data/faults/int8_bias_without_headroom.onnxtxt").read_text()
     path = litert.convert(saved(text, tmp_path), tmp_path)
