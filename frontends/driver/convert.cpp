@@ -10,6 +10,7 @@
 #include "passes/cleanup/symbols.h"
 #include "passes/cleanup/valid_sizes.h"
 #include "passes/layout/pins.h"
+#include "passes/quantize/float_work.h"
 #include "passes/target/refusals.h"
 
 namespace reaxis {
@@ -186,6 +187,9 @@ ConvertSummary convertAndSave(Graph graph, const Format& format,
   } else {
     finishAndWrite(graph, format, output, options);
   }
+  const bool isFused = !outputFormat(output, options.save).fusing.empty();
+  if (const auto note = isFused ? describeFloatWork(graph) : std::nullopt)
+    summary.report.notes.push_back(*note);
   return summary;
 }
 

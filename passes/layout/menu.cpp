@@ -95,8 +95,8 @@ std::vector<Ints> likelyOrders(const AxisRule& rule, int rank) {
 
 }  // namespace
 
-Menu::Menu(Context& context, Op op, AxisRule rule)
-    : context_(context), op_(std::move(op)), rule_(std::move(rule)) {
+Menu::Menu(Context& context, Op op, AxisRule rule, Strings held)
+    : context_(context), op_(std::move(op)), rule_(std::move(rule)), held_(std::move(held)) {
   const std::optional<Option> asIs = priced(Arrangement::asIs(op_));
   if (asIs) initial_.push_back(admit(*asIs));
   if (!asIs || asIs->penaltyBytes > 0) findAllowedOrders();
@@ -128,6 +128,9 @@ std::optional<Option> Menu::priced(Arrangement arrangement) const {
   // The ports of control flow come as an opaque op, of which a target knows nothing.
   if (isOpaque(*op_.def)) return describe(std::move(arrangement));
   canonicalize(arrangement.op);
+  for (const std::string& name : held_) {
+    if (arrangement.op.attribute(name) != op_.attribute(name)) return std::nullopt;
+  }
   const std::optional<double> penalty =
       context_.target.penalty(arrangement.op, op_, context_.dataLayout);
   if (!penalty) return std::nullopt;

@@ -54,8 +54,9 @@ using Options = std::vector<const Option*>;
 
 class Menu {
  public:
-  /// An op that takes any layout that its rule and the target allow.
-  Menu(Context& context, Op op, AxisRule rule);
+  /// An op that takes any layout that its rule and the target allow, as long as the attributes
+  /// `held` keep their values.
+  Menu(Context& context, Op op, AxisRule rule, Strings held = {});
   /// An op that takes one of these, which `op` itself need not be among.
   Menu(Context& context, Op op, std::vector<Arrangement> choices);
 
@@ -78,6 +79,7 @@ class Menu {
   Context& context_;
   Op op_;
   std::optional<AxisRule> rule_;
+  Strings held_;
   std::deque<Option> options_;
   Options initial_;
   /// The cheapest option for each set of layouts of the ports that are not constant.
@@ -95,9 +97,9 @@ class Menus {
   /// different menus.
   Menu* find(const Op& op, const std::string& variant, const std::function<Menu*()>& create);
 
-  template <class Choices>
-  Menu* add(Op op, Choices choices) {
-    return &menus_.emplace_back(context_, std::move(op), std::move(choices));
+  template <class... Choices>
+  Menu* add(Op op, Choices... choices) {
+    return &menus_.emplace_back(context_, std::move(op), std::move(choices)...);
   }
 
  private:

@@ -75,6 +75,26 @@ class SiteFinder {
     add(std::move(site));
   }
 
+  /// The integer kernel of a product with weights takes its data and gives its result in one order
+  /// only. In any other, a runtime would dequantize the weights and compute in float.
+  Strings flagsOfIntegerKernel(const Node& node) const {
+    const auto dequantizeOf = [&](int operand) {
+      return graph_.producer(buffers_[node.operands[operand]].root, "dequantize");
+    };
+    Strings flags;
+    int weights = 0;
+    for (const AttributeDef& attribute : node.def->attributes) {
+      if (attribute.kind != AttributeKind::Transposed) continue;
+      const Node* source =
+          attribute.operands.empty() ? nullptr : dequantizeOf(attribute.operands[0]);
+      if (!attribute.operands.empty() && source == nullptr) return {};
+      const bool isWeight = source != nullptr && buffers_.isConstant(source->operands[0]);
+      weights += isWeight ? 1 : 0;
+      if (!isWeight) flags.push_back(attribute.name);
+    }
+    return weights > 0 ? flags : Strings{};
+  }
+
   Menu* nodeMenu(const Node& node) {
     Op op = graph_.op(node);
     for (int i = 0; i < op.operandCount(); ++i) {
@@ -83,8 +103,11 @@ class SiteFinder {
       op.operands[i].data =
           reordered(*graph_.constant(view.root), context_.table[view.layout], op.shape(i));
     }
-    if (!isSpatial(*node.def))
-      return menus_.find(op, "", [&] { return menus_.add(op, axisRuleOf(op).value()); });
+    if (!isSpatial(*node.def)) {
+      const Strings held = flagsOfIntegerKernel(node);
+      return menus_.find(op, fmt::format("{}", fmt::join(held, ",")),
+                         [&] { return menus_.add(op, axisRuleOf(op).value(), held); });
+    }
     const OpLayouts wanted = wantedLayouts(context_, graph_, node, op);
     return menus_.find(op, wanted.data + "," + wanted.kernel, [&] {
       const Arrangement pinned = pinnedArrangement(op, wanted);

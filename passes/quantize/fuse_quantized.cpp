@@ -1,6 +1,7 @@
 #include "passes/quantize/fuse_quantized.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/ops/pad.h"
 #include "passes/fuse/grouping.h"
@@ -14,6 +15,8 @@ namespace reaxis {
 namespace {
 
 using CodeOperands = std::vector<std::optional<Codes>>;
+
+constexpr float kMostCoarsening = 4;
 
 Quantization asSigned(Quantization parameters) {
   parameters.zeroPoints[0] += INT8_MIN;
@@ -30,17 +33,38 @@ std::optional<Quantization> resultParameters(const IntegerKernel& kernel,
   if (kernel.use == IntegerUse::Multiplies) {
     const float multiplier = ratio(inputs[0]) * inputs[1].scales[0];
     fits = multiplier >= 0x1p-16 && multiplier < 128;
+  } else if (kernel.use == IntegerUse::Contracts) {
+    const float multiplier = ratio(inputs[0]) * inputs[1].scales[0];
+    fits = multiplier >= 0x1p-31 && multiplier < 1;
+  } else if (kernel.use == IntegerUse::LooksUp) {
+    fits = true;
   } else if (kernel.use == IntegerUse::Rescales) {
     fits = std::ranges::all_of(inputs, [&](const Quantization& input) {
       return ratio(input) >= 0x1p-10 && ratio(input) < 128;
     });
   } else if (kernel.use == IntegerUse::Prescribes) {
     // Its steps must not be much coarser than the source's.
-    if (ratio(kernel.result) <= 1.25F) return kernel.result;
+    if (ratio(kernel.result) <= kMostCoarsening) return kernel.result;
   } else {
     fits = std::ranges::count(inputs, wanted) == std::ssize(inputs);
   }
   return fits ? std::optional(wanted) : std::nullopt;
+}
+
+/// Whether every real number that codes of `inner` stand for lies in the range of `outer`, give or
+/// take a step.
+bool covers(const Quantization& outer, const Quantization& inner) {
+  const auto real = [](const Quantization& parameters, int64_t code) {
+    return parameters.scales[0] * static_cast<float>(code - parameters.zeroPoints[0]);
+  };
+  return real(outer, INT8_MIN - 1) <= real(inner, INT8_MIN) &&
+         real(inner, INT8_MAX) <= real(outer, INT8_MAX + 1);
+}
+
+bool hasShortSums(const Op& product) {
+  const int inner = product.rank(0) - (product.flag("transpose_a") ? 2 : 1);
+  const Dim& terms = product.shape(0)[inner];
+  return !terms.isStatic() || terms.value() <= INT32_MAX / (UINT8_MAX * UINT8_MAX);
 }
 
 class QuantizedFuser {
@@ -61,7 +85,13 @@ class QuantizedFuser {
     const FloatKernel kernel = kernelThatMakes(real);
     if (kernel.main == nullptr) return std::nullopt;
     const IntegerKernel twin = target_.integerKernelOf(graph_, *kernel.main);
-    if (twin.use == IntegerUse::None) return std::nullopt;
+    if (twin.use == IntegerUse::None ||
+        (twin.use == IntegerUse::Contracts && !hasShortSums(graph_.op(*kernel.main)))) {
+      return std::nullopt;
+    }
+    if (twin.use == IntegerUse::Multiplies && kernel.activation == nullptr) {
+      if (Replacement scaled = fuseThroughFactor(*kernel.main, *wanted)) return scaled;
+    }
     if (twin.use == IntegerUse::Copies && kernel.activation == nullptr)
       return raiseAbove(*kernel.main, *wanted);
     return fuse(kernel, twin, *wanted);
@@ -69,7 +99,8 @@ class QuantizedFuser {
 
   Replacement atDequantize() {
     const std::optional<Quantization> given = quantizationOf(match_.op());
-    if (!given || match_.op().type(0).dtype != DType::U8) return std::nullopt;
+    if (!given) return std::nullopt;
+    if (match_.op().type(0).dtype == DType::I8) return readPrescribedCodes(*given);
     const Codes twin = addRequantize(builder_, {match_.operand(0), *given}, asSigned(*given));
     return ValueIds{addDequantize(builder_, twin)};
   }
@@ -130,6 +161,72 @@ class QuantizedFuser {
     return copyCodes(node, operands, wanted);
   }
 
+  /// The number of a constant with one element.
+  std::optional<float> numberIn(ValueId value) const {
+    const Tensor* data = graph_.constant(value);
+    if (data == nullptr || data->size() != 1) return std::nullopt;
+    const float number = data->values<float>()[0];
+    return std::isnormal(number / INT8_MAX) ? std::optional(number) : std::nullopt;
+  }
+
+  /// The codes of an operand, also where it is a number or codes times a number. Both are exact.
+  std::optional<Codes> exactCodes(ValueId real) {
+    if (const std::optional<float> number = numberIn(real))
+      return addQuantize(builder_, real, {{std::abs(*number) / INT8_MAX}, {0}});
+    const FloatKernel maker = kernelThatMakes(real);
+    if (maker.main == nullptr || maker.activation != nullptr ||
+        target_.integerKernelOf(graph_, *maker.main).use != IntegerUse::Multiplies) {
+      return codesOf(graph_, real);
+    }
+    const std::optional<Codes> codes = activationCodes(maker.main->operands[0]);
+    const std::optional<float> factor = numberIn(maker.main->operands[1]);
+    if (!codes || !factor || *factor < 0) return std::nullopt;
+    Quantization scaled = codes->parameters;
+    if (!std::isnormal(scaled.scales[0] *= *factor)) return std::nullopt;
+    return Codes{
+        addIntegerKernel(builder_, maker, {codes, exactCodes(maker.main->operands[1])}, scaled)[0],
+        scaled};
+  }
+
+  /// x times a number has the codes that x has with a coarser scale, so the kernel that makes x can
+  /// give them. A hard sigmoid ends so.
+  Replacement fuseThroughFactor(const Node& product, const Quantization& wanted) {
+    const std::optional<float> factor = numberIn(product.operands[1]);
+    const FloatKernel maker = kernelThatMakes(product.operands[0]);
+    if (!factor || *factor < 0 || maker.main == nullptr) return std::nullopt;
+    Quantization unscaled = wanted;
+    const IntegerKernel twin = target_.integerKernelOf(graph_, *maker.main);
+    if (!std::isnormal(unscaled.scales[0] /= *factor) || twin.use != IntegerUse::Rescales)
+      return std::nullopt;
+    const Replacement codes = fuse(maker, twin, unscaled);
+    if (!codes) return std::nullopt;
+    return addIntegerKernel(builder_, {&product},
+                            {Codes{codes->front(), unscaled}, exactCodes(product.operands[1])},
+                            wanted);
+  }
+
+  /// A kernel that prescribes its parameters is followed by a requantize. A reader needs none,
+  /// unless that saturates.
+  Replacement readPrescribedCodes(const Quantization& given) {
+    const std::optional<FusedKernel> requantize = fusedKernelOf(match_.operand(0));
+    if (!requantize || requantize->main != nullptr ||
+        quantizationOf(graph_.op(*requantize->quantizes[0])) != given) {
+      return std::nullopt;
+    }
+    const std::optional<Codes> codes = codesOf(graph_, requantize->dequantizes[0]->results[0]);
+    const std::optional<FusedKernel> source = codes ? fusedKernelOf(codes->value) : std::nullopt;
+    if (!source || source->main == nullptr || !covers(given, codes->parameters) ||
+        target_.integerKernelOf(graph_, *source->main).use != IntegerUse::Prescribes) {
+      return std::nullopt;
+    }
+    return ValueIds{addDequantize(builder_, *codes)};
+  }
+
+  std::optional<FusedKernel> fusedKernelOf(ValueId value) const {
+    const NodeId producer = graph_[value].producer;
+    return producer == NodeId::None ? std::nullopt : kernelIn(graph_, graph_[producer]);
+  }
+
   Replacement fuse(const FloatKernel& kernel, const IntegerKernel& twin,
                    const Quantization& wanted) {
     if (twin.use == IntegerUse::Weighs) {
@@ -140,7 +237,7 @@ class QuantizedFuser {
     CodeOperands operands(kernel.main->operands.size());
     std::vector<Quantization> inputs;
     for (int i = 0; i < twin.inputs; ++i) {
-      operands[i] = codesOf(graph_, kernel.main->operands[i]);
+      operands[i] = exactCodes(kernel.main->operands[i]);
       if (!operands[i] || operands[i]->parameters.scales.size() > 1) return std::nullopt;
       inputs.push_back(operands[i]->parameters);
     }

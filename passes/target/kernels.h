@@ -15,7 +15,9 @@ enum class IntegerUse : uint8_t {
   Blends,      ///< Its result has the parameters of its input.
   Rescales,    ///< It brings each input to the parameters of its result.
   Multiplies,  ///< It brings the product of its inputs to them.
+  Contracts,   ///< It does so with sums of such products, in 32 bits.
   Weighs,      ///< It sums products with constant weights, and a bias, in 32 bits.
+  LooksUp,     ///< It reads its result, with any parameters, from a table of all codes.
   Prescribes,  ///< Its result has parameters of its own.
 };
 

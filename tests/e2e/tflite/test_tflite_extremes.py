@@ -75,7 +75,8 @@ def test_a_bounded_value_is_quantized_without_a_clip(tmp_path):
     model = build(
         "float[2,6] x, float[6] w",
         f"{constant('s', 'float', 0.0625)} {constant('p', 'int8', 0)} a = QuantizeLinear (x, s, p);"
-        "b = DequantizeLinear (a, s, p); n = LayerNormalization (b, w); y = QuantizeLinear (n, s, p)",
+        "b = DequantizeLinear (a, s, p); n = LayerNormalization (b, w);"
+        "y = QuantizeLinear (n, s, p)",
     )
     assert not {"MINIMUM", "MAXIMUM"} & set(litert.codes(litert.convert(model, tmp_path)))
 

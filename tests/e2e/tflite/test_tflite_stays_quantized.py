@@ -1,0 +1,85 @@
+"""Ops between DequantizeLinear and QuantizeLinear become int8 operators, whatever the layouts."""
+
+import litert
+import numpy as np
+import onnx
+import pytest
+from ai_edge_litert.schema_py_generated import TensorType
+from litert import build
+from onnx_support import TESTS, reaxis, saved
+from score import run_onnx
+
+FAULTS = TESTS / "data" / "faults"
+
+
+def rounded(name, result, scale, zero):
+    """Nodes that give `result` the value of `name` after quantizing."""
+    return (
+        f"{result}_s = Constant <value = float {{{scale}}}> ();"
+        f"{result}_z = Constant <value = int8 {{{zero}}}> ();"
+        f"{result}_q = QuantizeLinear ({name}, {result}_s, {result}_z);"
+        f"{result} = DequantizeLinear ({result}_q, {result}_s, {result}_z);"
+    )
+
+
+def computing_operators(model, folder, step):
+    """Converts, sees that the result is within a step and all int8, and lists what it computes."""
+    path = litert.convert(model, folder)
+    feeds = {value.name: litert.noise(value, {}, 0) for value in model.graph.input}
+    expected = run_onnx(model, feeds)["y"]
+    assert len(np.unique(expected)) > 8
+    for resolver in litert.RESOLVERS:
+        actual = litert.run(path, feeds, resolver)["y"]
+        np.testing.assert_allclose(actual, expected, rtol=0, atol=1.01 * step)
+    operators = litert.operators(path)
+    assert [code for code, dtype in operators if dtype != TensorType.INT8] == ["DEQUANTIZE"]
+    return [code for code, _ in operators if code not in ("DEQUANTIZE", "RESHAPE", "TRANSPOSE")]
+
+
+@pytest.mark.parametrize(
+    ("name", "step", "expected"),
+    [
+        ("qdq_matmul_turned_float", 0.03, "QUANTIZE FULLY_CONNECTED"),
+        ("qdq_attention_product_float", 0.06, "QUANTIZE QUANTIZE BATCH_MATMUL"),
+    ],
+)
+def test_a_product_keeps_its_integer_kernel(name, step, expected, tmp_path):
+    model = onnx.parser.parse_model((FAULTS / f"{name}.onnxtxt").read_text())
+    assert computing_operators(model, tmp_path, step) == expected.split()
+
+
+@pytest.mark.parametrize(
+    ("op", "expected"),
+    [
+        ("HardSigmoid <alpha = 0.16666667>", "QUANTIZE ADD MUL"),
+        ("HardSigmoid <alpha = 0.2>", "QUANTIZE MUL ADD MUL"),
+        ("Sigmoid", "QUANTIZE LOGISTIC"),
+    ],
+)
+def test_a_gate_runs_on_codes(op, expected, tmp_path):
+    nodes = f"{rounded('x', 'a', 0.05, 3)} g = {op} (a); {rounded('g', 'y', 1 / 255, -128)}"
+    assert computing_operators(build("float[4,50] x", nodes), tmp_path, 1 / 255) == expected.split()
+
+
+def test_a_sigmoid_that_saturates_is_requantized(tmp_path):
+    nodes = f"{rounded('x', 'a', 0.05, 3)} g = Sigmoid (a); {rounded('g', 'y', 1 / 510, -128)}"
+    operators = computing_operators(build("float[4,50] x", nodes), tmp_path, 1 / 255)
+    assert operators == ["QUANTIZE", "LOGISTIC", "QUANTIZE"]
+
+
+def test_gelu_runs_on_codes(tmp_path):
+    model = build(
+        "float[4,50] x",
+        f"{rounded('x', 'a', 0.05, 3)} g = Relu (a); {rounded('g', 'y', 0.03, -100)}",
+    )
+    model.opset_import[0].version = 20
+    (node,) = (node for node in model.graph.node if node.op_type == "Relu")
+    node.op_type = "Gelu"
+    assert computing_operators(model, tmp_path, 0.03) == ["QUANTIZE", "GELU"]
+
+
+def test_the_summary_counts_what_runs_in_float(tmp_path):
+    nodes = f"{rounded('x', 'a', 0.05, 3)} b = Sin (a); y = MatMul (b, w)"
+    source = saved(build("float[4,5] x, float[5,2] w", nodes), tmp_path)
+    summary = reaxis("convert", source, "-o", tmp_path / "m.tflite")
+    assert "that run in float: 2; convolutions and matrix products among them: 1" in summary
