@@ -1,4 +1,6 @@
 // applyRewrites, and the Match that it shows to each rewrite.
+#include <algorithm>
+#include <span>
 #include <unordered_map>
 
 #include "core/rewrite/dead_nodes.h"
@@ -52,6 +54,7 @@ class RewriteDriver {
     const auto enter = [&](NodeId old, std::span<const NodeId> added, const ValueIds& values) {
       for (NodeId node : added) readers.add(node, readers.regionOf(old));
       readers.replace(old, values);
+      readers.dropUnread(added);
     };
     return rewriteNodesFully(
         graph_, [&](Builder& builder, const Node& node) { return offer(builder, node, readers); },
@@ -66,6 +69,7 @@ class RewriteDriver {
       Replacement replacement = rewrite->apply(match);
       const bool askedForReaders = readers.wasAsked();
       if (replacement && *replacement != node.results) {
+        checkStandsAlone(*rewrite, node, std::span(nodes).subspan(firstNew), *replacement);
         if (--budget_ >= 0) return replacement;
         throw InternalError(
             fmt::format("the rewrites do not come to an end: `{}` still applies to {}",
@@ -75,6 +79,20 @@ class RewriteDriver {
       nodes.resize(firstNew);
     }
     return std::nullopt;
+  }
+
+  /// The old node goes, so its replacement cannot be made from its results.
+  void checkStandsAlone(const Rewrite& rewrite, const Node& old, std::span<const NodeId> added,
+                        const ValueIds& values) const {
+    const auto isOld = [&](ValueId value) {
+      return value != ValueId::None && graph_[value].producer == graph_[old.results[0]].producer;
+    };
+    const auto readsOld = [&](NodeId id) {
+      return std::ranges::any_of(graph_[id].operands, isOld);
+    };
+    if (std::ranges::none_of(values, isOld) && std::ranges::none_of(added, readsOld)) return;
+    throw InternalError(fmt::format("the rewrite `{}` uses a result of {}, which it replaces",
+                                    rewrite.name, describe(graph_, old)));
   }
 
   Graph& graph_;
@@ -105,8 +123,10 @@ std::vector<Match::Reader> Match::readers(ValueId value) const { return readers_
 int Match::readerCount(ValueId value) const { return readers_.count(value); }
 
 bool Match::isInSameRegion(ValueId value) const {
-  const NodeId producer = graph()[value].producer;
-  return producer != NodeId::None && readers_.regionOf(producer) == builder_.region();
+  const NodeId producer = value == ValueId::None ? NodeId::None : graph()[value].producer;
+  if (producer == NodeId::None) return false;
+  // What the rewrite has just built is not in the table yet.
+  return !readers_.has(producer) || readers_.regionOf(producer) == builder_.region();
 }
 
 bool applyRewrites(Graph& graph, const std::vector<Rewrite>& rewrites) {

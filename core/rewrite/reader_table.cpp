@@ -14,12 +14,13 @@ ReaderTable::ReaderTable(const Graph& graph) : graph_(graph), entries_(graph.val
 
 int ReaderTable::count(ValueId value) {
   wasAsked_ = true;
-  return entryOf(value).count;
+  return value == ValueId::None ? 0 : entryOf(value).count;
 }
 
 std::vector<Match::Reader> ReaderTable::list(ValueId value) {
   wasAsked_ = true;
   std::vector<Match::Reader> readers;
+  if (value == ValueId::None) return readers;
   for (int at = entryOf(value).first; at != kEnd; at = links_[at].next) {
     const Link& link = links_[at];
     if (isCounted_[indexOf(link.node)]) readers.push_back({&graph_[link.node], link.operand});
@@ -42,6 +43,7 @@ void ReaderTable::add(NodeId id, RegionId region) {
   }
   setCounted(id, true);
   for (RegionId own : node.regions) {
+    if (!owners_.insert_or_assign(own, id).second) continue;
     for (NodeId inner : graph_[own].nodes) add(inner, own);
     for (ValueId result : graph_[own].results) ++entryOf(result).count;
   }
@@ -58,6 +60,12 @@ void ReaderTable::replace(NodeId node, const ValueIds& values) {
   setCounted(node, false);
 }
 
+void ReaderTable::dropUnread(std::span<const NodeId> nodes) {
+  for (NodeId id : nodes) {
+    if (isUnread(graph_[id])) setCounted(id, false);
+  }
+}
+
 ReaderTable::Entry& ReaderTable::entryOf(ValueId value) {
   if (indexOf(value) >= entries_.size()) entries_.resize(graph_.valueCount());
   return entries_[indexOf(value)];
@@ -68,10 +76,18 @@ void ReaderTable::append(Entry& entry, int first, int last) {
   entry.last = last;
 }
 
+bool ReaderTable::isUnread(const Node& node) {
+  return !isOpaque(*node.def) && node.regions.empty() &&
+         std::ranges::all_of(node.results, [&](ValueId id) { return entryOf(id).count == 0; });
+}
+
 void ReaderTable::setCounted(NodeId first, bool isCounted) {
-  const auto isUnread = [&](const Node& node) {
-    return !isOpaque(*node.def) && node.regions.empty() &&
-           std::ranges::all_of(node.results, [&](ValueId id) { return entryOf(id).count == 0; });
+  const auto countRead = [&](ValueId value) {
+    if (value == ValueId::None) return;
+    entryOf(value).count += isCounted ? 1 : -1;
+    const NodeId producer = graph_[value].producer;
+    if (producer != NodeId::None && (isCounted || isUnread(graph_[producer])))
+      pending_.push_back(producer);
   };
   pending_ = {first};
   while (!pending_.empty()) {
@@ -80,16 +96,11 @@ void ReaderTable::setCounted(NodeId first, bool isCounted) {
     if (isCounted_[indexOf(id)] == isCounted) continue;
     isCounted_[indexOf(id)] = isCounted;
     for (RegionId region : graph_[id].regions) {
-      if (!isCounted)
-        pending_.insert(pending_.end(), graph_[region].nodes.begin(), graph_[region].nodes.end());
+      if (isCounted || owners_.at(region) != id) continue;
+      pending_.insert(pending_.end(), graph_[region].nodes.begin(), graph_[region].nodes.end());
+      std::ranges::for_each(graph_[region].results, countRead);
     }
-    for (ValueId operand : graph_[id].operands) {
-      if (operand == ValueId::None) continue;
-      entryOf(operand).count += isCounted ? 1 : -1;
-      const NodeId producer = graph_[operand].producer;
-      if (producer != NodeId::None && (isCounted || isUnread(graph_[producer])))
-        pending_.push_back(producer);
-    }
+    std::ranges::for_each(graph_[id].operands, countRead);
   }
 }
 

@@ -1,6 +1,8 @@
 // The readers of each value, kept up to date while nodes are added and replaced.
 #pragma once
 
+#include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "reaxis/rewrite.h"
@@ -18,10 +20,13 @@ class ReaderTable {
 
   /// Enters a new node, and those in its regions.
   void add(NodeId node, RegionId region);
+  bool has(NodeId node) const { return indexOf(node) < regions_.size(); }
   RegionId regionOf(NodeId node) const { return regions_[indexOf(node)]; }
   /// Hands the readers of the node's results to `values`. The node no longer counts as a reader,
   /// and neither do the nodes that only it needed.
   void replace(NodeId node, const ValueIds& values);
+  /// Stops counting those of the nodes that nothing reads.
+  void dropUnread(std::span<const NodeId> nodes);
 
  private:
   static constexpr int kEnd = -1;
@@ -38,6 +43,7 @@ class ReaderTable {
 
   Entry& entryOf(ValueId value);
   void append(Entry& entry, int first, int last);
+  bool isUnread(const Node& node);
   /// Counts the node as a reader or stops doing so, and goes on with the producers that this needs
   /// again or leaves unread.
   void setCounted(NodeId node, bool isCounted);
@@ -47,6 +53,8 @@ class ReaderTable {
   std::vector<Link> links_;
   std::vector<bool> isCounted_;
   std::vector<RegionId> regions_;
+  /// A replacement may take over the regions of the node that it replaces.
+  std::unordered_map<RegionId, NodeId> owners_;
   std::vector<NodeId> pending_;
   bool wasAsked_ = false;
 };
