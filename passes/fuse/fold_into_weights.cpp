@@ -35,7 +35,7 @@ std::optional<Channels> channelsOf(const Op& op) {
   if (op.results[0].dtype != DType::F32) return std::nullopt;
   if (op.is("conv")) return Channels{1, 0};
   if (op.is("conv_transpose") && op.integer("groups") == 1) return Channels{1, 1};
-  if (!op.is("matmul") || op.flag("transpose_result")) return std::nullopt;
+  if (!op.is("matmul") || op.flag("transpose_result") || op.real("beta") != 1) return std::nullopt;
   return Channels{op.results[0].rank() - 1, op.rank(kWeights) - (op.flag("transpose_b") ? 2 : 1)};
 }
 
@@ -119,15 +119,17 @@ class Folder {
   }
 
  private:
-  bool hasOneReader(ValueId value) const { return match_.hasOneReader(value); }
+  /// Whether the matched node may take over the work of the node that makes `value`.
+  bool mayTakeOver(ValueId value) const {
+    return match_.hasOneReader(value) && match_.isInSameRegion(value);
+  }
 
   Replacement foldOperand(Builder& builder, const Node& node, int constant) {
     const ValueId value = node.operands[1 - constant];
     if (graph_.constant(node.operands[constant]) == nullptr) return std::nullopt;
     if (Replacement norm = foldIntoGroupNorm(builder, node, constant)) return norm;
     const auto [source, perm] = behindTranspose(graph_, value);
-    if (!hasOneReader(value) || !hasOneReader(source) || graph_[source].producer == NodeId::None)
-      return std::nullopt;
+    if (!mayTakeOver(value) || !mayTakeOver(source)) return std::nullopt;
     Node linear = graph_[graph_[source].producer];
     const std::optional<Channels> channels = channelsOf(graph_.op(linear));
     if (!channels || !isChannelsFirst(graph_, linear)) return std::nullopt;
@@ -145,7 +147,7 @@ class Folder {
     const Type& type = graph_[value].type;
     const Node* reshape = graph_.producer(value, "reshape");
     const Node* norm = reshape ? graph_.producer(reshape->operands[0], "normalize") : nullptr;
-    if (norm == nullptr || !hasOneReader(value) || !hasOneReader(norm->results[0]) ||
+    if (norm == nullptr || !mayTakeOver(value) || !mayTakeOver(norm->results[0]) ||
         type.dtype != DType::F32 || type.rank() < 3 || !(node.is("add") || node.is("mul"))) {
       return std::nullopt;
     }
@@ -186,7 +188,8 @@ class Folder {
     const Tensor* weights = graph_.constant(linear.operands[kWeights]);
     const bool scales = node.is("mul") || node.is("div");
     // Shared weights would be stored twice.
-    if (scales && (weights == nullptr || !hasOneReader(linear.operands[kWeights]))) return false;
+    if (scales && (weights == nullptr || !match_.hasOneReader(linear.operands[kWeights])))
+      return false;
     for (size_t i = 0; i < values.size(); ++i) {
       if (node.is("div")) values[i] = 1 / values[i];
       if (!std::isfinite(values[i])) return false;
