@@ -112,10 +112,10 @@ void checkError(const std::string& input, const std::string& name, const Directi
     directives.passes.run(graph);
     evaluate(graph, testInputs(graph, directives.sizes[0]));
   } catch (const Error& error) {
-    // The further lines quote the source, and with it the expectation itself.
     message = error.what();
-    message = message.substr(0, message.find('\n'));
     const bool hasLine = message.starts_with(name + ':') && message[name.size() + 1] != ' ';
+    // The further lines quote the source, and with it the expectation itself.
+    if (hasLine) message = message.substr(0, message.find('\n'));
     const bool isInPlace = message.starts_with(fmt::format("{}:{}:", name, directives.errorLine));
     if (message.find(directives.error) != std::string::npos && (isInPlace || !hasLine)) return;
   }
@@ -155,6 +155,10 @@ IrCaseResult runIrCase(const std::string& text, const std::string& name) {
   } catch (const Error& error) {
     return {.fault = error.what()};
   }
+}
+
+std::vector<SymbolSizes> sizesOfCase(const std::string& text) {
+  return parseDirectives(text).sizes;
 }
 
 std::set<std::string> opsMovedByCase(const std::string& text, const std::string& name) {

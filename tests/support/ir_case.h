@@ -11,6 +11,9 @@
 
 #include <set>
 #include <string>
+#include <vector>
+
+#include "reaxis/evaluate.h"
 
 namespace reaxis {
 
@@ -22,6 +25,9 @@ struct IrCaseResult {
 };
 
 IrCaseResult runIrCase(const std::string& text, const std::string& name);
+
+/// One entry for each `sizes:` line, or an empty one if there is none.
+std::vector<SymbolSizes> sizesOfCase(const std::string& text);
 
 /// See movedOps.
 std::set<std::string> opsMovedByCase(const std::string& text, const std::string& name);
