@@ -7,7 +7,7 @@ if(NOT TARGET reaxis::reaxis)
   enable_testing()
 endif()
 
-foreach(example conv_tile run_passes custom_op custom_pass custom_target)
+foreach(example conv_tile run_passes custom_op custom_pass custom_rewrite custom_target)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE reaxis::reaxis)
   set_target_properties(${example} PROPERTIES CXX_EXTENSIONS OFF)
@@ -26,5 +26,6 @@ expect_output(run_passes "before.*high = .0, 0, 1, 2.*after.*high = .0, 1, 2, 0"
               run_passes ${models}/pad_dense.rx pad_dense.onnx)
 expect_output(custom_op "right in [1-9][0-9]+ layouts.*roll[^\n]*axis = 3" custom_op)
 expect_output(custom_pass "conv: 2" custom_pass opt ${models}/classifier.rx --passes=count-ops)
+expect_output(custom_rewrite "%gated = swish.%x.*%gate = sigmoid.%gated.*%y = mul" custom_rewrite)
 expect_output(custom_target "HWIO.*softmax[^\n]*axes = .3.*max_pool[^\n]*NHWC.*high = .0, 0, 3, 0"
               custom_target opt ${models}/segmenter.rx --passes=convert-for-npu)
