@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "core/ir/op_hooks.h"
+#include "core/support/check.h"
 #include "core/support/quoting.h"
 #include "frontends/syntax/literal_printer.h"
 #include "frontends/syntax/tensor_data.h"
@@ -67,6 +68,9 @@ class Printer {
   void printNode(const Node& node, const std::string& indent) {
     out_ += indent;
     if (!node.results.empty()) out_ += valuesText(node.results) + " = ";
+    check(!complete_ || findOp(node.def->name) == node.def,
+          "cannot write the built-in op {} as text, since this program's own op has its name",
+          node.def->name);
     out_ += node.def->name;
     if (const Tensor* data = node.results.empty() ? nullptr : graph_.constant(node.results[0])) {
       out_ += ' ' + tensorText(graph_[node.results[0]].type, *data);

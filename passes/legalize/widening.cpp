@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "core/ir/op_hooks.h"
 #include "passes/legalize/expression.h"
+#include "reaxis/error.h"
 
 namespace reaxis::legalization {
 namespace {
@@ -26,6 +28,7 @@ DType dataTypeOf(const Op& op) {
 Replacement Widening::widen(Builder& builder, const Node& node) {
   const Graph& graph = builder.graph();
   const Op op = graph.op(node);
+  if (!op.has(0) || isOpaque(*op.def) || !node.regions.empty()) return std::nullopt;
   const DType narrow = dataTypeOf(op);
   if (!isComputable(narrow)) return std::nullopt;
   std::vector<NodeId>& nodes = builder.graph()[builder.region()].nodes;
@@ -38,7 +41,12 @@ Replacement Widening::widen(Builder& builder, const Node& node) {
       if (operand != ValueId::None && builder.type(operand).dtype == narrow)
         operand = widened(builder, operand, wide);
     }
-    ValueIds results = builder.insert(std::move(twin));
+    ValueIds results;
+    try {
+      results = builder.insert(std::move(twin));
+    } catch (const Error&) {
+      continue;  // The op is not defined for that type, as xor is not for floats.
+    }
     const std::vector<Target::Limit> limits = target_.limitsOn(graph, graph[nodes.back()]);
     if (std::ranges::count(limits, "type", &Target::Limit::on) > 0) continue;
     for (size_t i = 0; i < results.size(); ++i) {
