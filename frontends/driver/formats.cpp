@@ -22,7 +22,6 @@
 #include "passes/legalize/channels_first.h"
 #include "passes/legalize/legalize.h"
 #include "passes/quantize/fuse_quantized.h"
-#include "passes/recognise/recognise.h"
 #include "reaxis/text.h"
 
 namespace reaxis {
@@ -95,7 +94,6 @@ Format tfliteFormat() {
       // A signature has no defaults, and a file no functions.
       .opening = {{"freeze-defaults", freezeDefaults}, inlineAllGroups()},
       .lowering = {{"fix-forced-extents", fixForcedExtents},
-                   recognise({"activations"}),
                    channelsFirst(),
                    legalize(target, Stage::Formulas),
                    simplify(),
@@ -104,6 +102,8 @@ Format tfliteFormat() {
                    eliminateDeadCode()},
       .fusing = {eliminateDeadCode(), fuseActivations(target), fuseQuantized(target)},
       .weightTypes = {"float16"},
+      .runsOnlyChannelsLast = true,
+      .hasActivationOps = true,
   };
 }
 

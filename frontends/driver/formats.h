@@ -28,12 +28,16 @@ struct Format {
   /// What the format can hold, and at what price. It has no name if that is everything.
   NamedTarget target;
   /// The format's own passes, by their place in the pipeline: before the first clean-up, between
-  /// that and convert-layout, and between the last legalize and the check.
+  /// recognise and convert-layout, and between the last legalize and the check.
   std::vector<Pass> opening, lowering, fusing;
   /// The values that `--weights` may have.
   Strings weightTypes;
   /// What the summary of a conversion tells the user about such files.
   Strings notes;
+  /// Whether its spatial operators are channels last whatever layout is asked for.
+  bool runsOnlyChannelsLast = false;
+  /// Whether every version of it has operators for GELU and hard swish.
+  bool hasActivationOps = false;
 
   std::string name() const { return extension.substr(1); }
   /// A picture has no layout of its own, and shows a graph of any dialect.

@@ -1,6 +1,9 @@
 #include "frontends/driver/pipeline.h"
 
+#include <algorithm>
+
 #include "passes/legalize/legalize.h"
+#include "passes/recognise/recognise.h"
 #include "passes/simplify/simplify.h"
 #include "passes/target/check.h"
 
@@ -20,6 +23,23 @@ Pass noteBrokenLimits(std::shared_ptr<const Target> target, std::shared_ptr<Layo
           }};
 }
 
+bool asksForChannelsFirst(const LayoutOptions& layout) {
+  const auto isFirst = [](const std::string& name) { return name.starts_with("NC"); };
+  return isFirst(layout.to) && std::ranges::all_of(layout.perOp, [&](const auto& exception) {
+           return exception.second.data.empty() || isFirst(exception.second.data);
+         });
+}
+
+/// The idioms that pay off in such a conversion.
+Strings idiomsFor(const Format& format, const LayoutOptions& layout) {
+  Strings idioms = {"dilations"};
+  // These match only graphs that are channels last, so a second conversion finds nothing new.
+  if (!format.runsOnlyChannelsLast && asksForChannelsFirst(layout))
+    idioms.insert(idioms.end(), {"upsampling", "frames"});
+  if (format.hasActivationOps) idioms.emplace_back("activations");
+  return idioms;
+}
+
 }  // namespace
 
 std::vector<Pass> conversionPasses(const Graph& graph, const Format& format, LayoutOptions layout,
@@ -30,6 +50,7 @@ std::vector<Pass> conversionPasses(const Graph& graph, const Format& format, Lay
   const std::vector<Pass> cleanUp = {foldConstants(), simplifyFor(layout), eliminateDeadCode()};
   std::vector<Pass> passes = format.opening;
   append(passes, cleanUp);
+  passes.push_back(recognise(idiomsFor(format, layout)));
   append(passes, format.lowering);
   if (own) passes.push_back(legalize(ownTarget, Stage::BeforeLayout));
   passes.push_back(convertLayout(layout, report));

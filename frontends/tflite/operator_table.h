@@ -32,6 +32,34 @@ struct Version {
 /// Where LiteRT may put an operator's result.
 enum class Memory : uint8_t { OwnBuffer, SharesInput, OverwritesInput };
 
+/// What a kernel does with 16-bit codes.
+enum class Int16Kernel : uint8_t {
+  Agrees,             ///< The same as with 8-bit ones.
+  IgnoresParameters,  ///< It does not rescale, or not in every runtime.
+  TakesInt8Weights,   ///< It reads its second input as int8, whatever the type.
+  Overflows,          ///< Its partial results do not fit.
+};
+
+/// What decides whether an operator is translated or stays opaque, and how it is read.
+struct Reading {
+  /// The table of its options, unless that is `activationOptions` or is named after the operator.
+  std::string options;
+  /// By input, where the kernel takes the bytes of any other type for one of these. Empty for any.
+  std::vector<DTypes> knownTypes;
+  /// The narrow integers that it computes on when they have no parameters. A kernel that rescales
+  /// takes the others for codes with a scale of 0.
+  DTypes plainIntegers;
+  Int16Kernel int16 = Int16Kernel::Agrees;
+  /// Whether it can be written again on f64 and u64.
+  bool keepsAnyType = false;
+  /// Whether it is written again on i8 codes though it has no `integer`, as other operators.
+  bool staysInteger = false;
+  /// Whether it converts between codes and real numbers.
+  bool converts = false;
+  /// Whether it picks a few entries of its first input.
+  bool looksUp = false;
+};
+
 struct OperatorRow {
   /// The element types in which Reaxis writes it, quantized ones aside. Empty for any.
   DTypes types;
@@ -46,6 +74,7 @@ struct OperatorRow {
   /// The table of its options, if that has a fused activation.
   std::string activationOptions;
   Memory memory = Memory::OwnBuffer;
+  Reading reading;
   /// From 1 on.
   std::vector<Version> versions;
 };

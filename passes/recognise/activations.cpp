@@ -114,8 +114,6 @@ class Matcher {
   const Graph& graph_;
 };
 
-}  // namespace
-
 Replacement recogniseActivation(const Match& match) {
   Builder& builder = match.builder();
   const Node& node = match.node();
@@ -131,6 +129,12 @@ Replacement recogniseActivation(const Match& match) {
     }
   }
   return std::nullopt;
+}
+
+}  // namespace
+
+bool recogniseActivations(Graph& graph) {
+  return applyRewrites(graph, {{"activations", {"mul", "div"}, recogniseActivation}});
 }
 
 }  // namespace reaxis

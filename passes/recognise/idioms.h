@@ -1,11 +1,13 @@
-// The rewrites of recognise.
+// The idioms of recognise. Each returns whether it changed the graph.
 #pragma once
 
 #include "reaxis/rewrite.h"
 
 namespace reaxis {
 
-/// GELU and hard swish, from the `mul` or `div` that ends them.
-Replacement recogniseActivation(const Match& match);
+bool recogniseActivations(Graph& graph);
+bool recogniseDilations(Graph& graph);
+bool recogniseFrames(Graph& graph);
+bool recogniseUpsampling(Graph& graph);
 
 }  // namespace reaxis

@@ -2,19 +2,30 @@
 
 #include "core/support/check.h"
 #include "core/support/permutation.h"
-#include "passes/cleanup/cleanup.h"
 #include "passes/recognise/idioms.h"
+#include "passes/simplify/simplify.h"
 
 namespace reaxis {
 namespace {
 
-std::vector<Rewrite> allIdioms() { return {{"activations", {"mul", "div"}, recogniseActivation}}; }
+struct Idiom {
+  const char* name;
+  bool (*apply)(Graph&);
+  /// Whether it puts reshapes around what it builds, most of which cancel.
+  bool addsReshapes;
+};
+
+/// In the order in which they run: the convolutions over frames may be dilated ones.
+constexpr Idiom kIdioms[] = {{"dilations", recogniseDilations, true},
+                             {"upsampling", recogniseUpsampling, true},
+                             {"frames", recogniseFrames, true},
+                             {"activations", recogniseActivations, false}};
 
 }  // namespace
 
 Strings idiomNames() {
   Strings names;
-  for (const Rewrite& idiom : allIdioms()) names.push_back(idiom.name);
+  for (const Idiom& idiom : kIdioms) names.emplace_back(idiom.name);
   return names;
 }
 
@@ -24,9 +35,15 @@ Pass recognise(const Strings& idioms) {
     check(contains(known, name), "expected an idiom, one of {}; found '{}'", fmt::join(known, ", "),
           name);
   }
-  std::vector<Rewrite> rewrites = allIdioms();
-  std::erase_if(rewrites, [&](const Rewrite& idiom) { return !contains(idioms, idiom.name); });
-  return rewritePass("recognise", std::move(rewrites));
+  return {"recognise", [idioms](Graph& graph) {
+            bool changed = false;
+            for (const Idiom& idiom : kIdioms) {
+              if (!contains(idioms, std::string(idiom.name)) || !idiom.apply(graph)) continue;
+              changed = true;
+              if (idiom.addsReshapes) simplify(graph);
+            }
+            return changed;
+          }};
 }
 
 }  // namespace reaxis

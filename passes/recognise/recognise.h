@@ -4,7 +4,14 @@
 //     %g = hard_sigmoid(%x) {alpha = 0.16666667}
 //     %y = mul(%x, %g)                             =>  %y = hard_swish(%x)
 //
-// The constants of a formula may be rounded to about six digits.
+// The idioms, each of which has a file that describes it:
+//
+//     dilations    blocks of pixels moved into the batch and back, around a convolution
+//     upsampling   a tile that repeats the rows or columns of an image
+//     frames       convolutions over a video's frames and over its time, which get a depth
+//     activations  GELU and hard swish, whose constants may be rounded to about six digits
+//
+// They expect a graph that has been cleaned up.
 #pragma once
 
 #include "reaxis/pass.h"

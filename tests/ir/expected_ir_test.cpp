@@ -6,7 +6,9 @@
 #include "core/ops/families.h"
 #include "core/support/quoting.h"
 #include "frontends/common/files.h"
+#include "passes/recognise/recognise.h"
 #include "reaxis/pass.h"
+#include "reaxis/text.h"
 #include "tests/support/golden.h"
 #include "tests/support/ir_case.h"
 
@@ -56,6 +58,19 @@ TEST(ExpectedIrCases, MoveEveryOpThatHasAnAxisRule) {
   for (const OpDef& def : builtinOps()) {
     EXPECT_TRUE(!def.axes || moved.contains(def.name))
         << def.name << " needs a case in tests/ir/ops in which its axis moves";
+  }
+}
+
+TEST(ExpectedIrCases, ShowEveryIdiomFiringAndHoldingBack) {
+  for (const std::string& idiom : idiomNames()) {
+    std::set<bool> outcomes;
+    for (const std::string& file : caseFiles()) {
+      if (!file.starts_with("recognise/" + idiom + "_")) continue;
+      Graph graph = parseText(mapFile(sourcePath("tests/ir") / file).text(), file);
+      outcomes.insert(recognise({idiom}).run(graph));
+    }
+    EXPECT_TRUE(outcomes.contains(true)) << idiom << " needs a case in tests/ir/recognise";
+    EXPECT_TRUE(outcomes.contains(false)) << idiom << " needs a near miss in tests/ir/recognise";
   }
 }
 

@@ -1,7 +1,4 @@
-// Operators that trade blocks of pixels for channels or for entries of the batch. The latter two
-// around a convolution are how TensorFlow writes a dilation:
-//
-//     BATCH_TO_SPACE_ND(conv(SPACE_TO_BATCH_ND(x)))  =>  conv(x) {dilations, pads}
+// Operators that trade blocks of pixels for channels or for entries of the batch.
 #include "frontends/tflite/import/operator_import.h"
 
 namespace reaxis::tflite {
@@ -17,10 +14,16 @@ Reader depthAndSpace(const char* op) {
           Codes::Copied};
 }
 
-/// The block, and the widths that are added or cropped, on the axes after the first.
-Batched blocksOf(In& in) {
+/// The block, and the widths that are added or cropped, on the spatial axes of `source`.
+struct Blocks {
+  ValueId source;
+  Ints block;
+  Dims low, high;
+};
+
+Blocks blocksOf(In& in) {
   const Widths widths = in.widths(2);
-  Batched blocks = {in.input(0), in.ints(1), widths.low, widths.high};
+  Blocks blocks = {in.input(0), in.ints(1), widths.low, widths.high};
   check(std::ssize(blocks.block) + 2 == in.rank(blocks.source) &&
             blocks.low.size() == blocks.block.size(),
         "expected a block and widths for each spatial axis of {}, found {}",
@@ -40,7 +43,7 @@ Ints blocksFirst(int64_t count) {
 }
 
 ValueIds readSpaceToBatch(In& in) {
-  const Batched blocks = blocksOf(in);
+  const Blocks blocks = blocksOf(in);
   const ValueId x = in.padSpatially(blocks.source, {blocks.low, blocks.high});
   Dims result = in.shape(x);
   Dims cut = {result[0]};
@@ -50,114 +53,12 @@ ValueIds readSpaceToBatch(In& in) {
     cut.insert(cut.end(), {result[i + 1], blocks.block[i]});
   }
   cut.push_back(result.back());
-  const ValueId y = in.reshape(
-      in.builder().transpose(in.reshape(x, cut), blocksFirst(std::ssize(blocks.block))), result);
-  in.state().batched.insert_or_assign(y, blocks);
-  return {y};
+  const Ints perm = blocksFirst(std::ssize(blocks.block));
+  return {in.reshape(in.builder().transpose(in.reshape(x, cut), perm), result)};
 }
 
-/// Looks back from BATCH_TO_SPACE_ND for a convolution that came from SPACE_TO_BATCH_ND. What is
-/// in between may only work on each pixel, or give a sequence a height of 1.
-class Dilation {
- public:
-  Dilation(In& in, Batched crops) : in_(in), graph_(in.graph()), crops_(std::move(crops)) {}
-
-  std::optional<ValueId> read() {
-    constexpr size_t kLongestChain = 16;
-    ValueId value = crops_.source;
-    while (!in_.state().batched.contains(value)) {
-      if (graph_[value].producer == NodeId::None || chain_.size() == kLongestChain)
-        return std::nullopt;
-      const Node& node = graph_[graph_[value].producer];
-      if (conv_ == nullptr && isPlainConv(node)) {
-        conv_ = &node;
-      } else if (!worksOnPixels(node)) {
-        return std::nullopt;
-      }
-      chain_.push_back(&node);
-      value = node.operands[0];
-    }
-    const Batched& pads = in_.state().batched.at(value);
-    if (conv_ == nullptr || pads.block != crops_.block ||
-        asImages(value) != in_.shape(conv_->operands[0]) ||
-        asImages(crops_.source) != in_.shape(conv_->results[0])) {
-      return std::nullopt;
-    }
-    return replay(pads);
-  }
-
- private:
-  bool isPlainConv(const Node& node) const {
-    const Attributes& has = node.attributes;
-    return node.is("conv") && !has.has("strides") && !has.has("dilations") && !has.has("pads") &&
-           !has.has("padding");
-  }
-
-  /// Before the convolution it must also leave the padding zero.
-  bool worksOnPixels(const Node& node) const {
-    static const Strings kAfter = {"add", "mul", "relu", "clip"};
-    if (node.is("reshape")) {
-      const Dims& from = in_.shape(node.operands[0]);
-      const Dims& to = in_.shape(node.results[0]);
-      return !from.empty() && !to.empty() && from.back() == to.back();
-    }
-    if (!node.is("quantize") && !node.is("dequantize") &&
-        (conv_ != nullptr || !contains(kAfter, node.def->name)))
-      return false;
-    return std::all_of(node.operands.begin() + 1, node.operands.end(),
-                       [&](ValueId other) { return in_.rank(other) <= 1; });
-  }
-
-  bool isSequence() const { return crops_.block.size() == 1; }
-
-  Dims asImages(ValueId value) const {
-    Dims shape = in_.shape(value);
-    if (isSequence()) shape.insert(shape.begin() + 1, 1);
-    return shape;
-  }
-
-  ValueId convolve(ValueId x, const Batched& pads) {
-    Batched net = pads;
-    for (size_t i = 0; i < net.block.size(); ++i) {
-      net.low[i] = net.low[i] - crops_.low[i];
-      net.high[i] = net.high[i] - crops_.high[i];
-    }
-    if (isSequence()) net = {x, {1, net.block[0]}, {0, net.low[0]}, {0, net.high[0]}};
-    Dims widths = net.low;
-    widths.insert(widths.end(), net.high.begin(), net.high.end());
-    Attributes attributes = conv_->attributes;
-    attributes.set("dilations", net.block);
-    ValueIds operands = conv_->operands;
-    const bool fits = allStatic(widths) && std::ranges::min(toInts(widths)) >= 0;
-    if (fits) attributes.set("pads", widths);
-    operands[0] = fits ? x : in_.padSpatially(x, {net.low, net.high});
-    return in_.add("conv", operands, attributes);
-  }
-
-  ValueId replay(const Batched& pads) {
-    ValueId x = in_.reshape(pads.source, asImages(pads.source));
-    std::ranges::reverse(chain_);
-    for (const Node* node : chain_) {
-      if (node->is("reshape")) continue;
-      ValueIds operands = node->operands;
-      operands[0] = x;
-      x = node == conv_ ? convolve(x, pads) : in_.add(node->def->name, operands, node->attributes);
-    }
-    Dims shape = in_.shape(x);
-    if (isSequence()) shape.erase(shape.begin() + 1);
-    return in_.reshape(x, shape);
-  }
-
-  In& in_;
-  const Graph& graph_;
-  Batched crops_;
-  std::vector<const Node*> chain_;
-  const Node* conv_ = nullptr;
-};
-
 ValueIds readBatchToSpace(In& in) {
-  const Batched blocks = blocksOf(in);
-  if (const std::optional<ValueId> dilated = Dilation(in, blocks).read()) return {*dilated};
+  const Blocks blocks = blocksOf(in);
   Dims result = in.shape(blocks.source);
   result[0] = floorDiv(result[0], product(toDims(blocks.block)));
   Dims cut = toDims(blocks.block);
@@ -171,7 +72,14 @@ ValueIds readBatchToSpace(In& in) {
   }
   const ValueId spread = in.builder().transpose(in.reshape(blocks.source, cut),
                                                 inverted(blocksFirst(std::ssize(blocks.block))));
-  return in.addAll("slice", {in.reshape(spread, result)}, {{"start", start}, {"stop", stop}});
+  const ValueId whole = in.reshape(spread, result);
+  if (allStatic(start) && allStatic({stop.begin() + 1, stop.end() - 1}))
+    return in.addAll("slice", {whole}, {{"start", start}, {"stop", stop}});
+  // A slice would clamp its bounds, and so hide what the extents of the result are.
+  Widths crops = {blocks.low, blocks.high};
+  for (Dims* side : {&crops.low, &crops.high})
+    std::ranges::transform(*side, side->begin(), std::negate<>());
+  return {in.padSpatially(whole, crops)};
 }
 
 }  // namespace

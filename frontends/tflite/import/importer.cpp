@@ -1,5 +1,6 @@
 // Walks a subgraph. A quantized operator becomes a float op between dequantize and quantize, and an
-// operator without a reader becomes an opaque op.
+// operator without a reader becomes an opaque op. What several operators spell out together is left
+// to the recognise pass.
 #include "core/shape/bounds.h"
 #include "frontends/tflite/import/kernel_types.h"
 #include "frontends/tflite/import/operator_import.h"
@@ -114,24 +115,21 @@ class SubgraphImport {
 
   /// The exporter widens a type that an operator lacks, and has nothing wider than these.
   bool hasWritableTypes(const Operator& op) const {
-    static const Strings kOfAnyType = {"CAST",    "DENSIFY", "EXPAND_DIMS", "IF",   "RANK",
-                                       "RESHAPE", "SHAPE",   "SQUEEZE",     "WHILE"};
-    return contains(kOfAnyType, op.code) || !anyTensor(op, [&](TensorId id) {
+    return rowOf(op.code).reading.keepsAnyType || !anyTensor(op, [&](TensorId id) {
              return info(id).dtype == DType::F64 || info(id).dtype == DType::U64;
            });
   }
 
   /// Whether the exporter would write a quantized operator with the same kind of kernel.
   bool keepsItsKernel(const Operator& op) const {
-    static const Strings kOfOtherOperators = {"PACK", "SHAPE", "UNPACK"};
     if (!anyTensor(op, [&](TensorId id) { return isQuantized(info(id)); })) return true;
-    const bool converts = op.code == "QUANTIZE" || op.code == "DEQUANTIZE";
+    const OperatorRow& row = rowOf(op.code);
+    const bool converts = row.reading.converts;
     const bool isInt8 = !anyTensor(op, [&](TensorId id) {
       const DType dtype = info(id).dtype;
       return isFloat(dtype) ? !converts : isQuantized(info(id)) && dtype != DType::I8;
     });
-    return isInt8 && (converts || rowOf(op.code).integer.use != IntegerUse::None ||
-                      contains(kOfOtherOperators, op.code));
+    return isInt8 && (converts || row.integer.use != IntegerUse::None || row.reading.staysInteger);
   }
 
   /// Whether all its data has the one scale and zero point of its output, or none.
@@ -149,7 +147,7 @@ class SubgraphImport {
     if (codes != Codes::Copied) return codes == Codes::Raw;
     // A table is dequantized after the lookup.
     const bool readsWeights = !op.inputs.empty() && op.inputs[0] != kNoTensor &&
-                              info(op.inputs[0]).data && op.code == "GATHER";
+                              info(op.inputs[0]).data && rowOf(op.code).reading.looksUp;
     return readsWeights || !hasUniformQuantization(op);
   }
 
@@ -180,7 +178,8 @@ class SubgraphImport {
                      hasEffects(state_.model, subgraph_, op));
   }
 
-  /// One op for all operators, which is called after the custom one among them.
+  /// One op for all operators, which is called after the custom one among them. A memory plan
+  /// holds only for the whole subgraph, so that is the unit which is translated.
   void keepAll() {
     Subgraph own = subgraph_;
     std::set<TensorId> seen(own.inputs.begin(), own.inputs.end());
@@ -262,9 +261,7 @@ Graph importModel(const Model& model, const TfliteReadOptions& options) {
   const Interface interface = interfaceOf(model, options.signature);
   Graph graph;
   graph.name = model.subgraphs[interface.subgraphs[0]].name;
-  const bool convolves =
-      std::ranges::count(model.subgraphs[0].operators, "CONV_2D", &Operator::code) > 0;
-  ImportState state = {model, graph, options.forTflite, convolves, budgetFor(model)};
+  ImportState state = {model, graph, options.forTflite, budgetFor(model)};
   Builder builder(graph);
   for (int64_t number : interface.subgraphs) {
     const Subgraph& subgraph = model.subgraphs[number];
@@ -278,7 +275,6 @@ Graph importModel(const Model& model, const TfliteReadOptions& options) {
   }
   remember(interface, graph);
   removeDeadNodes(graph);
-  if (!options.forTflite) joinFrames(graph);
   verify(graph);
   return graph;
 }

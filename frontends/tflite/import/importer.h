@@ -14,30 +14,17 @@ namespace reaxis::tflite {
 
 Graph importModel(const Model& model, const TfliteReadOptions& options);
 
-/// Gives 2-D convolutions over the frames of a video a depth, if the model also convolves in time.
-void joinFrames(Graph& graph);
-
-/// What SPACE_TO_BATCH_ND made a value from. The lists cover the spatial axes.
-struct Batched {
-  ValueId source;
-  Ints block;
-  Dims low, high;
-};
-
 /// What the subgraphs of one model share.
 struct ImportState {
   const Model& model;
   Graph& graph;
   bool forTflite;
-  /// Whether the first subgraph has a CONV_2D.
-  bool convolves;
   /// How much more work may be done, in tensors, operators and kilobytes. A subgraph is read or
   /// copied again for each of its callers.
   int64_t budget;
   /// The entry of the model that is being read, and how deep in its calls.
   int entry = 0;
   int depth = 0;
-  std::map<ValueId, Batched> batched;
   /// See WhileImport. By operator, the inputs and axes whose extents change.
   std::map<const Operator*, std::set<std::pair<int, int>>> changingExtents;
   int64_t foldedBytes = 0;

@@ -100,32 +100,7 @@ ValueId listPerAxis(In& in, int input) {
   return in.indices(input);
 }
 
-/// Keras upsamples images by tiling a unit axis after their rows, and then one after their columns.
-/// Channels first the latter copies single elements, which a resize does much faster.
-std::optional<ValueId> upsampled(In& in, ValueId x, const Dims& repeats) {
-  constexpr int64_t kLargestFactor = 64;
-  if (!in.state().convolves || in.state().forTflite || !isFloat(in.dtype(x))) return std::nullopt;
-  for (int axis : {2, 3}) {
-    if (in.rank(x) != 5 || repeats.size() != 5 || in.shape(x)[axis] != 1) continue;
-    const Dim& factor = repeats[axis];
-    if (std::ranges::count(repeats, 1) != 4 || !factor.isStatic() || factor.value() < 2 ||
-        factor.value() > kLargestFactor) {
-      continue;
-    }
-    Floats scales(4, 1);
-    scales[axis - 1] = static_cast<double>(factor.value());
-    Dims shape = in.shape(x);
-    shape[axis] = factor;
-    return in.reshape(in.add("resize", {withoutAxes(in, x, {axis})}, {{"scales", scales}}), shape);
-  }
-  return std::nullopt;
-}
-
-ValueIds readTile(In& in) {
-  if (const std::optional<ValueId> image = upsampled(in, in.input(0), in.elements(1)))
-    return {*image};
-  return in.addAll("tile", {in.input(0), listPerAxis(in, 1)});
-}
+ValueIds readTile(In& in) { return in.addAll("tile", {in.input(0), listPerAxis(in, 1)}); }
 
 ValueIds readBroadcastTo(In& in) { return in.addAll("expand", {in.input(0), listPerAxis(in, 1)}); }
 

@@ -5,6 +5,7 @@
 #include "core/eval/fold.h"
 #include "core/shape/bounds.h"
 #include "core/tensor/minifloat.h"
+#include "frontends/tflite/operator_table.h"
 
 namespace reaxis::tflite {
 namespace {
@@ -18,15 +19,10 @@ std::string lettersOf(std::string name) {
 
 /// Runtimes pass over a table that is meant for another operator.
 bool hasOwnOptions(const Operator& op) {
-  static const std::map<std::string, Strings> kShared = {
-      {"Pool2DOptions", {"AVERAGE_POOL_2D", "MAX_POOL_2D", "L2_POOL_2D"}},
-      {"Conv3DOptions", {"CONV_3D", "CONV_3D_TRANSPOSE"}},
-      {"L2NormOptions", {"L2_NORMALIZATION"}},
-      {"ReducerOptions",
-       {"SUM", "MEAN", "REDUCE_MAX", "REDUCE_MIN", "REDUCE_PROD", "REDUCE_ANY", "REDUCE_ALL"}}};
-  const auto shared = kShared.find(op.options.table);
-  return shared != kShared.end() ? contains(shared->second, op.code)
-                                 : lettersOf(op.options.table) == lettersOf(op.code + "Options");
+  const OperatorRow& row = rowOf(op.code);
+  const std::string& named =
+      row.activationOptions.empty() ? row.reading.options : row.activationOptions;
+  return lettersOf(op.options.table) == lettersOf(named.empty() ? op.code + "Options" : named);
 }
 
 }  // namespace

@@ -285,6 +285,7 @@ ValueIds readResizeNearest(In& in) {
   declineUnless(!in.state().forTflite || isFloat(dtype) || bitWidth(dtype) <= 16);
   const Grid grid = gridOf(in);
   const ValueId y = resized(in, grid, "nearest");
+  // This is the node that was just added for the operator, unless it was folded.
   const Node* resize = in.graph().producer(y, "resize");
   ValueId x = in.input(0);
   const Dims extents = {in.shape(x)[1], in.shape(x)[2], in.shape(y)[1], in.shape(y)[2]};

@@ -85,6 +85,57 @@ def test_a_sequence_is_dilated_too(tmp_path):
     assert set(operator_names(path)) <= {"RESHAPE", "PAD", "CONV_2D"}
 
 
+@pytest.mark.parametrize(("pads", "crops"), [([2, 4], [0, 2]), ([0, 0], [0, 0])])
+def test_a_dilation_of_codes_is_one_convolution(pads, crops, tmp_path):
+    net = Net()
+    image, codes = (weights(1, 8, 6, 3) * 20).astype(np.int8), Info("int8", scale=0.05, zero=3)
+    x = net.tensor(fed(image, scale=0.05, zero=3, dynamic=(1, 2)))
+    x = net.op("SPACE_TO_BATCH_ND", x, [2, 2], [pads, pads], out=codes)
+    kernel = constant((weights(4, 3, 3, 3) * 20).astype(np.int8), scale=0.002)
+    bias = constant(np.arange(4, dtype=np.int32), scale=0.0001)
+    x = net.op("CONV_2D", x, kernel, bias, out=codes, padding="VALID", **UNIT_STRIDE)
+    net.returning(net.op("BATCH_TO_SPACE_ND", x, [2, 2], [crops, crops], out=codes))
+    path, _ = assert_converts(net.save(tmp_path), net.feeds.values(), steps=1)
+    assert [kind for kind in kinds(path) if "Linear" not in kind] == [
+        "Transpose",
+        "Conv",
+        "Transpose",
+    ]
+
+
+def dilated_by_shape(net, x, block):
+    """As TensorFlow writes it for dynamic extents: padded to whole blocks, and cropped again."""
+    shape = net.op("SHAPE", x, out="int32", out_type="INT32")
+    size = net.op("STRIDED_SLICE", shape, [1], [3], [1], out="int32")
+    rest = net.op("FLOOR_MOD", net.op("ADD", size, 2 * block, out="int32"), block, out="int32")
+    extra = net.op("FLOOR_MOD", net.op("SUB", block, rest, out="int32"), block, out="int32")
+    crops = net.op("PACK", [0, 0], extra, values_count=2, axis=1, out="int32")
+    x = net.op("SPACE_TO_BATCH_ND", x, [block, block], net.op("ADD", crops, block, out="int32"))
+    x = conv(net, x, weights(3, 3, 3, 3) / 4, 3, padding="VALID")
+    return net.op("BATCH_TO_SPACE_ND", x, [block, block], crops)
+
+
+def test_dilations_of_dynamic_images_need_no_arithmetic(tmp_path):
+    net = Net()
+    x = net.tensor(fed(weights(1, 7, 8, 3), dynamic=(0, 1, 2)))
+    for block in (2, 3, 4, 2):
+        x = net.op("RELU", dilated_by_shape(net, x, block))
+    net.returning(x)
+    path, _ = assert_converts(net.save(tmp_path), net.feeds.values(), [weights(2, 10, 5, 3)])
+    assert kinds(path) == ["Transpose", *["Conv", "Relu"] * 4, "Transpose"]
+
+
+def test_a_crop_that_follows_from_a_shape(tmp_path):
+    net = Net()
+    x = net.tensor(fed(weights(2, 7, 3), dynamic=(1,)))
+    shape = net.op("SHAPE", x, out="int32", out_type="INT32")
+    size = net.op("STRIDED_SLICE", shape, [1], [2], [1], out="int32")
+    extra = net.op("FLOOR_MOD", size, 3, out="int32")
+    crops = net.op("PACK", [1], extra, values_count=2, axis=1, out="int32")
+    net.returning(net.op("BATCH_TO_SPACE_ND", x, [2], crops))
+    assert_converts(net.save(tmp_path), net.feeds.values(), [weights(2, 5, 3)])
+
+
 def test_keras_s_upsampling_is_a_resize(tmp_path):
     net = Net()
     x = conv(net, fed(weights(2, 4, 5, 3)), weights(6, 3, 3, 3), 6)
@@ -105,6 +156,7 @@ def test_frames_that_are_convolved_in_time_become_a_depth(tmp_path):
     path, _ = assert_converts(net.save(tmp_path), net.feeds.values())
     steps = [kind for kind in kinds(path) if kind != "Reshape"]
     assert steps == ["Transpose", "Conv", "Conv", "MaxPool", "Transpose"]
+    assert "Transpose" not in kinds(converted(net.save(tmp_path), ".onnx", "--to", "NHWC"))
 
 
 def test_extents_that_follow_from_a_shape_stay_dynamic(tmp_path):

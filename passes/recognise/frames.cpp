@@ -1,20 +1,17 @@
-// A video network without CONV_3D convolves its frames as a batch of images, and then along time
+// A video network without 3-D ops convolves its frames as a batch of images, and then along time
 // as the rows of one image. Channels first, those are two different orders, with a transpose at
 // every change. With the frames as a depth they are one:
 //
 //     conv(f32[8, 24, 32, 3]) {layout = "NHWC"}  =>  conv(f32[1, 8, 24, 32, 3]) {layout = "NDHWC"}
-#include "core/rewrite/walk.h"
 #include "core/support/permutation.h"
-#include "frontends/tflite/import/importer.h"
-#include "passes/cleanup/cleanup.h"
-#include "passes/simplify/simplify.h"
+#include "passes/recognise/idioms.h"
 
-namespace reaxis::tflite {
+namespace reaxis {
 namespace {
 
 bool slidesOverImages(const Graph& graph, const Node& node) {
   return (node.is("conv") || node.is("max_pool") || node.is("average_pool")) &&
-         graph[node.operands[0]].type.rank() == 4;
+         node.results.size() == 1 && graph.op(node).text("layout") == "NHWC";
 }
 
 /// The number of clips, if the rows that `conv` reads were the batch of the convolution before it.
@@ -51,7 +48,7 @@ Replacement withDepth(Builder& builder, const Node& node, const Dim& clips) {
   const Op op = builder.graph().op(node);
   const Dims& images = op.shape(0);
   const std::optional<Dim> frames = exactDiv(images[0], clips);
-  if (!frames || *frames == 1 || op.text("layout") != "NHWC") return std::nullopt;
+  if (!frames || *frames == 1) return std::nullopt;
 
   Node deep = node;
   deep.attributes.set("layout", "NDHWC");
@@ -72,17 +69,16 @@ Replacement withDepth(Builder& builder, const Node& node, const Dim& clips) {
 
 }  // namespace
 
-void joinFrames(Graph& graph) {
+bool recogniseFrames(Graph& graph) {
   std::optional<Dim> clips;
   for (NodeId id : graph.body().nodes) {
     if (!clips && slidesOverImages(graph, graph[id])) clips = clipsOf(graph, graph[id]);
   }
-  if (!clips) return;
-  // Pads must join their convolutions before a reshape comes between them.
-  simplify(graph);
-  rewriteNodes(
-      graph, [&](Builder& builder, const Node& node) { return withDepth(builder, node, *clips); });
-  removeDeadNodes(graph);
+  if (!clips) return false;
+  const auto deepen = [&](const Match& match) {
+    return withDepth(match.builder(), match.node(), *clips);
+  };
+  return applyRewrites(graph, {{"frames", {"conv", "max_pool", "average_pool"}, deepen}});
 }
 
-}  // namespace reaxis::tflite
+}  // namespace reaxis
