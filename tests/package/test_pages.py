@@ -45,7 +45,14 @@ def test_readme_commands(run, unet, assert_nhwc, tmp_path):
     assert score.score(unet, tmp_path / "model.tflite")["ok"]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/guide/explain.md"])
+def test_guide_commands(run, unet, tmp_path):
+    run("sh", "-ec", "".join(blocks("sh", "docs/guide/convert.md")))
+    assert score.score(unet, tmp_path / "back.onnx")["ok"]
+
+
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/guide/explain.md", "docs/internals/example.md"]
+)
 def test_commands_print_what_is_shown(page, run):
     for session in re.split(r"^\$ ", "".join(blocks("console", page)), flags=re.MULTILINE)[1:]:
         command, _, shown = session.partition("\n")
@@ -61,8 +68,8 @@ def test_python(page, run, assert_nhwc, tmp_path):
 @pytest.mark.parametrize("page", ["README.md", "docs/guide/cpp.md"])
 def test_cpp(page, prefix, cmake, run, assert_nhwc, tmp_path):
     (lines,) = [code for code in blocks("cmake", "docs/guide/cpp.md") if "find_package" in code]
-    (program,) = blocks("cpp", page)
     (tmp_path / "CMakeLists.txt").write_text(PROJECT + lines)
-    (tmp_path / "main.cpp").write_text(program)
-    run(cmake(tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}") / "my_tool")
+    for program in blocks("cpp", page):
+        (tmp_path / "main.cpp").write_text(program)
+        run(cmake(tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}") / "my_tool")
     assert_nhwc(tmp_path / "model.nhwc.onnx")

@@ -5,6 +5,8 @@
 #include <sstream>
 #include <vector>
 
+#include "frontends/common/files.h"
+
 namespace reaxis {
 namespace {
 
@@ -43,6 +45,16 @@ std::string textDifference(const std::string& expected, const std::string& found
   }
   for (; next != right.end(); ++next) diff += '+' + *next;
   return diff + "If the change is right, run: make bless\n";
+}
+
+std::string generatedPartDifference(const std::filesystem::path& page, const std::string& text) {
+  const std::string mark = "<!-- The rest is generated. -->\n\n";
+  const std::string old(mapFile(sourcePath(page)).text());
+  if (old.find(mark) == std::string::npos) return page.string() + " lacks the line " + mark;
+  const std::string current = old.substr(0, old.find(mark)) + mark + text;
+  if (old == current || !isBlessing()) return textDifference(old, current);
+  writeFile(sourcePath(page), current);
+  return "";
 }
 
 }  // namespace reaxis

@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include "core/ops/families.h"
-#include "frontends/common/files.h"
 #include "tests/support/golden.h"
 
 namespace reaxis {
@@ -18,13 +17,8 @@ TEST(OpManual, ShowsARuleForEveryOpThatHasOne) {
 }
 
 TEST(Docs, ListTheOpsAsTheyAre) {
-  constexpr std::string_view kMark = "<!-- The rest is generated. -->\n\n";
-  const std::string page(mapFile(sourcePath("docs/reference/ops.md")).text());
-  ASSERT_NE(page.find(kMark), std::string::npos);
-  const std::string current = page.substr(0, page.find(kMark) + kMark.size()) + opTable();
-  if (page == current) return;
-  ASSERT_TRUE(isBlessing()) << textDifference(page, current);
-  writeFile(sourcePath("docs/reference/ops.md"), current);
+  const std::string difference = generatedPartDifference("docs/reference/ops.md", opTable());
+  EXPECT_TRUE(difference.empty()) << difference;
 }
 
 }  // namespace
