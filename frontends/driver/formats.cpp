@@ -67,6 +67,7 @@ Format onnxFormat(std::string dialect, const OnnxWriteOptions& options, Strings 
                          const SaveOptions&) { writeOnnx(graph, path, options); },
       .target = {options.forOnnxRuntime ? "onnxruntime" : "onnx", "ONNX",
                  [options](const Graph& graph) { return onnxTarget(graph, options); }},
+      .closing = {inlineForOnnx()},
       .notes = std::move(notes),
   };
 }

@@ -28,8 +28,8 @@ struct Format {
   /// What the format can hold, and at what price. It has no name if that is everything.
   NamedTarget target;
   /// The format's own passes, by their place in the pipeline: before the first clean-up, between
-  /// recognise and convert-layout, and between the last legalize and the check.
-  std::vector<Pass> opening, lowering, fusing;
+  /// recognise and convert-layout, before the last legalize, and between that and the check.
+  std::vector<Pass> opening, lowering, closing, fusing;
   /// The values that `--weights` may have.
   Strings weightTypes;
   /// What the summary of a conversion tells the user about such files.

@@ -62,8 +62,9 @@ std::vector<Pass> conversionPasses(const Graph& graph, const Format& format, Lay
 std::vector<Pass> finishingPasses(const Format& format, bool isConverted) {
   if (!format.target.create) return {};
   const bool isLowered = isConverted || format.lowering.empty();
-  std::vector<Pass> passes = {isLowered ? legalize(format.target, Stage::AfterLayout)
-                                        : legalize(format.target)};
+  std::vector<Pass> passes = format.closing;
+  passes.push_back(isLowered ? legalize(format.target, Stage::AfterLayout)
+                             : legalize(format.target));
   append(passes, format.fusing);
   passes.push_back(checkLimits(format.target));
   return passes;

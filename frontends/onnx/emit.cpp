@@ -7,7 +7,6 @@
 #include "core/support/check.h"
 #include "frontends/onnx/codec.h"
 #include "frontends/onnx/envelope.h"
-#include "frontends/onnx/layout_function.h"
 #include "frontends/onnx/omitted_ports.h"
 
 namespace reaxis::onnx {
@@ -199,11 +198,7 @@ class Emitter {
 
   NodeForm emitNode(NodeId id) {
     const Node& node = graph_[id];
-    const std::string& domain = node.origin.domain;
-    const bool isForeign = !fromOnnx_ && domain.starts_with("reaxis.") && !isLayoutDomain(domain);
-    check(!node.origin.kind.empty() && !isForeign,
-          "the op has no definition and is none of ONNX's, so it cannot be written");
-    NodeForm form{.domain = domain,
+    NodeForm form{.domain = node.origin.domain,
                   .kind = node.origin.kind,
                   .attributes = node.attributes,
                   .rest = extraOf(node.origin)};

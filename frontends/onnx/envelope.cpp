@@ -37,6 +37,8 @@ void storeEnvelope(Graph& graph, const Model& envelope) {
                                                           std::as_bytes(std::span(*bytes)), bytes));
 }
 
+bool hasEnvelope(const Graph& graph) { return graph.attributes.has(kEnvelopeAttribute); }
+
 std::optional<Model> loadEnvelope(const Graph& graph) {
   const Attribute* stored = graph.attributes.find(kEnvelopeAttribute);
   if (stored == nullptr) return std::nullopt;

@@ -28,6 +28,9 @@ constexpr int kNewestKnownOpset = 29;
 /// The opset that the graph has to keep.
 std::optional<int> fixedOpset(const Graph& graph);
 
+/// Whether the graph was read from an ONNX file.
+bool hasEnvelope(const Graph& graph);
+
 /// The envelope is the model without the nodes and constants of its graph.
 void storeEnvelope(Graph& graph, const Model& envelope);
 std::optional<Model> loadEnvelope(const Graph& graph);

@@ -8,9 +8,6 @@
 #include "frontends/onnx/custom_ops.h"
 #include "frontends/onnx/mapping.h"
 #include "frontends/onnx/omitted_ports.h"
-#include "frontends/onnx/rewrites/rewrites.h"
-#include "frontends/onnx/runtime_kernels.h"
-#include "passes/cleanup/cleanup.h"
 
 namespace reaxis::onnx {
 namespace {
@@ -43,29 +40,12 @@ Lowering::Lowering(Graph& graph, Opset opset, const OnnxWriteOptions& options,
   }
 }
 
-std::vector<Function> Lowering::run(bool fromOnnx) {
-  // Calls that no ONNX function stands behind are written as their bodies.
-  const auto isForeign = [&](const Node& node) {
-    return node.def->groupsNodes && graph_[node.regions[0]].origin.extra.empty();
-  };
-  inlineGroups(graph_, isForeign);
-  rewriteNodes(graph_, [&](Builder& builder, const Node& node) {
-    return withContext([&] { return describe(graph_, node); },
-                       [&] {
-                         Replacement values = padExplicitly(builder, node);
-                         if (!values) values = resizeInnermostAxes(builder, node);
-                         if (!values) values = transposeAroundIntegerProduct(builder, node);
-                         if (!values && !fromOnnx) values = spellIntegerOp(builder, node);
-                         return values;
-                       });
-  });
+std::vector<Function> Lowering::run() {
   rewriteNodes(graph_, [this](Builder& builder, const Node& node) {
     return withContext([&] { return describe(graph_, node); },
                        [&] { return lower(builder, node); });
   });
-  std::vector<Function> functions = defineFunctions();
-  if (!fromOnnx) castToKernels(functions);
-  return functions;
+  return defineFunctions();
 }
 
 std::vector<Function> Lowering::defineFunctions() {
@@ -91,27 +71,15 @@ std::vector<Function> Lowering::defineFunctions() {
   return functions;
 }
 
-void Lowering::castToKernels(const std::vector<Function>& functions) {
-  std::map<std::string, std::string> standardKinds;
-  for (size_t i = 0; i < functions.size(); ++i)
-    standardKinds[functions[i].name] = callees_[i].form.kind;
-  rewriteNodes(graph_, [&](Builder& builder, const Node& node) -> Replacement {
-    const Origin& origin = node.origin;
-    const bool isCall = isLayoutDomain(origin.domain);
-    if (!isOpaque(*node.def) || !(isCall || origin.domain.empty())) return std::nullopt;
-    return castToKernelTypes(builder, node, isCall ? standardKinds[origin.kind] : origin.kind);
-  });
-}
-
 Replacement Lowering::lower(Builder& builder, const Node& node) {
   if (isOpaque(*node.def) || isViewOrConstant(node)) return std::nullopt;
   if (node.is("call")) return lowerCall(builder, node);
   if (node.is("custom")) return lowerCustom(builder, node);
-  const auto spelling = mappings().exports.find(node.def->name);
-  check(spelling != mappings().exports.end(), "ONNX has no spelling for the op '{}'",
-        node.def->name);
+  const Spelling* spelling = spellingOf(*node.def);
+  ensure(spelling != nullptr && spelling->write != nullptr, "the graph is legal for ONNX");
+  opset_.require(spelling->sinceOpset);
   NodeExport out(*this, builder, node);
-  return spelling->second.write(out);
+  return spelling->write(out);
 }
 
 // Calls with different numbers of inputs share no function: inlined, the shorter one would end in

@@ -31,9 +31,8 @@ class Lowering {
   Lowering(Graph& graph, Opset opset, const OnnxWriteOptions& options,
            const std::vector<Function>& kept);
 
-  /// Returns the functions that the graph now calls. A graph `fromOnnx` keeps its element types,
-  /// even those for which ONNX Runtime has no kernel.
-  std::vector<Function> run(bool fromOnnx);
+  /// Returns the functions that the graph now calls.
+  std::vector<Function> run();
 
   const Opset& opset() const { return opset_; }
   bool forOnnxRuntime() const { return options_.forOnnxRuntime; }
@@ -51,7 +50,6 @@ class Lowering {
 
   /// Names the functions, and points their calls at them.
   std::vector<Function> defineFunctions();
-  void castToKernels(const std::vector<Function>& functions);
 
   Graph& graph_;
   Opset opset_;

@@ -1,10 +1,17 @@
 #include "frontends/onnx/mapping.h"
 
+#include "core/ir/op_hooks.h"
+
 namespace reaxis::onnx {
 
 bool isViewOrConstant(const Node& node) {
   return node.is("constant") || node.is("dims") || node.is("reshape") || node.is("transpose") ||
          node.is("assume_rank");
+}
+
+const Spelling* spellingOf(const OpDef& def) {
+  const auto found = mappings().exports.find(def.name);
+  return found != mappings().exports.end() && isBuiltIn(def) ? &found->second : nullptr;
 }
 
 const Mappings& mappings() {

@@ -1,5 +1,5 @@
 // How ONNX ops and IR ops correspond. Each file in ops/ holds one family: both directions, and what
-// a spelling costs, so that the target cannot disagree with the exporter.
+// a spelling costs and cannot say, so that the target cannot disagree with the exporter.
 #pragma once
 
 #include <functional>
@@ -9,6 +9,7 @@
 
 #include "frontends/onnx/node_export.h"
 #include "frontends/onnx/node_import.h"
+#include "frontends/onnx/node_limits.h"
 
 namespace reaxis::onnx {
 
@@ -29,12 +30,18 @@ using Penalty =
     std::function<std::optional<double>(const Op& proposed, const Op& current, const TargetFacts&)>;
 
 struct Spelling {
+  /// It sees only nodes that break no limit.
   Exporter write;
   /// Without it, every form of the op is free.
   Penalty penalty;
   /// For an op with Layout attributes: the op type that it would have in ONNX Runtime's
   /// channels-last domain. Unless that has a kernel, the op stays channels first for that target.
   std::string runtimeKind;
+  /// The operator whose CPU kernel decides the element types, if that is always the same one.
+  std::string kernel;
+  int sinceOpset = 1;
+  /// States any other limits.
+  std::function<void(NodeLimits&)> limits;
 };
 
 struct Mappings {
@@ -49,6 +56,9 @@ struct Mappings {
 };
 
 const Mappings& mappings();
+
+/// Null for an op that has none.
+const Spelling* spellingOf(const OpDef& def);
 
 /// Whether it is one of the ops that need no Spelling, because the exporter itself spells them.
 bool isViewOrConstant(const Node& node);

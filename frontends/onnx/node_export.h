@@ -62,7 +62,7 @@ class NodeExport {
                            const Strings& regionNames);
   /// Adds a further ONNX node, which has no name.
   ValueId emitHelper(std::string_view kind, ValueIds operands, Attributes attributes, Type result);
-  /// Adds another IR op, which its own mapping spells.
+  /// Adds a cast, or an op on a list or a parameter, which its own mapping spells.
   ValueId add(std::string_view op, ValueIds operands, Attributes attributes = {});
 
   /// Like emit, for an op with Layout attributes whose operands have the same positions in ONNX.

@@ -6,6 +6,7 @@
 
 #include "frontends/common/op_rules.h"
 #include "reaxis/graph.h"
+#include "reaxis/pass.h"
 #include "reaxis/target.h"
 
 namespace reaxis {
@@ -27,7 +28,11 @@ struct OnnxWriteOptions {
 Graph readOnnx(const std::filesystem::path& path, OpRules& rules,
                const OnnxReadOptions& options = {});
 
-/// Leaves the previous file whole if it throws.
+/// Drops dead nodes, and inlines the groups that no function of an ONNX file stands behind.
+Pass inlineForOnnx();
+
+/// For a graph that has been through inlineForOnnx and breaks no limit of onnxTarget. Leaves the
+/// previous file whole if it throws.
 void writeOnnx(const Graph& graph, const std::filesystem::path& path,
                const OnnxWriteOptions& options = {});
 

@@ -2,8 +2,9 @@
 #pragma once
 
 #include <string_view>
+#include <vector>
 
-#include "core/rewrite/walk.h"
+#include "reaxis/graph.h"
 
 namespace reaxis::onnx {
 
@@ -11,9 +12,14 @@ namespace reaxis::onnx {
 /// CPU provider has nothing there to fall back on.
 bool hasChannelsLastKernel(std::string_view kind, DType dtype, int opset);
 
-/// For a lowered node that stands for the standard op `kind`, from opset 17 on. If the CPU provider
-/// lacks its element type, it is put between casts to one that gives the same values. Throws Error
-/// if there is none.
-Replacement castToKernelTypes(Builder& builder, const Node& node, std::string_view kind);
+/// The element types that a kernel takes.
+struct KernelTypes {
+  std::vector<DType> types;
+  /// The operands of the IR op that this is about; empty for all.
+  Ints operands;
+};
+
+/// The CPU provider's kernel of a standard operator from opset 17 on; null if it takes any type.
+const KernelTypes* cpuKernelOf(std::string_view kind);
 
 }  // namespace reaxis::onnx

@@ -3,19 +3,25 @@
 #include "core/layout/layout.h"
 #include "core/support/check.h"
 #include "core/support/permutation.h"
+#include "frontends/common/kept_domain.h"
 #include "frontends/onnx/envelope.h"
+#include "frontends/onnx/layout_function.h"
 #include "frontends/onnx/mapping.h"
 #include "frontends/onnx/onnx.h"
 #include "frontends/onnx/runtime_kernels.h"
-#include "passes/target/limits.h"
+#include "passes/cleanup/cleanup.h"
 
 namespace reaxis {
 namespace onnx {
 namespace {
 
-const Spelling* spellingOf(const Op& op) {
-  const auto found = mappings().exports.find(op.def->name);
-  return found == mappings().exports.end() ? nullptr : &found->second;
+void addOpaqueLimits(const Origin& origin, NodeLimits& limits) {
+  limits.require(origin.domain != kKeptDomain, "op",
+                 "this TFLite operator, as this model uses it, can only be written as TFLite");
+  const bool isForeign =
+      !limits.fromOnnx() && origin.domain.starts_with("reaxis.") && !isLayoutDomain(origin.domain);
+  limits.require(!origin.kind.empty() && !isForeign, "op",
+                 "the op has no definition and is none of ONNX's, so it cannot be written");
 }
 
 /// A channels-first model is for ONNX Runtime's CPU kernels. They copy runs, or move one axis;
@@ -30,14 +36,18 @@ double transposePenalty(const Op& op) {
 
 class OnnxTarget : public Target {
  public:
-  OnnxTarget(int opset, bool forOnnxRuntime) : opset_(opset), forOnnxRuntime_(forOnnxRuntime) {}
+  OnnxTarget(const Graph& graph, bool forOnnxRuntime)
+      : opset_(fixedOpset(graph).value_or(kDefaultOpset)),
+        opsetIsFixed_(fixedOpset(graph).has_value()),
+        fromOnnx_(hasEnvelope(graph)),
+        forOnnxRuntime_(forOnnxRuntime) {}
 
   OpLayouts layoutsFor(const Op& op, const OpLayouts& wanted) const override {
     if (!forOnnxRuntime_) return wanted;
     const NamedLayout data = NamedLayout(wanted.data, "NC").withSpatialRank(2);
     check(data.isChannelsFirst() || data.name() == "NHWC",
           "expected NCHW or NHWC for ONNX Runtime, found {}", wanted.data);
-    const Spelling* spelling = spellingOf(op);
+    const Spelling* spelling = spellingOf(*op.def);
     if (spelling == nullptr || op.results.size() > 1 ||
         !hasChannelsLastKernel(spelling->runtimeKind, op.type(0).dtype, opset_))
       return {"NCHW"};
@@ -48,28 +58,51 @@ class OnnxTarget : public Target {
   std::optional<double> penalty(const Op& proposed, const Op& current,
                                 const std::string& dataLayout) const override {
     if (proposed.is("transpose")) return dataLayout == "NCHW" ? transposePenalty(proposed) : 0;
-    const Spelling* spelling = spellingOf(proposed);
+    const Spelling* spelling = spellingOf(*proposed.def);
     if (spelling == nullptr || !spelling->penalty) return 0;
     return spelling->penalty(proposed, current, {opset_, dataLayout, forOnnxRuntime_});
   }
 
-  std::vector<Limit> limitsOn(const Graph& /*graph*/, const Node& node) const override {
-    Limits limits;
-    limits.require(!node.is("square") && !node.is("rsqrt"), "op", "ONNX has no such op");
+  std::vector<Limit> limitsOn(const Graph& graph, const Node& node) const override {
+    NodeLimits limits(graph, node, opset_, fromOnnx_);
+    if (isOpaque(*node.def)) {
+      addOpaqueLimits(node.origin, limits);
+    } else if (const Spelling* spelling = spellingOf(*node.def)) {
+      limits.require(!opsetIsFixed_ || opset_ >= spelling->sinceOpset, "opset",
+                     "it takes opset {} to write this, and the model has opset {}",
+                     spelling->sinceOpset, opset_);
+      if (spelling->limits) spelling->limits(limits);
+      limits.requireKernel(spelling->kernel);
+    } else {
+      limits.require(isViewOrConstant(node) || node.def->groupsNodes || node.is("custom"), "op",
+                     "ONNX has no spelling for the op '{}'", node.def->name);
+    }
     return limits.take();
   }
 
  private:
   int opset_;
+  /// Otherwise the writer raises it for an op that came later.
+  bool opsetIsFixed_;
+  bool fromOnnx_;
   bool forOnnxRuntime_;
 };
 
 }  // namespace
 }  // namespace onnx
 
+Pass inlineForOnnx() {
+  return {"inline", [](Graph& graph) {
+            const bool removed = removeDeadNodes(graph);
+            const auto lacksFunction = [&](const Node& node) {
+              return graph[node.regions[0]].origin.extra.empty();
+            };
+            return inlineGroups(graph, lacksFunction) || removed;
+          }};
+}
+
 std::shared_ptr<const Target> onnxTarget(const Graph& graph, const OnnxWriteOptions& options) {
-  return std::make_shared<onnx::OnnxTarget>(onnx::fixedOpset(graph).value_or(onnx::kDefaultOpset),
-                                            options.forOnnxRuntime);
+  return std::make_shared<onnx::OnnxTarget>(graph, options.forOnnxRuntime);
 }
 
 }  // namespace reaxis

@@ -4,7 +4,6 @@
 
 #include "core/ir/op_hooks.h"
 #include "core/support/check.h"
-#include "frontends/common/kept_domain.h"
 #include "frontends/onnx/emit.h"
 #include "frontends/onnx/envelope.h"
 #include "frontends/onnx/external_data.h"
@@ -93,28 +92,16 @@ void settleIrVersion(Model& model) {
     model.graph.inputs.push_back({initializer.name, initializer.type});
 }
 
-void refuseTfliteOperators(const Graph& graph) {
-  std::set<std::string> kinds;
-  graph.forEachNode([&](NodeId id) {
-    const Node& node = graph[id];
-    if (isOpaque(*node.def) && node.origin.domain == kKeptDomain) kinds.insert(node.origin.kind);
-  });
-  check(kinds.empty(),
-        "these TFLite operators, as this model uses them, can only be written as TFLite: {}",
-        fmt::join(kinds, ", "));
-}
-
 Model exportModel(Graph graph, const Opset& opset, const OnnxWriteOptions& options) {
   std::optional<Model> envelope = loadEnvelope(graph);
   const bool fromOnnx = envelope.has_value();
   Model model = fromOnnx ? std::move(*envelope) : Model{irVersionFor(opset.version)};
   if (model.irVersion < kIrVersionWithConstants) model.graph.initializers.clear();
   removeDeadNodes(graph);
-  refuseTfliteOperators(graph);
   std::vector<bool> wasOpaque(graph.nodeCount());
   graph.forEachNode([&](NodeId id) { wasOpaque[indexOf(id)] = isOpaque(*graph[id].def); });
   dropLayoutFunctions(graph, model.functions);
-  for (Function& function : Lowering(graph, opset, options, model.functions).run(fromOnnx))
+  for (Function& function : Lowering(graph, opset, options, model.functions).run())
     model.functions.push_back(std::move(function));
   spellViews(graph, opset);
   model.graph = emitGraph(graph, fromOnnx ? &model.graph : nullptr, wasOpaque);

@@ -147,6 +147,19 @@ Replacement lowerTruncatedRemainder(const Original& op) {
   return where(op.x() < 0, -rest, rest);
 }
 
+Replacement lowerFlooredRemainder(const Original& op) {
+  const Expression divisor = op.operand(1);
+  const Expression rest = op.x().apply("fmod", {divisor});
+  const Expression sign = rest.apply("sign");
+  const Expression isOpposed = sign * divisor.apply("sign") < 0;
+  return where(isOpposed, rest + divisor, rest);
+}
+
+Replacement lowerBitsOfBooleans(const Original& op) {
+  if (op.type(0).dtype != DType::Bool && op.result().dtype != DType::Bool) return std::nullopt;
+  return op.is("bit_not") ? op.x().apply("not") : op.x().cast(op.result().dtype);
+}
+
 Replacement lowerBatchNorm(const Original& op) {
   const auto parameter = [&](int index) { return op.operand(index).cast(op.result().dtype); };
   const Expression factor = parameter(1) / sqrt(parameter(4) + op.real("epsilon"));
@@ -215,6 +228,9 @@ Decompositions elementwiseDecompositions() {
       integerFormula("abs",
                      [](E x) { return isUnsigned(x.type().dtype) ? x : x.apply("max", {-x}); }),
       integerFormula("relu", positivePart),
+      integerFormula("floor", [](E x) { return x; }),
+      integerFormula("ceil", [](E x) { return x; }),
+      integerFormula("round", [](E x) { return x; }),
       integerFormula(
           "sign", [](E x) { return (x > 0).cast(x.type().dtype) - (x < 0).cast(x.type().dtype); }),
       formula("swish", lowerSwish),
@@ -231,6 +247,8 @@ Decompositions elementwiseDecompositions() {
       {"elu-with-alpha", {"elu"}, {"alpha"}, lowerElu, Stage::Formulas},
       {"pow-as-product", {"pow"}, {"exponent"}, powerAsProduct, Stage::Formulas},
       {"pow-in-one-type", {"pow"}, {"exponent"}, castExponent, Stage::Formulas},
+      {"mod-by-fmod", {"mod"}, {"sign"}, lowerFlooredRemainder, Stage::Formulas},
+      {"bits-of-booleans", {"bit_cast", "bit_not"}, {"type"}, lowerBitsOfBooleans, Stage::Formulas},
       {"clip-by-comparing", {"clip"}, {"limits"}, clipByComparing},
       {"combine-in-pairs", {"add", "max", "min"}, {"operands"}, combineInPairs, Stage::AfterLayout},
   };

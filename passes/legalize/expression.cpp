@@ -6,6 +6,14 @@
 
 namespace reaxis {
 
+Expression Expression::matrixTransposed() const {
+  Dims matrices = shape();
+  if (matrices.size() == 1) matrices.insert(matrices.begin(), 1);
+  Ints perm = countUp(0, std::ssize(matrices));
+  std::swap(perm[perm.size() - 2], perm.back());
+  return reorders(matrices, perm) ? transposed(perm) : reshaped(permuted(matrices, perm));
+}
+
 Expression Expression::cast(DType dtype) const {
   if (type().dtype == dtype) return *this;
   if (const Tensor* data = builder_->graph().constant(id_)) return constant(data->cast(dtype));
@@ -15,7 +23,9 @@ Expression Expression::cast(DType dtype) const {
 Expression Expression::saturated(DType dtype) const {
   const double count = std::ldexp(1.0, bitWidth(dtype));
   const double lowest = isUnsigned(dtype) ? 0 : -count / 2;
-  return apply("clip", {number(lowest), number(lowest + count - 1)}).cast(dtype);
+  // A double cannot hold the largest integer of 64 bits.
+  const double highest = std::floor(std::nextafter(lowest + count, 0));
+  return apply("clip", {number(lowest), number(highest)}).cast(dtype);
 }
 
 Expression Expression::unsqueezed(int axis) const {
@@ -39,7 +49,12 @@ Expression Expression::sliced(int axis, const Dim& first, const Dim& count, int6
 
 Expression Expression::padded(const Dims& low, const Dims& high, double value) const {
   if (low == Dims(rank()) && high == low) return *this;
-  return apply("pad", {ValueId::None, number(value)}, {{"low", low}, {"high", high}});
+  return padded(low, high, number(value));
+}
+
+Expression Expression::padded(const Dims& low, const Dims& high, Expression value) const {
+  if (low == Dims(rank()) && high == low) return *this;
+  return apply("pad", {ValueId::None, value}, {{"low", low}, {"high", high}});
 }
 
 Expression Expression::gathered(int axis, const Ints& indices) const {

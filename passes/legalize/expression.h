@@ -38,6 +38,8 @@ class Expression {
 
   Expression reshaped(const Dims& shape) const { return with(builder_->reshape(id_, shape)); }
   Expression transposed(const Ints& perm) const { return with(builder_->transpose(id_, perm)); }
+  /// With its last two axes swapped. A list counts as a row.
+  Expression matrixTransposed() const;
   Expression cast(DType dtype) const;
   /// A cast of floats that clips them to the range of the integer type first.
   Expression saturated(DType dtype) const;
@@ -47,6 +49,7 @@ class Expression {
   Expression sliced(int axis, const Dim& first, const Dim& count, int64_t step = 1) const;
   /// With negative widths, it crops.
   Expression padded(const Dims& low, const Dims& high, double value = 0) const;
+  Expression padded(const Dims& low, const Dims& high, Expression value) const;
   Expression gathered(int axis, const Ints& indices) const;
   /// Replaces `axis` by one weighted sum of its entries for each list of taps.
   Expression mixed(int axis, std::vector<std::vector<Tap>> taps) const;

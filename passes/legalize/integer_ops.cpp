@@ -23,14 +23,6 @@ Expression quantized(const Original& op, Expression real, int scale) {
   return real.apply("quantize", {parameter(op, scale).cast(DType::F32), parameter(op, scale + 1)});
 }
 
-Expression withMatrixAxesSwapped(Expression x) {
-  Dims shape = x.shape();
-  if (shape.size() == 1) shape.insert(shape.begin(), 1);
-  Ints perm = countUp(0, std::ssize(shape));
-  std::swap(perm[perm.size() - 2], perm.back());
-  return reorders(shape, perm) ? x.transposed(perm) : x.reshaped(permuted(shape, perm));
-}
-
 Replacement transposeAroundProduct(const Original& op) {
   if (op.attributes.empty()) return std::nullopt;
   const int b = op.is("qlinear_matmul") ? kBCodes : kB;
@@ -40,10 +32,10 @@ Replacement transposeAroundProduct(const Original& op) {
     // Parameters broadcast against the result.
     const bool swaps = i == kA || i == b ? op.flag(i == kA ? "transpose_a" : "transpose_b")
                                          : swapsResult && op.has(i) && product(op.shape(i)) != 1;
-    if (swaps) operands[i] = withMatrixAxesSwapped(op.operand(i));
+    if (swaps) operands[i] = op.operand(i).matrixTransposed();
   }
   const Expression result = op.x().with(op.builder.add(op.def->name, operands));
-  return swapsResult ? withMatrixAxesSwapped(result) : result;
+  return swapsResult ? result.matrixTransposed() : result;
 }
 
 Replacement lowerProduct(const Original& op, bool isConv) {

@@ -14,16 +14,20 @@ namespace reaxis {
 namespace legalization {
 namespace {
 
-bool hasKnownTypes(const Graph& graph, const Node& node) {
+/// One that is made for certain ops can rearrange elements of a type that is not known.
+bool suitsTypes(const Decomposition& decomposition, const Graph& graph, const Node& node) {
   return std::ranges::all_of(node.operands, [&](ValueId id) {
-    return id == ValueId::None || (graph[id].type.ranked && isComputable(graph[id].type.dtype));
+    if (id == ValueId::None) return true;
+    const Type& type = graph[id].type;
+    return type.ranked && (isComputable(type.dtype) ||
+                           (type.dtype == DType::Unknown && !decomposition.ops.empty()));
   });
 }
 
 bool replaces(const Decomposition& decomposition, const Graph& graph, const Node& node) {
   return (decomposition.ops.empty() ||
           (contains(decomposition.ops, node.def->name) && isBuiltIn(*node.def))) &&
-         !isOpaque(*node.def) && node.regions.empty() && hasKnownTypes(graph, node);
+         !isOpaque(*node.def) && node.regions.empty() && suitsTypes(decomposition, graph, node);
 }
 
 class Legalizer {
@@ -74,8 +78,12 @@ class Legalizer {
     }
     if (!replacement && contains(broken, "type") && mayWiden(match.node()))
       replacement = widening_.widen(match.builder(), match.node());
-    if (replacement && stage_ != Stage::AfterLayout)
+    if (!replacement) return std::nullopt;
+    if (stage_ == Stage::AfterLayout) {
+      keepOrigin(match.node(), std::span(nodes).subspan(firstNew));
+    } else {
       handOnOrigin(match.node(), std::span(nodes).subspan(firstNew));
+    }
     return replacement;
   }
 
@@ -98,6 +106,16 @@ class Legalizer {
     for (NodeId id : parts) {
       if (!graph_[id].operands.empty()) graph_[id].origin = origin;
     }
+  }
+
+  /// The first part that is the same op stands for the source's, and alone keeps its bytes.
+  void keepOrigin(const Node& node, std::span<const NodeId> parts) {
+    const auto heir = std::ranges::find(parts, node.def, [&](NodeId id) { return graph_[id].def; });
+    if (heir == parts.end()) return;
+    graph_[*heir].origin = node.origin;
+    Node& last = graph_[parts.back()];
+    if (last.origin == Origin{} && !last.def->isView && !last.operands.empty())
+      last.origin = {.name = node.origin.name, .kind = node.origin.kind};
   }
 
   Graph& graph_;

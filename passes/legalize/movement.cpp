@@ -44,7 +44,7 @@ Replacement spreadInterior(const Original& op) {
     x = op.again(x.unsqueezed(axis + 1),
                  {{"high", withExtent(Dims(shape.size() + 1), axis + 1, gaps[axis])}})
             .reshaped(withExtent(shape, axis, shape[axis] * (gaps[axis] + 1)));
-    high[axis] = high[axis] - gaps[axis];
+    high[axis] = op.result().shape[axis] - op.dims("low")[axis] - x.shape()[axis];
   }
   return op.again(x, {{"low", op.dims("low")}, {"high", high}}).reshaped(op.result().shape);
 }

@@ -18,6 +18,22 @@ Replacement addBiasAfterwards(const Original& op) {
   return op.x().apply("matmul", {op.operand(kB)}, op.attributes) + op.operand(kBias);
 }
 
+// A transposed result is the product of the transposed operands in the other order.
+Replacement transposeOperands(const Original& op) {
+  const bool swaps = op.flag("transpose_result");
+  Attributes plain = op.attributes;
+  for (const char* flag : {"transpose_a", "transpose_b", "transpose_result"}) plain.erase(flag);
+  if (plain == op.attributes) return std::nullopt;
+  ValueIds operands = op.node.operands;
+  for (const int side : {kA, kB}) {
+    const bool isA = (side == kA) != swaps;
+    const Expression matrix = op.operand(isA ? kA : kB);
+    operands[side] =
+        op.flag(isA ? "transpose_a" : "transpose_b") == swaps ? matrix : matrix.matrixTransposed();
+  }
+  return ValueIds{op.builder.add("matmul", operands, plain)};
+}
+
 Replacement flattenBatch(const Original& op) {
   const Dims& whole = op.result().shape;
   const int batchRank = op.result().rank() - 2;
@@ -129,6 +145,7 @@ Decompositions productDecompositions() {
       {"matmul-without-factors", {"matmul"}, {"alpha"}, lowerMatmul, Stage::Formulas},
       {"einsum", {"einsum"}, {"op"}, lowerEinsum, Stage::Formulas},
       {"matmul-then-bias", {"matmul"}, {"bias"}, addBiasAfterwards, Stage::AfterLayout},
+      {"matmul-without-flags", {"matmul"}, {"flags"}, transposeOperands, Stage::AfterLayout},
       {"matmul-with-one-batch-axis", {"matmul"}, {"rank"}, flattenBatch, Stage::AfterLayout},
   };
 }

@@ -1,4 +1,5 @@
 // Quantization with signed 8-bit codes, or as float arithmetic.
+#include "passes/legalize/quantize.h"
 #include "core/ir/op_hooks.h"
 #include "core/ops/operands.h"
 #include "core/ops/quantization.h"
@@ -44,9 +45,9 @@ Replacement dequantizeSignedCodes(const Original& op) {
                      op.attributes);
 }
 
-/// As f32, with one entry for each index of an axis that has blocks.
-Expression quantizationParameter(const Original& op, int operand) {
-  Expression values = op.operand(operand).cast(DType::F32);
+/// As `dtype`, with one entry for each index of an axis that has blocks.
+Expression quantizationParameter(const Original& op, int operand, DType dtype) {
+  Expression values = op.operand(operand).cast(dtype);
   const Ints blocks = op.ints("block");
   for (int own = 0; own < values.rank(); ++own) {
     const int axis = own + op.rank(kData) - values.rank();
@@ -57,10 +58,23 @@ Expression quantizationParameter(const Original& op, int operand) {
   return values;
 }
 
+DType realTypeOf(const Op& op) {
+  return op.type(kScale).dtype == DType::F64 ? DType::F64 : DType::F32;
+}
+
+/// Whether f32 would round them.
+bool areWide(DType codes) { return isInteger(codes) && bitWidth(codes) > 16; }
+
 Replacement dequantizeByArithmetic(const Original& op) {
-  Expression x = op.x().cast(DType::F32);
-  if (op.has(kZeroPoint)) x = x - quantizationParameter(op, kZeroPoint);
-  return (x * quantizationParameter(op, kScale)).cast(op.result().dtype);
+  const DType real = realTypeOf(op);
+  Expression x = op.x();
+  if (op.has(kZeroPoint)) {
+    const DType exact = areWide(op.type(kData).dtype) ? DType::I64 : real;
+    x = x.cast(exact);
+    x = x - quantizationParameter(op, kZeroPoint, exact);
+  }
+  x = x.cast(real);
+  return (x * quantizationParameter(op, kScale, real)).cast(op.result().dtype);
 }
 
 Replacement quantizeConstant(const Original& op) {
@@ -71,11 +85,35 @@ Replacement quantizeConstant(const Original& op) {
 
 Replacement quantizeByArithmetic(const Original& op) {
   const DType codes = op.result().dtype;
-  if (!isInteger(codes) || bitWidth(codes) > 16) return std::nullopt;
-  const Expression steps =
-      (op.x().cast(DType::F32) / quantizationParameter(op, kScale)).apply("round");
-  return (op.has(kZeroPoint) ? steps + quantizationParameter(op, kZeroPoint) : steps)
+  if (!isInteger(codes)) return std::nullopt;
+  const DType real = realTypeOf(op);
+  const DType exact = areWide(codes) ? DType::F64 : real;
+  const Expression x = op.x().cast(real);
+  const Expression steps = (x / quantizationParameter(op, kScale, real)).apply("round").cast(exact);
+  return (op.has(kZeroPoint) ? steps + quantizationParameter(op, kZeroPoint, exact) : steps)
       .saturated(codes);
+}
+
+/// The axes along which the parameters vary become one, with those between them.
+Replacement mergeParameterAxes(const Original& op) {
+  const Ints varying = axesOtherThanOne(parameterShape(op));
+  if (varying.size() < 2 || op.attributes.has("block")) return std::nullopt;
+  const Dims& shape = op.shape(kData);
+  const auto first = shape.begin() + varying.front();
+  const auto last = shape.begin() + varying.back() + 1;
+  Dims full(shape.size(), 1);
+  std::copy(first, last, full.begin() + varying.front());
+  ValueIds parameters;
+  for (int i = kScale; i <= kZeroPoint && op.has(i); ++i) {
+    Expression values = op.operand(i);
+    if (product(op.shape(i)) != product(full))
+      values = values.apply("expand", {}, {{"shape", full}});
+    parameters.push_back(values.reshaped({product(full), 1}));
+  }
+  return op.x()
+      .reshaped({product({shape.begin(), first}), product(full), product({last, shape.end()})})
+      .apply(op.def->name, parameters, op.attributes)
+      .reshaped(shape);
 }
 
 bool isCopyOfInput(const Graph& graph, ValueId value) {
@@ -116,6 +154,17 @@ Replacement lowerDynamicQuantize(const Original& op) {
 
 }  // namespace
 
+Dims parameterShape(const Op& op) {
+  const Dims shape = broadcastShapes(Dims(op.rank(kData), 1), op.shape(kScale));
+  return op.has(kZeroPoint) ? broadcastShapes(shape, op.shape(kZeroPoint)) : shape;
+}
+
+Ints axesOtherThanOne(const Dims& perAxis) {
+  Ints axes = countUp(0, std::ssize(perAxis));
+  std::erase_if(axes, [&](int64_t axis) { return perAxis[axis] == 1; });
+  return axes;
+}
+
 Decompositions quantizeDecompositions() {
   return {
       {"quantize-constant", {"quantize"}, {"constant"}, quantizeConstant},
@@ -128,6 +177,7 @@ Decompositions quantizeDecompositions() {
        .lastStage = Stage::BeforeLayout},
       {"dequantize-signed-codes", {"dequantize"}, {"codes"}, dequantizeSignedCodes},
       {"dequantize-by-arithmetic", {"dequantize"}, {"scale"}, dequantizeByArithmetic},
+      {"quantize-along-one-axis", {"quantize", "dequantize"}, {"axes"}, mergeParameterAxes},
       {"dynamic_quantize", {"dynamic_quantize"}, {"op"}, lowerDynamicQuantize},
   };
 }

@@ -41,18 +41,36 @@ Replacement lowerHardmax(const Original& op) {
   return best.apply("equal", {best.positions(op.axis(), extent)}).cast(op.result().dtype);
 }
 
-Replacement moveAxesLast(const Original& op) {
-  const bool hasSet = op.is("softmax");
-  const Ints axes = hasSet ? op.ints("axes") : Ints{op.axis()};
-  const Ints perm = axesLast(op.rank(0), axes);
+/// The op with these attributes on its first operand in the order `perm`, which its results have
+/// too.
+Replacement betweenTransposes(const Original& op, const Ints& perm, const Attributes& changed) {
   if (std::ranges::is_sorted(perm)) return std::nullopt;
   Node moved = op.node;
   moved.operands[0] = op.x().transposed(perm);
-  if (hasSet) moved.attributes.set("axes", countUp(op.rank(0) - std::ssize(axes), op.rank(0)));
-  if (!hasSet) moved.attributes.set("axis", op.rank(0) - 1);
+  for (const auto& [name, value] : changed) moved.attributes.set(name, value);
   ValueIds results = op.builder.insert(moved);
   for (ValueId& result : results) result = op.builder.transpose(result, inverted(perm));
   return results;
+}
+
+Replacement moveAxesLast(const Original& op) {
+  const int rank = op.rank(0);
+  if (op.is("softmax")) {
+    const Ints axes = op.ints("axes");
+    return betweenTransposes(op, axesLast(rank, axes),
+                             {{"axes", countUp(rank - std::ssize(axes), rank)}});
+  }
+  if (op.is("trilu")) {
+    return betweenTransposes(op, axesLast(rank, {op.axis("row_axis"), op.axis("column_axis")}),
+                             {{"row_axis", rank - 2}, {"column_axis", rank - 1}});
+  }
+  return betweenTransposes(op, axesLast(rank, {op.axis()}), {{"axis", rank - 1}});
+}
+
+Replacement moveSequenceAxesFirst(const Original& op) {
+  Ints perm = axesLast(op.rank(0), {op.axis("batch_axis"), op.axis()});
+  std::rotate(perm.begin(), perm.end() - 2, perm.end());
+  return betweenTransposes(op, perm, {{"batch_axis", 0}, {"axis", 1}});
 }
 
 // For integers, -1 - x reverses the order without overflow.
@@ -74,7 +92,8 @@ Decompositions reductionDecompositions() {
       {"reduce-plainly", {"reduce"}, {"kind"}, lowerReduce},
       {"arg-reduce-after-flip", {"arg_reduce"}, {"last"}, findLastByFlipping},
       {"hardmax", {"hardmax"}, {"op"}, lowerHardmax},
-      {"move-axes-last", {"softmax", "top_k"}, {"axes"}, moveAxesLast},
+      {"move-axes-last", {"softmax", "hardmax", "top_k", "trilu"}, {"axes"}, moveAxesLast},
+      {"move-axes-first", {"reverse_sequence"}, {"axes"}, moveSequenceAxesFirst},
       {"top-k-of-negation", {"top_k"}, {"largest"}, findSmallestByNegating, Stage::AfterLayout},
   };
 }

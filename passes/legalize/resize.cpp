@@ -1,8 +1,10 @@
-// A resize one axis at a time, by gathering the elements that it reads.
+// A resize one axis at a time, by gathering the elements that it reads, or on its innermost axes.
 #include "core/ops/resize.h"
 
+#include "core/ops/lanes.h"
 #include "core/shape/bounds.h"
 #include "passes/legalize/decomposition.h"
+#include "passes/legalize/resized_axes.h"
 
 namespace reaxis::legalization {
 namespace {
@@ -48,12 +50,53 @@ Replacement resizeEachAxis(const Original& op) {
   return x;
 }
 
+Replacement resizeTransposed(const Original& op, const Ints& perm) {
+  if (std::ranges::is_sorted(perm)) return std::nullopt;
+  return op.again(op.x().transposed(perm), resizeAttributesFor(op, perm))
+      .transposed(inverted(perm));
+}
+
+/// The part of the resize that concerns one or two `axes`, as one of a stack of images.
+Expression resizeAsImages(const Original& op, Expression x, Ints axes) {
+  const Ints perm = axesLast(op.rank(0), axes);
+  Dims shape = x.shape();
+  Dims images = permuted(shape, axes);
+  images.insert(images.begin(), 4 - axes.size(), 1);
+  images[1] = product(permuted(shape, {perm.begin(), perm.end() - std::ssize(axes)}));
+  for (int64_t axis : axes) shape[axis] = op.result().shape[axis];
+  axes.insert(axes.begin(), 4 - axes.size(), -1);
+  return op.again(x.transposed(perm).reshaped(images), resizeAttributesFor(op, axes))
+      .reshaped(permuted(shape, perm))
+      .transposed(inverted(perm));
+}
+
+/// Leaves resizes of the last two axes of four, or linear ones of the last three of five.
+Replacement resizeInnermostAxes(const Original& op) {
+  if (hidesItsAxes(op)) return resizeTransposed(op, op.ints("axes"));
+  const int rank = op.rank(0);
+  Ints axes = interpolatedAxes(op);
+  const bool isVolume = rank == 5 && op.text("mode") == "linear";
+  if ((rank == 4 || isVolume) && std::ssize(axes) <= rank - 2)
+    return resizeTransposed(op, axesLast(rank, axes));
+  // Interpolation is separable, unless integers round in between or the axes share a scale.
+  const bool separates = isFloat(op.type(0).dtype) && !op.attributes.has("aspect");
+  if (op.attributes.has("axes") || (axes.size() > 2 && !separates)) return std::nullopt;
+  Expression x = op.x();
+  while (!axes.empty()) {
+    const auto pair = axes.end() - std::min<int64_t>(2, std::ssize(axes));
+    x = resizeAsImages(op, x, {pair, axes.end()});
+    axes.erase(pair, axes.end());
+  }
+  return x;
+}
+
 }  // namespace
 
 Decompositions resizeDecompositions() {
   return {
       {"resize-as-floats", {"resize"}, {"type"}, interpolateAsFloats},
       {"resize-each-axis", {"resize"}, {"coordinates"}, resizeEachAxis},
+      {"resize-innermost-axes", {"resize"}, {"axes"}, resizeInnermostAxes},
   };
 }
 

@@ -1,6 +1,7 @@
 #include "passes/legalize/widening.h"
 
 #include <algorithm>
+#include <span>
 
 #include "core/ir/op_hooks.h"
 #include "passes/legalize/expression.h"
@@ -14,30 +15,61 @@ bool holdsEveryValue(DType wide, DType narrow) {
   return !isFloat(narrow) && bitWidth(narrow) < bitWidth(wide);
 }
 
-/// The type of the elements that it works on, as opposed to indices and conditions.
-DType dataTypeOf(const Op& op) {
-  const DType result = op.results[0].dtype;
-  const bool keepsType =
-      std::ranges::any_of(op.operands.begin() + 1, op.operands.end(),
-                          [&](const Operand& o) { return o.type.dtype == result; });
-  return op.type(0).dtype == DType::Bool && keepsType ? result : op.type(0).dtype;
+/// Whether it gives elements back, or tells zeros from the rest.
+bool onlyMoves(const Op& op) {
+  if (op.is("resize")) return op.text("mode") == "nearest";
+  return contains(Strings{"non_zero", "one_hot", "pad", "trilu", "where"}, op.def->name);
+}
+
+/// Whether its integers wrap around, so that their sign does not matter.
+bool wraps(const Op& op) {
+  if (op.is("reduce")) return contains(Strings{"sum", "prod", "sum_square"}, op.text("kind"));
+  return contains(Strings{"add", "cumulative", "einsum", "matmul", "mul", "neg", "sub"},
+                  op.def->name);
+}
+
+/// The types in which the op gives what it gives in `narrow`, the best first.
+std::vector<DType> standInsFor(const Op& op, DType narrow) {
+  std::vector<DType> types = {DType::I32, DType::I64, DType::F32};
+  std::erase_if(types, [&](DType wide) { return !holdsEveryValue(wide, narrow); });
+  if (!isInteger(narrow) || bitWidth(narrow) < 32) return types;
+  if (isUnsigned(narrow) && (onlyMoves(op) || wraps(op)))
+    types.push_back(narrow == DType::U32 ? DType::I32 : DType::I64);
+  if (bitWidth(narrow) == 32 && op.is("max_pool")) types.push_back(DType::F64);
+  return types;
+}
+
+/// The first operand with elements to work on. Those before it are conditions and indices.
+int firstDataOperand(const Op& op) {
+  if (op.is("where")) return 1;
+  return op.is("one_hot") ? 2 : 0;
 }
 
 }  // namespace
 
 Replacement Widening::widen(Builder& builder, const Node& node) {
-  const Graph& graph = builder.graph();
-  const Op op = graph.op(node);
+  const Op op = builder.graph().op(node);
   if (!op.has(0) || isOpaque(*op.def) || !node.regions.empty()) return std::nullopt;
-  const DType narrow = dataTypeOf(op);
+  const DType data = op.type(firstDataOperand(op)).dtype;
+  if (Replacement results = widenOperands(builder, node, op, data)) return results;
+  // Scales and other parameters may have a float type of their own.
+  const auto parameter = std::ranges::find_if(op.operands, [&](const Operand& operand) {
+    const DType dtype = operand.type.dtype;
+    return operand.present && dtype != data && isFloat(dtype) && bitWidth(dtype) == 16;
+  });
+  if (parameter == op.operands.end()) return std::nullopt;
+  return widenOperands(builder, node, op, parameter->type.dtype);
+}
+
+Replacement Widening::widenOperands(Builder& builder, const Node& node, const Op& op,
+                                    DType narrow) {
+  const Graph& graph = builder.graph();
   if (!isComputable(narrow)) return std::nullopt;
   std::vector<NodeId>& nodes = builder.graph()[builder.region()].nodes;
   const size_t firstNew = nodes.size();
-  for (DType wide : {DType::I32, DType::I64, DType::F32}) {
-    if (!holdsEveryValue(wide, narrow)) continue;
-    nodes.resize(firstNew);
+  for (DType wide : standInsFor(op, narrow)) {
     Node twin = node;
-    for (ValueId& operand : twin.operands) {
+    for (ValueId& operand : std::span(twin.operands).subspan(firstDataOperand(op))) {
       if (operand != ValueId::None && builder.type(operand).dtype == narrow)
         operand = widened(builder, operand, wide);
     }
@@ -45,10 +77,15 @@ Replacement Widening::widen(Builder& builder, const Node& node) {
     try {
       results = builder.insert(std::move(twin));
     } catch (const Error&) {
-      continue;  // The op is not defined for that type, as xor is not for floats.
+      // The op is not defined for that type, as xor is not for floats.
+      nodes.resize(firstNew);
+      continue;
     }
     const std::vector<Target::Limit> limits = target_.limitsOn(graph, graph[nodes.back()]);
-    if (std::ranges::count(limits, "type", &Target::Limit::on) > 0) continue;
+    if (std::ranges::count(limits, "type", &Target::Limit::on) > 0) {
+      nodes.resize(firstNew);
+      continue;
+    }
     for (size_t i = 0; i < results.size(); ++i) {
       if (builder.type(results[i]).dtype == op.results[i].dtype) continue;
       results[i] = builder.add("cast", {results[i]}, {{"to", op.results[i].dtype}});

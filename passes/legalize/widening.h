@@ -12,10 +12,12 @@ class Widening {
  public:
   explicit Widening(const Target& target) : target_(target) {}
 
-  /// The op between casts, in the narrowest type that holds every value and that the target takes.
+  /// The op between casts, in the first of i32, i64, f32 and f64 that gives the same values and
+  /// that the target takes.
   Replacement widen(Builder& builder, const Node& node);
 
  private:
+  Replacement widenOperands(Builder& builder, const Node& node, const Op& op, DType narrow);
   ValueId widened(Builder& builder, ValueId value, DType wide) const;
 
   const Target& target_;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/ir/op_hooks.h"
+#include "core/ops/operands.h"
 #include "core/ops/pool.h"
 #include "core/tensor/minifloat.h"
 #include "passes/legalize/value_bounds.h"
@@ -35,22 +36,51 @@ Replacement liftToTwoAxes(const Original& op) {
       .reshaped(op.result().shape);
 }
 
-Window windowOf(const Op& op) {
-  const Op plain = asChannelsFirst(op);
-  if (!op.has(kKernel)) return poolWindowAxes(plain);
-  return windowAxes(plain, {plain.shape(kKernel).begin() + 2, plain.shape(kKernel).end()});
+Attributes withoutPadding(Attributes attributes) {
+  for (const char* name : {"padding", "pads", "round_up"}) attributes.erase(name);
+  return attributes;
+}
+
+Replacement listPads(const Original& op) {
+  const std::optional<Ints> pads = staticPads(windowOf(op));
+  if (!op.attributes.has("padding") || !pads) return std::nullopt;
+  Node listed = op.node;
+  listed.attributes = withoutPadding(op.attributes);
+  listed.attributes.set("pads", *pads);
+  return op.builder.insert(listed);
+}
+
+/// How far the windows reach past each end. `places` has the channels-first axis of each axis.
+std::pair<Dims, Dims> widthsFor(const Window& window, const Ints& places) {
+  Dims low(places.size());
+  Dims high(places.size());
+  for (size_t axis = 0; axis < places.size(); ++axis) {
+    if (places[axis] < 2) continue;
+    low[axis] = window[places[axis] - 2].padLow;
+    high[axis] = reachPastEnd(window[places[axis] - 2]);
+  }
+  return {low, high};
+}
+
+Replacement padBeforehand(const Original& op, Expression value) {
+  const Attributes unpadded = withoutPadding(op.attributes);
+  if (op.results.size() > 1 || unpadded == op.attributes) return std::nullopt;
+  const Ints places = layoutOf(op, *op.def->findAttribute("layout")).sourceAxes();
+  const auto [low, high] = widthsFor(windowOf(op), places);
+  return op.again(op.x().padded(low, high, value), unpadded).reshaped(op.result().shape);
 }
 
 Replacement padBeforehand(const Original& op, double value) {
-  Attributes unpadded = op.attributes;
-  for (const char* name : {"padding", "pads", "round_up"}) unpadded.erase(name);
-  if (op.results.size() > 1 || unpadded == op.attributes) return std::nullopt;
-  const Ints places = layoutOf(op, *op.def->findAttribute("layout")).sourceAxes();
-  return op.again(paddedFor(windowOf(op), op.x(), value, places), unpadded)
-      .reshaped(op.result().shape);
+  return padBeforehand(op, op.x().number(value));
 }
 
-Replacement padWithZeros(const Original& op) { return padBeforehand(op, 0); }
+/// Among codes, the zero point stands for 0.
+Replacement padWithZeros(const Original& op) {
+  if (op.is("qlinear_average_pool") && !op.flag("count_pads")) return std::nullopt;
+  const bool holdsCodes = op.is("conv_integer") || op.def->name.starts_with("qlinear_");
+  if (!holdsCodes || !op.has(kZeroPoint)) return padBeforehand(op, 0);
+  return padBeforehand(op, op.operand(kZeroPoint).reshaped({}));
+}
 
 /// Zeros are cheaper to pad with than the lowest value, and do as well after a ReLU.
 Replacement padMaxPoolWithZeros(const Original& op) {
@@ -65,25 +95,39 @@ Replacement padMaxPoolWithLowest(const Original& op) {
 
 }  // namespace
 
-Expression paddedFor(const Window& window, Expression x, double value, Ints places) {
-  if (places.empty()) places = countUp(0, x.rank());
-  Dims low(x.rank());
-  Dims high(x.rank());
-  for (int axis = 0; axis < x.rank(); ++axis) {
-    if (places[axis] < 2) continue;
-    low[axis] = window[places[axis] - 2].padLow;
-    high[axis] = reachPastEnd(window[places[axis] - 2]);
+Window windowOf(const Op& op) {
+  const Op plain = asChannelsFirst(op);
+  const AttributeDef* kernel = op.def->findAttribute("kernel_layout");
+  if (kernel == nullptr) return poolWindowAxes(plain);
+  const Dims& shape = plain.shape(kernel->operands.at(0));
+  return windowAxes(plain, {shape.begin() + 2, shape.end()});
+}
+
+std::optional<Ints> staticPads(const Window& window) {
+  Dims pads;
+  for (const auto side : {&WindowAxis::padLow, &WindowAxis::padHigh}) {
+    for (const WindowAxis& axis : window) pads.push_back(axis.kernel == 1 ? 0 : axis.*side);
   }
+  return allStatic(pads) ? std::optional(toInts(pads)) : std::nullopt;
+}
+
+Expression paddedFor(const Window& window, Expression x, double value) {
+  const auto [low, high] = widthsFor(window, countUp(0, x.rank()));
   return x.padded(low, high, value);
 }
 
 Decompositions windowDecompositions() {
+  const Strings padsWithZeros = {"conv",        "conv_integer", "qlinear_conv",
+                                 "deform_conv", "lp_pool",      "qlinear_average_pool"};
+  Strings sliding = padsWithZeros;
+  sliding.insert(sliding.end(), {"max_pool", "average_pool"});
   return {
       {"window-with-two-axes",
        {"conv", "conv_transpose", "max_pool", "average_pool"},
        {"rank"},
        liftToTwoAxes},
-      {"conv-after-pad", {"conv"}, {"padding"}, padWithZeros, Stage::AfterLayout, true},
+      {"explicit-padding", sliding, {"automatic_padding"}, listPads, Stage::AfterLayout, true},
+      {"conv-after-pad", padsWithZeros, {"padding"}, padWithZeros, Stage::AfterLayout, true},
       {"max-pool-after-zeros",
        {"max_pool"},
        {"padding"},

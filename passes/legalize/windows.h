@@ -7,8 +7,13 @@ namespace reaxis::legalization {
 
 using Window = std::vector<WindowAxis>;
 
-/// `x` with `value` wherever the windows reach past it. `places` has the channels-first axis of
-/// each of its axes, and may be empty if it is channels first.
-Expression paddedFor(const Window& window, Expression x, double value, Ints places = {});
+/// Of a convolution or a pool in any layout.
+Window windowOf(const Op& op);
+
+/// The attribute `pads` that stands for automatic padding, if its widths are static.
+std::optional<Ints> staticPads(const Window& window);
+
+/// `x`, which is channels first, with `value` wherever the windows reach past it.
+Expression paddedFor(const Window& window, Expression x, double value);
 
 }  // namespace reaxis::legalization

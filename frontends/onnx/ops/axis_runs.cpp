@@ -53,22 +53,12 @@ ValueIds emitAlongAxes(NodeExport& out, std::string_view kind, const Ints& axes,
     attributes.set("axis", axis);
     return out.emit(kind, {x}, attributes, {type});
   };
-  const std::optional<Runs> runs = matchRuns(op, axes, {{}, {true}, {}});
-  if (!runs || (lastOnly && !(*runs)[2].empty())) {
-    const Ints perm = axesLast(op.rank(0), axes);
-    const Dims moved = permuted(op.shape(0), perm);
-    Dims merged(moved.begin(), moved.end() - std::ssize(axes));
-    merged.push_back(extentOf(op, axes));
-    Builder& builder = out.builder();
-    const ValueId x = builder.reshape(builder.transpose(out.operand(0), perm), merged);
-    const ValueId y = emit(x, std::ssize(merged) - 1)[0];
-    return {builder.transpose(builder.reshape(y, moved), inverted(perm))};
-  }
-  const Ints& along = (*runs)[1];
+  const Runs runs = matchRuns(op, axes, {{}, {true}, {}}).value();
+  const Ints& along = runs[1];
   if (along.size() == 1) return emit(out.operand(0), along[0]);
   if (axes.size() == 1 && !lastOnly) return emit(out.operand(0), axes[0]);
-  Dims shape = {extentOf(op, (*runs)[0]), extentOf(op, along)};
-  if (!(*runs)[2].empty()) shape.push_back(extentOf(op, (*runs)[2]));
+  Dims shape = {extentOf(op, runs[0]), extentOf(op, along)};
+  if (!runs[2].empty()) shape.push_back(extentOf(op, runs[2]));
   return inShape(out, shape, [&](ValueId x, const Type&) { return emit(x, 1); });
 }
 

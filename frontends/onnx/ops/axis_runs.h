@@ -36,7 +36,7 @@ ValueIds inShape(NodeExport& out, const Dims& shape,
                  const std::function<ValueIds(ValueId, const Type&)>& emit);
 
 /// Emits an op of one operand that works along the one axis in its attribute `axis`, which must
-/// be the last if `lastOnly`. Axes that are apart, or then not last, take transposes.
+/// be the last if `lastOnly`. A reshape must be able to make one of `axes`.
 ValueIds emitAlongAxes(NodeExport& out, std::string_view kind, const Ints& axes,
                        Attributes attributes, bool lastOnly = false);
 

@@ -13,7 +13,6 @@ ValueIds exportLoop(NodeExport& out) {
 
 ValueIds exportScan(NodeExport& out) {
   const Op& op = out.op();
-  out.requireOpset(9);
   const int64_t scanned = op.integer("scanned");
   Attributes attributes = {{"num_scan_inputs", scanned}};
   const auto addDirections = [&](const char* name, const Ints& reversed, int64_t count) {
@@ -34,7 +33,7 @@ void addControlFlowMappings(Mappings& table) {
     return out.emitWithRegions("If", out.operands(), {}, {"then_branch", "else_branch"});
   };
   table.exports["loop"] = {exportLoop};
-  table.exports["scan"] = {exportScan};
+  table.exports["scan"] = {.write = exportScan, .sinceOpset = 9};
 }
 
 }  // namespace reaxis::onnx

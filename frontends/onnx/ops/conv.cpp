@@ -57,8 +57,10 @@ ValueIds exportConv(NodeExport& out) {
 void addConvMappings(Mappings& table) {
   table.imports["Conv"] = importConv;
   table.imports["ConvTranspose"] = importConvTranspose;
-  table.exports["conv"] = {.write = exportConv, .runtimeKind = "Conv"};
-  table.exports["conv_transpose"] = {.write = exportConv, .runtimeKind = "ConvTranspose"};
+  table.exports["conv"] = {
+      .write = exportConv, .runtimeKind = "Conv", .kernel = "Conv", .limits = windowLimits};
+  table.exports["conv_transpose"] = {
+      .write = exportConv, .runtimeKind = "ConvTranspose", .kernel = "ConvTranspose"};
 }
 
 }  // namespace reaxis::onnx

@@ -27,7 +27,8 @@ std::optional<double> einsumPenalty(const Op& proposed, const Op& current, const
 void addEinsumMappings(Mappings& table) {
   const Names attributes = {{"equation", "equation"}};
   table.imports["Einsum"] = importAs("einsum", attributes);
-  table.exports["einsum"] = {exportAs("Einsum", 12, attributes), einsumPenalty};
+  table.exports["einsum"] = exportAs("Einsum", 12, attributes);
+  table.exports["einsum"].penalty = einsumPenalty;
 }
 
 }  // namespace reaxis::onnx

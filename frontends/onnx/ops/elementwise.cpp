@@ -80,18 +80,33 @@ void addTwin(Mappings& table, const Twin& twin) {
     declineUnless(in.opset() >= twin.sinceOpset);
     return in.addAll(twin.op, in.inputs(), givenAttributes(in, twin.attributes));
   };
-  table.exports[twin.op].write = exportAs(twin.kind, twin.sinceOpset, twin.attributes);
+  table.exports[twin.op] = exportAs(twin.kind, twin.sinceOpset, twin.attributes);
 }
 
-// Sum takes only floats, so integers are added in a chain.
 ValueIds exportAdd(NodeExport& out) {
-  const ValueIds& terms = out.operands();
-  if (isFloat(out.op().type(0).dtype) && (terms.size() != 2 || out.sourceKind() == "Sum"))
-    return out.emit("Sum", terms);
-  if (terms.size() == 2) return out.emit("Add", terms);
-  ValueId sum = terms[0];
-  for (size_t i = 1; i < terms.size(); ++i) sum = out.add("add", {sum, terms[i]});
-  return {sum};
+  const bool wasSum = out.sourceKind() == "Sum" && isFloat(out.op().type(0).dtype);
+  return out.emit(out.operands().size() != 2 || wasSum ? "Sum" : "Add", out.operands());
+}
+
+void sumLimits(NodeLimits& limits) {
+  const bool suitsSum = isFloat(limits.dtype()) || limits.dtype() == DType::Unknown;
+  limits.require(limits.node().operands.size() == 2 || suitsSum, "operands",
+                 "ONNX's Sum takes only floats");
+}
+
+// ONNX Runtime takes fewer types of exponents than the standard allows.
+ValueIds exportPow(NodeExport& out) {
+  const DType dtype = out.op().type(1).dtype;
+  if (out.sourceKind() == "Pow") return out.emit("Pow", out.operands());
+  if (dtype == DType::BF16)
+    return out.emit("Pow",
+                    {out.operand(0), out.add("cast", {out.operand(1)}, {{"to", DType::F32}})});
+  return out.emit("Pow", isFloat(dtype) ? out.operands() : withIndices(out, 1));
+}
+
+void preluLimits(NodeLimits& limits) {
+  limits.require(limits.fromOnnx() || !isInteger(limits.dtype()), "op",
+                 "ONNX Runtime has no PRelu for integers");
 }
 
 void addLogic(Mappings& table, const char* op, const std::string& kind) {
@@ -120,26 +135,27 @@ ValueIds importBitShift(NodeImport& in) {
   return in.addAll(direction == "LEFT" ? "shift_left" : "shift_right", in.inputs());
 }
 
+void bitShiftLimits(NodeLimits& limits) {
+  const DType dtype = limits.op().results[0].dtype;
+  limits.require(isUnsigned(dtype) || dtype == DType::Unknown || limits.opset() >= kShiftsSigned,
+                 "sign", "ONNX shifts only unsigned integers before opset {}, found {}",
+                 kShiftsSigned, dtype);
+}
+
 ValueIds exportBitShift(NodeExport& out) {
-  out.requireOpset(11);
-  const DType dtype = out.op().results[0].dtype;
-  check(isUnsigned(dtype) || dtype == DType::Unknown || out.opset() >= kShiftsSigned,
-        "ONNX shifts only unsigned integers before opset {}, found {}", kShiftsSigned, dtype);
   return out.emit("BitShift", out.operands(),
                   {{"direction", out.op().is("shift_left") ? "LEFT" : "RIGHT"}});
 }
 
 ValueIds exportMod(NodeExport& out) {
-  out.requireOpset(10);
-  if (out.op().is("fmod")) return out.emit("Mod", out.operands(), {{"fmod", 1}});
-  if (!isFloat(out.op().results[0].dtype) || out.opset() >= kModFloorsFloats)
-    return out.emit("Mod", out.operands());
-  // In older opsets, floats have only the remainder with the dividend's sign.
-  const ValueId divisor = out.operand(1);
-  const ValueId rest = out.add("fmod", out.operands());
-  const ValueId signs = out.add("mul", {out.add("sign", {rest}), out.add("sign", {divisor})});
-  const ValueId opposed = out.add("less", {signs, out.scalar(out.op().results[0].dtype, 0)});
-  return {out.add("where", {opposed, out.add("add", {rest, divisor}), rest})};
+  return out.emit("Mod", out.operands(),
+                  out.op().is("fmod") ? Attributes{{"fmod", 1}} : Attributes{});
+}
+
+void modLimits(NodeLimits& limits) {
+  limits.require(!isFloat(limits.dtype()) || limits.opset() >= kModFloorsFloats, "sign",
+                 "before opset {}, floats have only the remainder with the dividend's sign",
+                 kModFloorsFloats);
 }
 
 ValueIds importGelu(NodeImport& in) {
@@ -149,7 +165,6 @@ ValueIds importGelu(NodeImport& in) {
 }
 
 ValueIds exportGelu(NodeExport& out) {
-  out.requireOpset(20);
   Attributes attributes;
   if (out.op().flag("approximate")) attributes.set("approximate", "tanh");
   return out.emit("Gelu", out.operands(), attributes);
@@ -168,18 +183,19 @@ ValueIds importClip(NodeImport& in) {
   return in.addAll("clip", operands);
 }
 
+void clipLimits(NodeLimits& limits) {
+  const Op& op = limits.op();
+  const auto fits = [&](int i) {
+    return !op.has(i) ||
+           (product(op.shape(i)) == 1 && (op.rank(i) <= op.rank(0) || !op.type(0).ranked) &&
+            (limits.opset() >= kClipBoundsAreInputs || op.operands[i].data));
+  };
+  limits.require(fits(1) && fits(2), "limits", "expected one number for each limit");
+}
+
 ValueIds exportClip(NodeExport& out) {
   const Op& op = out.op();
   const bool asInputs = out.opset() >= kClipBoundsAreInputs;
-  const auto fits = [&](int i) {
-    return !op.has(i) || (product(op.shape(i)) == 1 && op.rank(i) <= op.rank(0) &&
-                          (asInputs || op.operands[i].data));
-  };
-  if (!fits(1) || !fits(2)) {
-    ValueId x = out.operand(0);
-    if (op.has(1)) x = out.add("max", {x, out.operand(1)});
-    return {op.has(2) ? out.add("min", {x, out.operand(2)}) : x};
-  }
   ValueIds operands = {out.operand(0)};
   Attributes attributes;
   for (int i = 1; i < op.operandCount(); ++i) {
@@ -215,29 +231,41 @@ ValueIds importBitCast(NodeImport& in) {
   return in.addAll("bit_cast", in.inputs(), {{"to", *to}});
 }
 
+void bitCastLimits(NodeLimits& limits) {
+  const bool hasBooleans =
+      limits.dtype() == DType::Bool || limits.op().results[0].dtype == DType::Bool;
+  limits.require(limits.fromOnnx() || !hasBooleans, "type", "ONNX Runtime has no BitCast for bool");
+}
+
 }  // namespace
 
 void addElementwiseMappings(Mappings& table) {
   for (const Twin& twin : twins()) addTwin(table, twin);
+  table.exports["pow"].write = exportPow;
+  table.exports["prelu"].limits = preluLimits;
   addLogic(table, "and", "And");
   addLogic(table, "or", "Or");
   addLogic(table, "xor", "Xor");
   table.imports["Add"] = table.imports["Sum"] = importAs("add");
-  table.exports["add"] = {exportAdd};
+  table.exports["add"] = {.write = exportAdd, .kernel = "Add", .limits = sumLimits};
   table.imports["BitShift"] = importBitShift;
-  table.exports["shift_left"] = table.exports["shift_right"] = {exportBitShift};
+  table.exports["shift_left"] = table.exports["shift_right"] = {
+      .write = exportBitShift, .sinceOpset = 11, .limits = bitShiftLimits};
   table.imports["Mod"] = [](NodeImport& in) {
     return in.addAll(in.flag("fmod", false) ? "fmod" : "mod", in.inputs());
   };
-  table.exports["mod"] = table.exports["fmod"] = {exportMod};
+  table.exports["mod"] =
+      table.exports["fmod"] = {.write = exportMod, .kernel = "Mod", .sinceOpset = 10};
+  table.exports["mod"].limits = modLimits;
   table.imports["Gelu"] = importGelu;
-  table.exports["gelu"] = {exportGelu};
+  table.exports["gelu"] = {.write = exportGelu, .kernel = "Gelu", .sinceOpset = 20};
   table.imports["Clip"] = importClip;
-  table.exports["clip"] = {exportClip};
+  table.exports["clip"] = {.write = exportClip, .kernel = "Clip", .limits = clipLimits};
   table.imports["Cast"] = table.imports["CastLike"] = importCast;
   table.exports["cast"] = {exportCast};
   table.imports["BitCast"] = importBitCast;
-  table.exports["bit_cast"] = {exportAs("BitCast", 26, {{"to", "to"}})};
+  table.exports["bit_cast"] = exportAs("BitCast", 26, {{"to", "to"}});
+  table.exports["bit_cast"].limits = bitCastLimits;
 }
 
 }  // namespace reaxis::onnx

@@ -1,5 +1,5 @@
 // Gathers, scatters, and the ops that work along one axis or on positions.
-#include "core/ops/lanes.h"
+#include "core/support/permutation.h"
 #include "frontends/onnx/ops/spelling.h"
 
 namespace reaxis::onnx {
@@ -9,9 +9,9 @@ void addGather(Mappings& table, const char* kind, const char* op, int sinceOpset
   table.imports[kind] = [op](NodeImport& in) {
     return in.addAll(op, in.inputs(), {{"axis", in.integer("axis", 0)}});
   };
-  table.exports[op].write = [kind, sinceOpset](NodeExport& out) {
-    out.requireOpset(sinceOpset);
-    return out.emit(kind, out.operands(), {{"axis", out.op().axis()}});
+  table.exports[op].sinceOpset = sinceOpset;
+  table.exports[op].write = [kind](NodeExport& out) {
+    return out.emit(kind, withIndices(out, 1), {{"axis", out.op().axis()}});
   };
 }
 
@@ -39,10 +39,10 @@ ValueIds importScatterElements(NodeImport& in) {
 }
 
 ValueIds exportScatterElements(NodeExport& out) {
-  out.requireOpset(9);
   Attributes attributes = exportReduction(out);
   attributes.set("axis", out.op().axis());
-  return out.emit(out.opset() < 11 ? "Scatter" : "ScatterElements", out.operands(), attributes);
+  return out.emit(out.opset() < 11 ? "Scatter" : "ScatterElements", withIndices(out, 1),
+                  attributes);
 }
 
 ValueIds importIndexedRows(NodeImport& in) {
@@ -53,7 +53,6 @@ ValueIds importIndexedRows(NodeImport& in) {
 }
 
 ValueIds exportIndexedRows(NodeExport& out) {
-  out.requireOpset(11);
   ValueIds operands = out.operands();
   constexpr int kTakesInt32 = 29;
   if (out.opset() < kTakesInt32 || out.op().type(1).dtype != DType::I32)
@@ -95,12 +94,13 @@ ValueIds importCumulative(NodeImport& in) {
                     {"reverse", in.flag("reverse", false)}});
 }
 
+const char* cumulativeKind(const Op& op) { return op.text("kind") == "sum" ? "CumSum" : "CumProd"; }
+
 ValueIds exportCumulative(NodeExport& out) {
   const Op& op = out.op();
-  const bool sums = op.text("kind") == "sum";
-  out.requireOpset(sums ? 11 : 26);
-  const ValueId axis = op.has(1) ? out.operand(1) : out.scalar(DType::I64, op.axis());
-  return out.emit(sums ? "CumSum" : "CumProd", {out.operand(0), axis},
+  if (op.text("kind") != "sum") out.requireOpset(26);
+  const ValueId axis = op.has(1) ? withIndices(out, 1)[1] : out.scalar(DType::I64, op.axis());
+  return out.emit(cumulativeKind(op), {out.operand(0), axis},
                   givenAttributes(op, {{"exclusive", "exclusive"}, {"reverse", "reverse"}}));
 }
 
@@ -113,7 +113,6 @@ ValueIds importOneHot(NodeImport& in) {
 }
 
 ValueIds exportOneHot(NodeExport& out) {
-  out.requireOpset(9);
   Dims shape = out.op().shape(0);
   shape.erase(shape.begin() + out.op().axis());
   ValueIds operands = {reshapedAtSource(out, 0, shape), out.operand(1), out.operand(2)};
@@ -133,17 +132,7 @@ ValueIds importCompress(NodeImport& in) {
   return in.addAll("compress", {x, in.input(1)}, {{"axis", in.integer("axis", 0)}});
 }
 
-/// Emits an op that wants the axes of its first operand, and its result, in the order `perm`.
-ValueIds emitTransposed(NodeExport& out, const Ints& perm, std::string_view kind,
-                        const Attributes& attributes) {
-  ValueIds operands = out.operands();
-  operands[0] = out.builder().transpose(operands[0], perm);
-  const Type type = out.builder().type(operands[0]);
-  const ValueId result = out.emit(kind, operands, attributes, {type})[0];
-  return {out.builder().transpose(result, inverted(perm))};
-}
-
-/// Forbids the forms that would take emitTransposed.
+/// Forbids the forms that legalize would put between transposes.
 Penalty onlyIf(bool (*direct)(const Op&)) {
   return [direct](const Op& proposed, const Op& current, const TargetFacts&) {
     if (direct(proposed)) return std::optional(0.0);
@@ -154,20 +143,25 @@ Penalty onlyIf(bool (*direct)(const Op&)) {
 bool sequenceAxesLead(const Op& op) { return op.axis() + op.axis("batch_axis") == 1; }
 
 ValueIds exportReverseSequence(NodeExport& out) {
-  out.requireOpset(10);
-  const Op& op = out.op();
-  Ints axes = {op.axis("batch_axis"), op.axis()};
-  Ints perm = countUp(0, op.rank(0));
-  if (!sequenceAxesLead(op)) {
-    perm = axesLast(op.rank(0), std::exchange(axes, {0, 1}));
-    std::rotate(perm.begin(), perm.end() - 2, perm.end());
-  }
-  return emitTransposed(out, perm, "ReverseSequence",
-                        {{"batch_axis", axes[0]}, {"time_axis", axes[1]}});
+  return out.emit("ReverseSequence", {out.operand(0), asInt64(out, 1)},
+                  {{"batch_axis", out.op().axis("batch_axis")}, {"time_axis", out.op().axis()}});
 }
 
-Ints matrixAxesLast(const Op& op) {
-  return axesLast(op.rank(0), {op.axis("row_axis"), op.axis("column_axis")});
+void reverseSequenceLimits(NodeLimits& limits) {
+  limits.require(sequenceAxesLead(limits.op()), "axes", "expected the first two axes");
+}
+
+bool matrixAxesAreLast(const Op& op) {
+  return op.axis("row_axis") == op.rank(0) - 2 && op.axis("column_axis") == op.rank(0) - 1;
+}
+
+ValueIds exportTrilu(NodeExport& out) {
+  return out.emit("Trilu", {out.operand(0), out.op().has(1) ? asInt64(out, 1) : ValueId::None},
+                  givenAttributes(out.op(), {{"upper", "upper"}}));
+}
+
+void triluLimits(NodeLimits& limits) {
+  limits.require(matrixAxesAreLast(limits.op()), "axes", "expected the last two axes");
 }
 
 ValueIds importEyeLike(NodeImport& in) {
@@ -179,7 +173,6 @@ ValueIds importEyeLike(NodeImport& in) {
 }
 
 ValueIds exportEye(NodeExport& out) {
-  out.requireOpset(9);
   const Type& type = out.op().results[0];
   const ValueId like =
       out.emitHelper("ConstantOfShape", {out.list(type.shape)}, {}, {DType::F32, type.shape});
@@ -193,7 +186,6 @@ ValueIds exportEye(NodeExport& out) {
 }
 
 ValueIds exportRange(NodeExport& out) {
-  out.requireOpset(11);
   ValueIds operands = out.operands();
   for (ValueId& operand : operands) operand = out.builder().reshape(operand, {});
   return out.emit("Range", operands);
@@ -201,41 +193,46 @@ ValueIds exportRange(NodeExport& out) {
 
 void addAlongAxis(Mappings& table) {
   table.imports["TopK"] = importTopK;
-  table.exports["top_k"] = {exportTopK};
+  table.exports["top_k"] = {.write = exportTopK, .kernel = "TopK"};
   table.imports["CumSum"] = table.imports["CumProd"] = importCumulative;
-  table.exports["cumulative"] = {exportCumulative};
+  table.exports["cumulative"] = {
+      .write = exportCumulative, .sinceOpset = 11, .limits = [](NodeLimits& limits) {
+        limits.requireKernel(cumulativeKind(limits.op()));
+      }};
   table.imports["OneHot"] = importOneHot;
-  table.exports["one_hot"] = {exportOneHot};
+  table.exports["one_hot"] = {.write = exportOneHot, .kernel = "OneHot", .sinceOpset = 9};
   table.imports["Compress"] = importCompress;
-  table.exports["compress"] = {exportAs("Compress", 9, {{"axis", "axis"}})};
+  table.exports["compress"] = exportAs("Compress", 9, {{"axis", "axis"}});
   table.imports["ReverseSequence"] = [](NodeImport& in) {
     return in.addAll(
         "reverse_sequence", in.inputs(),
         {{"axis", in.integer("time_axis", 0)}, {"batch_axis", in.integer("batch_axis", 1)}});
   };
-  table.exports["reverse_sequence"] = {exportReverseSequence, onlyIf(sequenceAxesLead)};
+  table.exports["reverse_sequence"] = {.write = exportReverseSequence,
+                                       .penalty = onlyIf(sequenceAxesLead),
+                                       .kernel = "ReverseSequence",
+                                       .sinceOpset = 10,
+                                       .limits = reverseSequenceLimits};
 }
 
 void addPositions(Mappings& table) {
   table.imports["Trilu"] = importAs("trilu", {{"upper", "upper"}});
-  table.exports["trilu"].write = [](NodeExport& out) {
-    out.requireOpset(14);
-    return emitTransposed(out, matrixAxesLast(out.op()), "Trilu",
-                          givenAttributes(out.op(), {{"upper", "upper"}}));
-  };
-  table.exports["trilu"].penalty =
-      onlyIf([](const Op& op) { return std::ranges::is_sorted(matrixAxesLast(op)); });
+  table.exports["trilu"] = {.write = exportTrilu,
+                            .penalty = onlyIf(matrixAxesAreLast),
+                            .kernel = "Trilu",
+                            .sinceOpset = 14,
+                            .limits = triluLimits};
   table.imports["EyeLike"] = importEyeLike;
-  table.exports["eye"] = {exportEye};
+  table.exports["eye"] = {.write = exportEye, .sinceOpset = 9};
   table.imports["Range"] = importAs("range");
-  table.exports["range"] = {exportRange};
+  table.exports["range"] = {.write = exportRange, .kernel = "Range", .sinceOpset = 11};
   table.imports["NonZero"] = [](NodeImport& in) {
     declineUnless(in.rank(0) > 0);
     return in.addAll("non_zero", in.inputs());
   };
-  table.exports["non_zero"] = {exportAs("NonZero", 9)};
+  table.exports["non_zero"] = exportAs("NonZero", 9);
   table.imports["Det"] = importAs("det");
-  table.exports["det"] = {exportAs("Det", 11)};
+  table.exports["det"] = exportAs("Det", 11);
 }
 
 }  // namespace
@@ -245,9 +242,12 @@ void addIndexingMappings(Mappings& table) {
   table.exports["gather"].penalty = gatherPenalty;
   addGather(table, "GatherElements", "gather_elements", 11);
   table.imports["Scatter"] = table.imports["ScatterElements"] = importScatterElements;
-  table.exports["scatter_elements"] = {exportScatterElements};
+  table.exports["scatter_elements"] = {
+      .write = exportScatterElements, .kernel = "ScatterElements", .sinceOpset = 9};
   table.imports["GatherND"] = table.imports["ScatterND"] = importIndexedRows;
-  table.exports["gather_nd"] = table.exports["scatter_nd"] = {exportIndexedRows};
+  table.exports["gather_nd"] =
+      table.exports["scatter_nd"] = {.write = exportIndexedRows, .sinceOpset = 11};
+  table.exports["scatter_nd"].kernel = "ScatterND";
   addAlongAxis(table);
   addPositions(table);
 }

@@ -86,31 +86,37 @@ ValueIds exportGemm(NodeExport& out) {
                   attributes);
 }
 
-ValueIds exportMatmul(NodeExport& out) {
-  const Op& op = out.op();
+bool isGemm(const Op& op, std::string_view sourceKind) {
   const auto [left, right] = sidesOf(op);
   const bool plain =
       !left.transposed && !right.transposed && op.real("alpha") == 1 && !op.has(kBias);
-  const bool wasGemm = out.sourceKind() == "Gemm" && op.rank(kA) == 2 && op.rank(kB) == 2;
-  if (wasGemm || (!plain && fitsGemm(op))) return exportGemm(out);
+  const bool wasGemm = sourceKind == "Gemm" && op.rank(kA) == 2 && op.rank(kB) == 2;
+  return wasGemm || (!plain && fitsGemm(op));
+}
 
-  const auto matrix = [&](const Side& side) {
-    const ValueId value = out.operand(side.operand);
-    const Dims& shape = op.shape(side.operand);
-    const Ints perm = matrixTransposition(op.rank(side.operand));
-    if (!side.transposed) return value;
-    return reorders(shape, perm) ? out.builder().transpose(value, perm)
-                                 : out.builder().reshape(value, permuted(shape, perm));
-  };
-  const auto scaled = [&](ValueId value, const char* factor) {
-    check(!isInteger(op.results[0].dtype) || op.real(factor) == std::trunc(op.real(factor)),
-          "expected a whole {} for a product of integers, found {}", factor, op.real(factor));
-    return op.real(factor) == 1
-               ? value
-               : out.add("mul", {value, out.scalar(op.results[0].dtype, op.real(factor))});
-  };
-  const ValueId product = scaled(out.emit("MatMul", {matrix(left), matrix(right)})[0], "alpha");
-  return {op.has(kBias) ? out.add("add", {product, scaled(out.operand(kBias), "beta")}) : product};
+void matmulLimits(NodeLimits& limits) {
+  const Node& node = limits.node();
+  if ((node.attributes.empty() && node.operands.size() == 2) ||
+      isGemm(limits.op(), node.origin.kind))
+    return;
+  const Op& op = limits.op();
+  for (const char* name : {"alpha", "beta"}) {
+    const double factor = op.real(name);
+    if (isInteger(op.results[0].dtype) && factor != std::trunc(factor)) {
+      return limits.require(
+          false, "factor", "expected a whole {} for a product of integers, found {}", name, factor);
+    }
+  }
+  const auto [left, right] = sidesOf(op);
+  limits.require(op.real("alpha") == 1 && op.real("beta") == 1, "alpha", "MatMul has no factors");
+  limits.require(!op.has(kBias), "bias", "MatMul has no bias");
+  limits.require(!left.transposed && !right.transposed, "flags", "MatMul transposes nothing");
+}
+
+ValueIds exportMatmul(NodeExport& out) {
+  if (isGemm(out.op(), out.sourceKind())) return exportGemm(out);
+  const auto [left, right] = sidesOf(out.op());
+  return out.emit("MatMul", {out.operand(left.operand), out.operand(right.operand)});
 }
 
 std::optional<double> matmulPenalty(const Op& proposed, const Op& current,
@@ -122,7 +128,7 @@ std::optional<double> matmulPenalty(const Op& proposed, const Op& current,
         side.transposed && !fitsGemm(proposed) && !current.operands[side.operand].data &&
         reorders(proposed.shape(side.operand), matrixTransposition(proposed.rank(side.operand)));
     if (!isCopied) continue;
-    // A transpose that the solver can see serves better than one hidden in the spelling.
+    // A transpose that the solver can see serves better than one that legalizing adds.
     if (sides != sidesOf(current)) return std::nullopt;
     penalty += relativeSize(proposed, side.operand);
   }
@@ -138,7 +144,8 @@ std::optional<double> matmulPenalty(const Op& proposed, const Op& current,
 void addMatmulMappings(Mappings& table) {
   table.imports["MatMul"] = importMatMul;
   table.imports["Gemm"] = importGemm;
-  table.exports["matmul"] = {exportMatmul, matmulPenalty};
+  table.exports["matmul"] = {
+      .write = exportMatmul, .penalty = matmulPenalty, .kernel = "MatMul", .limits = matmulLimits};
 }
 
 }  // namespace reaxis::onnx

@@ -217,50 +217,15 @@ std::optional<Form> bestForm(const Op& op, int opset, std::string_view sourceKin
   });
 }
 
-ValueId inTypeOfData(NodeExport& out, int operand) {
-  const DType dtype = out.op().type(kData).dtype;
-  if (out.op().type(operand).dtype == dtype) return out.operand(operand);
-  return out.add("cast", {out.operand(operand)}, {{"to", dtype}});
-}
-
-// The parameters are combined first, so that x is read only twice.
-ValueId batchNormInSteps(NodeExport& out) {
-  const ValueId epsilon = out.scalar(out.op().type(kData).dtype, out.op().real("epsilon"));
-  const ValueId spread = out.add("sqrt", {out.add("add", {inTypeOfData(out, kVariance), epsilon})});
-  const ValueId factor = out.add("div", {inTypeOfData(out, kScale), spread});
-  const ValueId scaledMean = out.add("mul", {inTypeOfData(out, kMean), factor});
-  const ValueId shift = out.add("sub", {inTypeOfData(out, kBias), scaledMean});
-  return out.add("add", {out.add("mul", {out.operand(kData), factor}), shift});
-}
-
-ValueId normalizeInSteps(NodeExport& out) {
-  const Op& op = out.op();
-  const std::string& kind = op.text("kind");
-  const auto reduce = [&](ValueId x, const std::string& how) {
-    return out.add("reduce", {x}, {{"kind", how}, {"axes", op.ints("axes")}, {"keep_dims", true}});
-  };
-  const DType dtype = op.type(kData).dtype;
-  const ValueId epsilon = out.scalar(dtype, op.real("epsilon"));
-  ValueId x = out.operand(kData);
-  if (kind == "standard") x = out.add("sub", {x, reduce(x, "mean")});
-  ValueId divisor =
-      kind == "l1" || kind == "l2"
-          ? out.add("max", {reduce(x, kind), epsilon})
-          : out.add("sqrt", {out.add("add", {reduce(out.add("mul", {x, x}), "mean"), epsilon})});
-  if (op.real("epsilon") == 0) {
-    // A lane of zeros stays as it is.
-    const ValueId isPositive = out.add("greater", {divisor, epsilon});
-    divisor = out.add("where", {isPositive, divisor, out.scalar(dtype, 1)});
-  }
-  x = out.add("div", {x, divisor});
-  if (op.has(kScale)) x = out.add("mul", {x, inTypeOfData(out, kScale)});
-  return op.has(kBias) ? out.add("add", {x, inTypeOfData(out, kBias)}) : x;
+void normLimits(NodeLimits& limits) {
+  const std::optional<Form> form = bestForm(limits.op(), limits.opset(), limits.node().origin.kind);
+  limits.require(form.has_value(), "op", "none of ONNX's norms has these axes and parameters");
+  if (form) limits.requireKernel(form->write == writeGroupNormFunction ? "GroupNorm" : form->kind);
 }
 
 ValueIds exportNorm(NodeExport& out) {
-  if (const std::optional<Form> form = bestForm(out.op(), out.opset(), out.sourceKind()))
-    return form->write(out, form->image);
-  return {out.op().is("batch_norm") ? batchNormInSteps(out) : normalizeInSteps(out)};
+  const Form form = bestForm(out.op(), out.opset(), out.sourceKind()).value();
+  return form.write(out, form.image);
 }
 
 std::optional<double> normPenalty(const Op& proposed, const Op& current,
@@ -285,7 +250,8 @@ std::optional<double> normPenalty(const Op& proposed, const Op& current,
 }  // namespace
 
 void addNormalizeExports(Mappings& table) {
-  table.exports["normalize"] = table.exports["batch_norm"] = {exportNorm, normPenalty};
+  table.exports["normalize"] = table.exports["batch_norm"] = {
+      .write = exportNorm, .penalty = normPenalty, .limits = normLimits};
 }
 
 }  // namespace reaxis::onnx

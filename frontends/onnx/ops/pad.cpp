@@ -1,4 +1,4 @@
-// Pad, Tile, Expand and ConstantOfShape, and the copying ops that ONNX lacks.
+// Pad, Tile, Expand and ConstantOfShape, and a flip as a Slice.
 #include "core/ops/pad.h"
 
 #include "core/shape/bounds.h"
@@ -60,36 +60,10 @@ ValueId padValue(NodeExport& out) {
   return out.add("cast", {out.operand(kPadValue)}, {{"to", op.type(0).dtype}});
 }
 
-/// Pads a unit axis behind each spread one, merges the two, and then sees to the edges.
-ValueIds exportInteriorPad(NodeExport& out) {
-  const Op& op = out.op();
-  check(!op.has(kPadWidths), "ONNX cannot hold interior widths beside run-time ones");
-  const Dims interior = op.dims("interior");
-  const Dims low = op.dims("low");
-  Dims apart, gaps, spread, high;
-  for (int axis = 0; axis < op.rank(0); ++axis) {
-    apart.push_back(op.shape(0)[axis]);
-    gaps.emplace_back(0);
-    if (interior[axis] != 0) {
-      apart.emplace_back(1);
-      gaps.push_back(interior[axis]);
-    }
-    spread.push_back(op.shape(0)[axis] * (interior[axis] + 1));
-    high.push_back(op.results[0].shape[axis] - low[axis] - spread.back());
-  }
-  const auto pad = [&](ValueId x, const Dims& shape, Attributes widths) {
-    return out.add("pad", {out.builder().reshape(x, shape), ValueId::None, out.operand(kPadValue)},
-                   std::move(widths));
-  };
-  return {
-      pad(pad(out.operand(0), apart, {{"high", gaps}}), spread, {{"low", low}, {"high", high}})};
-}
-
 /// ONNX has no symmetric mode, and ONNX Runtime reflects only once.
-bool needsGathers(const NodeExport& out) {
-  const Op& op = out.op();
+bool lacksMode(const Op& op, int opset) {
   const std::string& mode = op.text("mode");
-  if (mode != "reflect") return mode == "symmetric" || (mode == "wrap" && out.opset() < kPadWraps);
+  if (mode != "reflect") return mode == "symmetric" || (mode == "wrap" && opset < kPadWraps);
   const Dims low = op.dims("low");
   const Dims high = op.dims("high");
   return std::ranges::any_of(countUp(0, op.rank(0)), [&](int64_t axis) {
@@ -98,44 +72,14 @@ bool needsGathers(const NodeExport& out) {
   });
 }
 
-/// As padSources, for extents and widths that are known only at run time.
-ValueId runTimeSources(NodeExport& out, const Dim& extent, const Dim& low, const Dim& high) {
-  out.requireOpset(11);
-  const auto scalar = [&](const Dim& dim) { return out.builder().reshape(out.list({dim}), {}); };
-  const std::string& mode = out.op().text("mode");
-  const Dim first = max(-low, 0);
-  const Dim kept = extent - first + min(high, 0);
-  const Dim mirror = mode == "reflect" ? 2 * kept - 2 : 2 * kept - 1;
-  const Dim period = mode == "wrap" ? kept : (mode == "reflect" ? max(mirror, 1) : mirror + 1);
-  ValueId at =
-      out.emitHelper("Range", {scalar(-low - first), scalar(extent + high - first), scalar(1)}, {},
-                     {DType::I64, {extent + low + high}});
-  at = out.add("mod", {at, scalar(period)});
-  if (mode != "wrap") {
-    const ValueId inside = out.add("less", {at, scalar(kept)});
-    at = out.add("where", {inside, at, out.add("sub", {scalar(mirror), at})});
-  }
-  return first == 0 ? at : out.add("add", {at, scalar(first)});
-}
-
-ValueIds exportPadAsGathers(NodeExport& out) {
-  const Op& op = out.op();
-  check(!op.has(kPadWidths), "ONNX opset {} cannot hold a pad in mode '{}' with run-time widths",
-        out.opset(), op.text("mode"));
-  ValueId x = out.operand(0);
-  for (int axis = 0; axis < op.rank(0); ++axis) {
-    const Dim& extent = op.shape(0)[axis];
-    const Dim low = op.dims("low")[axis];
-    const Dim high = op.dims("high")[axis];
-    if (low == 0 && high == 0) continue;
-    const std::optional<Ints> listed = listedPadSources(op.text("mode"), extent, low, high);
-    const ValueId sources =
-        listed ? out.list(toDims(*listed)) : runTimeSources(out, extent, low, high);
-    Type type = out.builder().type(x);
-    type.shape[axis] = op.results[0].shape[axis];
-    x = out.emitHelper("Gather", {x, sources}, {{"axis", axis}}, type);
-  }
-  return {x};
+void padLimits(NodeLimits& limits) {
+  const Attributes& attributes = limits.node().attributes;
+  limits.require(!attributes.has("interior"), "interior",
+                 "ONNX cannot hold interior widths beside run-time ones");
+  if (!attributes.has("mode") || limits.op().rank(0) == 0) return;
+  limits.require(!lacksMode(limits.op(), limits.opset()), "mode",
+                 "ONNX opset {} cannot hold a pad in mode '{}' with run-time widths",
+                 limits.opset(), limits.op().text("mode"));
 }
 
 ValueIds exportRunTimePad(NodeExport& out, const Attributes& attributes) {
@@ -157,8 +101,7 @@ ValueIds exportRunTimePad(NodeExport& out, const Attributes& attributes) {
 ValueIds exportPad(NodeExport& out) {
   const Op& op = out.op();
   if (op.rank(0) == 0) return {out.operand(0)};
-  if (op.attributes.has("interior")) return exportInteriorPad(out);
-  if (needsGathers(out)) return exportPadAsGathers(out);
+
   Attributes attributes;
   if (op.attributes.has("mode")) attributes.set("mode", op.text("mode"));
   if (op.has(kPadWidths)) return exportRunTimePad(out, attributes);
@@ -218,18 +161,7 @@ ValueIds exportExpand(NodeExport& out) {
   return out.emit("Expand", {out.operand(0), shape});
 }
 
-ValueIds exportRepeat(NodeExport& out) {
-  const Op& op = out.op();
-  Dims apart = op.shape(0);
-  apart.insert(apart.begin() + op.axis() + 1, 1);
-  Dims copies(apart.size(), 1);
-  copies[op.axis() + 1] = op.integer("count");
-  const ValueId x = out.builder().reshape(out.operand(0), apart);
-  return {out.builder().reshape(out.add("expand", {x}, {{"shape", copies}}), op.results[0].shape)};
-}
-
 ValueIds exportFlip(NodeExport& out) {
-  out.requireOpset(10);
   const Dims axes = out.op().dims("axes");
   if (axes.empty()) return {out.operand(0)};
   const ValueId backwards = out.list(Dims(axes.size(), -1));
@@ -241,14 +173,14 @@ ValueIds exportFlip(NodeExport& out) {
 
 void addPadMappings(Mappings& table) {
   table.imports["Pad"] = importPad;
-  table.exports["pad"] = {exportPad};
+  table.exports["pad"] = {.write = exportPad, .kernel = "Pad", .limits = padLimits};
   table.imports["Tile"] = importTile;
-  table.exports["tile"] = {exportTile};
+  table.exports["tile"] = {.write = exportTile, .kernel = "Tile"};
   table.imports["Expand"] = [](NodeImport& in) { return expandTo(in, in.input(0), 1); };
   table.imports["ConstantOfShape"] = importConstantOfShape;
-  table.exports["expand"] = {exportExpand};
-  table.exports["repeat"] = {exportRepeat};
-  table.exports["flip"] = {exportFlip};
+  table.exports["expand"] = {.write = exportExpand, .kernel = "Expand"};
+
+  table.exports["flip"] = {.write = exportFlip, .sinceOpset = 10};
 }
 
 }  // namespace reaxis::onnx

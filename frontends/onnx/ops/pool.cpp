@@ -94,50 +94,17 @@ ValueIds importMaxUnpool(NodeImport& in) {
   return in.addAll("max_unpool", {in.input(0), in.input(1)}, attributes);
 }
 
+void maxUnpoolLimits(NodeLimits& limits) {
+  const Attributes& attributes = limits.node().attributes;
+  limits.require(!attributes.has("dilations") && !attributes.has("padding"), "window",
+                 "ONNX's MaxUnpool has neither dilations nor automatic padding");
+}
+
 ValueIds exportMaxUnpool(NodeExport& out) {
-  out.requireOpset(9);
   const Op& op = out.op();
-  check(!op.attributes.has("dilations") && !op.attributes.has("padding"),
-        "ONNX's MaxUnpool has neither dilations nor automatic padding");
-  ValueIds operands = out.operands();
+  ValueIds operands = {out.operand(0), asInt64(out, 1)};
   if (op.attributes.has("size")) operands.push_back(out.list(asChannelsFirst(op).results[0].shape));
   return out.emitSpatial("MaxUnpool", operands, exportWindowShape(op));
-}
-
-/// The means of uneven windows along one axis.
-ValueId averageSlices(NodeExport& out, ValueId x, int64_t axis, int64_t count) {
-  const Dims shape = out.builder().type(x).shape;
-  Dims start(shape.size());
-  Dims stop = shape;
-  ValueIds means;
-  for (int64_t i = 0; i < count; ++i) {
-    start[axis] = floorDiv(shape[axis] * i, count);
-    stop[axis] = ceilDiv(shape[axis] * (i + 1), count);
-    const ValueId window =
-        count == 1 ? x : out.add("slice", {x}, {{"start", start}, {"stop", stop}});
-    means.push_back(
-        out.add("reduce", {window}, {{"kind", "mean"}, {"axes", Ints{axis}}, {"keep_dims", true}}));
-  }
-  return count == 1 ? means[0] : out.add("concat", means, {{"axis", axis}});
-}
-
-ValueIds exportAdaptivePool(NodeExport& out) {
-  const Op& op = out.op();
-  const Ints size = op.ints("size");
-  const Ints placeOf = layoutOf(op, *op.def->findAttribute("layout")).sourceAxes();
-  Ints axes, window;
-  for (size_t i = 0; i < size.size(); ++i) {
-    axes.push_back(std::ranges::find(placeOf, i + 2) - placeOf.begin());
-    const std::optional<Dim> length = exactDiv(op.shape(0)[axes[i]], size[i]);
-    if (length && length->isStatic()) window.push_back(length->value());
-  }
-  if (window.size() == size.size()) {
-    return {out.add("average_pool", out.operands(),
-                    {{"layout", op.text("layout")}, {"window", window}, {"strides", window}})};
-  }
-  ValueId x = out.operand(0);
-  for (size_t i = 0; i < size.size(); ++i) x = averageSlices(out, x, axes[i], size[i]);
-  return {x};
 }
 
 ValueIds importLrn(NodeImport& in) {
@@ -159,21 +126,30 @@ ValueIds exportLrn(NodeExport& out) {
 
 void addPoolMappings(Mappings& table) {
   table.imports["MaxPool"] = importMaxPool;
-  table.exports["max_pool"] = {.write = exportMaxPool, .runtimeKind = "MaxPool"};
+  table.exports["max_pool"] = {.write = exportMaxPool,
+                               .runtimeKind = "MaxPool",
+                               .kernel = "MaxPool",
+                               .limits = windowLimits};
   table.imports["AveragePool"] = [](NodeImport& in) {
     return importPool(in, "average_pool", {{"count_pads", in.flag("count_include_pad", false)}});
   };
-  table.exports["average_pool"] = {.write = exportAveragePool, .runtimeKind = "AveragePool"};
+  table.exports["average_pool"] = {.write = exportAveragePool,
+                                   .runtimeKind = "AveragePool",
+                                   .kernel = "AveragePool",
+                                   .limits = windowLimits};
   table.imports["LpPool"] = [](NodeImport& in) {
     return importPool(in, "lp_pool", {{"p", in.integer("p", 2)}});
   };
-  table.exports["lp_pool"] = {exportLpPool};
+  table.exports["lp_pool"] = {.write = exportLpPool, .kernel = "LpPool", .limits = windowLimits};
   table.imports["MaxUnpool"] = importMaxUnpool;
-  table.exports["max_unpool"] = {exportMaxUnpool};
-  table.exports["adaptive_average_pool"] = {.write = exportAdaptivePool,
-                                            .runtimeKind = "AveragePool"};
+  table.exports["max_unpool"] = {
+      .write = exportMaxUnpool, .kernel = "MaxUnpool", .sinceOpset = 9, .limits = maxUnpoolLimits};
+  table.exports["adaptive_average_pool"] = {
+      .runtimeKind = "AveragePool", .limits = [](NodeLimits& limits) {
+        limits.require(false, "op", "ONNX has no adaptive pool");
+      }};
   table.imports["LRN"] = importLrn;
-  table.exports["lrn"] = {exportLrn};
+  table.exports["lrn"] = {.write = exportLrn, .kernel = "LRN"};
 }
 
 }  // namespace reaxis::onnx

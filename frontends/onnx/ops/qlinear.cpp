@@ -18,10 +18,11 @@ void addConv(Mappings& table, const char* kind, const char* op, int kernel) {
     const Attributes attributes = importConvAttributes(in, kernel);
     return in.addAll(op, in.inputs(), attributes);
   };
-  table.exports[op].write = [kind, kernel](NodeExport& out) {
-    out.requireOpset(kSinceOpset);
+  const auto write = [kind, kernel](NodeExport& out) {
     return out.emitSpatial(kind, out.operands(), exportConvAttributes(out.op(), kernel));
   };
+  table.exports[op] = {
+      .write = write, .kernel = kind, .sinceOpset = kSinceOpset, .limits = windowLimits};
 }
 
 int secondMatrix(bool requantizes) { return requantizes ? 3 : 1; }
@@ -67,10 +68,17 @@ bool isGemm(const Op& op) {
          !op.flag("transpose_result") && (op.has(kIntegerBias) || !op.attributes.empty());
 }
 
+void qlinearMatmulLimits(NodeLimits& limits) {
+  const Op& op = limits.op();
+  if (isGemm(op)) return;
+  limits.require(op.attributes.empty(), "flags", "ONNX's quantized matrix products have no flags");
+  limits.require(!op.has(kIntegerBias), "bias", "ONNX's quantized matrix products have no bias");
+  if (op.is("qlinear_matmul")) limits.requireKernel("QLinearMatMul");
+}
+
 ValueIds exportQLinearMatmul(NodeExport& out) {
   const Op& op = out.op();
   const bool requantizes = op.is("qlinear_matmul");
-  out.requireOpset(kSinceOpset);
   ValueIds operands = out.operands();
   for (int i = 1; i < op.operandCount(); ++i) {
     if (i == secondMatrix(requantizes) || !op.has(i) || op.rank(i) < 2) continue;
@@ -83,8 +91,7 @@ ValueIds exportQLinearMatmul(NodeExport& out) {
     std::rotate(operands.begin() + 6, operands.end() - 1, operands.end());
     return out.emit(contributed("QGemm"), operands, givenAttributes(op, gemmFlags()));
   }
-  check(op.attributes.empty() && !op.has(kIntegerBias),
-        "ONNX's quantized matrix products have neither flags nor a bias");
+
   return out.emit(requantizes ? "QLinearMatMul" : "MatMulInteger", operands);
 }
 
@@ -122,8 +129,11 @@ void addElementwise(Mappings& table, const char* kind, const char* op, int value
   table.imports[contributed(kind)] = [=](NodeImport& in) {
     return in.addAll(op, quantizedInputs(in, values), givenAttributes(in, attributes));
   };
+  table.exports[op].limits = [=](NodeLimits& limits) {
+    limits.require(std::ssize(limits.node().operands) == 3 * values + 2, "operands",
+                   "{} takes {} values", kind, values);
+  };
   table.exports[op].write = [=](NodeExport& out) {
-    check(out.op().operandCount() == 3 * values + 2, "{} takes {} values", kind, values);
     return out.emit(contributed(kind), out.operands(), givenAttributes(out.op(), attributes));
   };
 }
@@ -157,16 +167,25 @@ ValueIds importQLinearPool(NodeImport& in) {
   return in.addAll("qlinear_average_pool", quantizedInputs(in, 1), attributes);
 }
 
+bool isChannelsLast(const NamedLayout& layout) {
+  return layout.name() == channelsLastName(layout.spatialRank() + 2);
+}
+
+void poolLimits(NodeLimits& limits) {
+  const Op& op = limits.op();
+  const NamedLayout layout(op.text("layout"), "NC");
+  limits.require(
+      (isChannelsLast(layout) || layout.isChannelsFirst()) && !op.attributes.has("dilations"),
+      "window", "QLinearAveragePool is channels first or last, and has no dilations");
+  windowLimits(limits);
+}
+
 ValueIds exportPool(NodeExport& out) {
   const Op& op = out.op();
-  const NamedLayout layout(op.text("layout"), "NC");
-  const bool last = layout.name() == channelsLastName(layout.spatialRank() + 2);
-  check((last || layout.isChannelsFirst()) && !op.attributes.has("dilations"),
-        "QLinearAveragePool is channels first or last, and has no dilations");
   Attributes attributes = exportWindow(op);
   for (const auto& [name, value] : givenAttributes(op, poolAttributes()))
     attributes.set(name, value);
-  if (last) attributes.set("channels_last", 1);
+  if (isChannelsLast(NamedLayout(op.text("layout"), "NC"))) attributes.set("channels_last", 1);
   return out.emit(contributed("QLinearAveragePool"), out.operands(), attributes);
 }
 
@@ -184,8 +203,12 @@ bool isGlobalPool(const Op& op) {
          (axes == spatialAxes(op.rank(0), false) || axes == spatialAxes(op.rank(0), true));
 }
 
+void globalPoolLimits(NodeLimits& limits) {
+  limits.require(isGlobalPool(limits.op()), "axes",
+                 "ONNX reduces quantized values only by a global average pool");
+}
+
 ValueIds exportGlobalPool(NodeExport& out) {
-  check(isGlobalPool(out.op()), "ONNX reduces quantized values only by a global average pool");
   return out.emit(contributed("QLinearGlobalAveragePool"), out.operands(),
                   {{"channels_last", out.op().ints("axes")[0] == 1}});
 }
@@ -198,9 +221,13 @@ ValueIds importQLinearSoftmax(NodeImport& in) {
   return in.addAll("qlinear_softmax", quantizedInputs(in, 1), {{"axes", Ints{axis}}});
 }
 
+void qlinearSoftmaxLimits(NodeLimits& limits) {
+  limits.require(limits.op().ints("axes").size() == 1 && !limits.op().flag("log"), "axes",
+                 "QLinearSoftmax is a plain one along one axis");
+}
+
 ValueIds exportQLinearSoftmax(NodeExport& out) {
   const Ints axes = out.op().ints("axes");
-  check(axes.size() == 1 && !out.op().flag("log"), "QLinearSoftmax is a plain one along one axis");
   return out.emit(contributed("QLinearSoftmax"), out.operands(),
                   {{"axis", axes[0]}, {"opset", kSingleAxisOpset}});
 }
@@ -220,7 +247,10 @@ void addQLinearMappings(Mappings& table) {
   table.imports["MatMulInteger"] = table.imports["QLinearMatMul"] = importMatmul;
   table.imports[contributed("QGemm")] = importQGemm;
   table.exports["matmul_integer"] =
-      table.exports["qlinear_matmul"] = {exportQLinearMatmul, qlinearMatmulPenalty};
+      table.exports["qlinear_matmul"] = {.write = exportQLinearMatmul,
+                                         .penalty = qlinearMatmulPenalty,
+                                         .sinceOpset = kSinceOpset,
+                                         .limits = qlinearMatmulLimits};
 
   addElementwise(table, "QLinearAdd", "qlinear_add", 2);
   addElementwise(table, "QLinearMul", "qlinear_mul", 2);
@@ -229,14 +259,17 @@ void addQLinearMappings(Mappings& table) {
   table.imports[contributed("QLinearConcat")] = importQLinearConcat;
   table.exports["qlinear_concat"] = {exportConcat};
   table.imports[contributed("QLinearAveragePool")] = importQLinearPool;
-  table.exports["qlinear_average_pool"] = {exportPool};
+  table.exports["qlinear_average_pool"] = {.write = exportPool, .limits = poolLimits};
   table.imports[contributed("QLinearGlobalAveragePool")] = importQLinearGlobalPool;
   table.exports["qlinear_reduce"] = {
       exportGlobalPool, [](const Op& proposed, const Op&, const TargetFacts&) {
         return isGlobalPool(proposed) ? std::optional(0.0) : std::nullopt;
       }};
+  table.exports["qlinear_reduce"].limits = globalPoolLimits;
   table.imports[contributed("QLinearSoftmax")] = importQLinearSoftmax;
-  table.exports["qlinear_softmax"] = {exportQLinearSoftmax, qlinearSoftmaxPenalty};
+  table.exports["qlinear_softmax"] = {.write = exportQLinearSoftmax,
+                                      .penalty = qlinearSoftmaxPenalty,
+                                      .limits = qlinearSoftmaxLimits};
 }
 
 }  // namespace reaxis::onnx

@@ -1,10 +1,14 @@
 // QuantizeLinear and DequantizeLinear. ONNX's parameters are single, a list along `axis`, or of
 // the data's rank with blocks along `axis`; the IR's broadcast.
+#include "passes/legalize/quantize.h"
 #include "core/ops/support.h"
 #include "frontends/onnx/ops/spelling.h"
 
 namespace reaxis::onnx {
 namespace {
+
+using legalization::axesOtherThanOne;
+using legalization::parameterShape;
 
 constexpr int kPerAxisOpset = 13;
 constexpr int kBlockedOpset = 21;
@@ -34,18 +38,6 @@ ValueIds importQuantization(NodeImport& in) {
     operands[i] = in.reshape(operands[i], shape);
   }
   return in.addAll(quantizes ? "quantize" : "dequantize", operands, attributes);
-}
-
-/// The parameters' common shape, at the rank of the data.
-Dims parameterShape(const Op& op) {
-  const Dims shape = broadcastShapes(Dims(op.rank(kData), 1), op.shape(kScale));
-  return op.has(kZeroPoint) ? broadcastShapes(shape, op.shape(kZeroPoint)) : shape;
-}
-
-Ints axesOtherThanOne(const Dims& perAxis) {
-  Ints axes = countUp(0, std::ssize(perAxis));
-  std::erase_if(axes, [&](int64_t axis) { return perAxis[axis] == 1; });
-  return axes;
 }
 
 /// The shape that ONNX wants of blocked parameters.
@@ -78,7 +70,6 @@ ValueIds exportParameters(NodeExport& out, Attributes& attributes) {
   if (needsBlocks(op)) {
     out.requireOpset(kBlockedOpset);
     const Ints blocked = axesOtherThanOne(op.dims("block"));
-    check(blocked.size() <= 1, "ONNX has blocks along one axis, found {}", op.dims("block"));
     const int64_t axis = blocked.empty() ? op.rank(kData) - 1 : blocked[0];
     attributes.set("axis", axis);
     attributes.set("block_size", op.ints("block")[axis]);
@@ -92,20 +83,27 @@ ValueIds exportParameters(NodeExport& out, Attributes& attributes) {
   return withParametersIn(out, shape, {shape[varying[0]]});
 }
 
-/// Parameters that vary along several axes need blocks, unless those axes are merged into one.
-ValueIds exportAlongMergedAxes(NodeExport& out) {
-  const Op& op = out.op();
-  const Dims& shape = op.shape(kData);
-  const Ints varying = axesOtherThanOne(parameterShape(op));
-  const auto first = shape.begin() + varying.front();
-  const auto last = shape.begin() + varying.back() + 1;
-  Dims full(shape.size(), 1);
-  std::copy(first, last, full.begin() + varying.front());
-  ValueIds operands = withParametersIn(out, full, {product(full), 1});
-  operands[kData] = out.builder().reshape(
-      operands[kData],
-      {product({shape.begin(), first}), product(full), product({last, shape.end()})});
-  return {out.builder().reshape(out.add(op.def->name, operands, op.attributes), shape)};
+/// DequantizeLinear takes i32 only without an offset, and no other codes of that width or more.
+bool hasWideCodes(const Op& op) {
+  const DType codes = op.is("quantize") ? op.results[0].dtype : op.type(kData).dtype;
+  if (!isInteger(codes) || bitWidth(codes) < 32) return false;
+  if (op.is("quantize") || codes != DType::I32) return true;
+  if (!op.has(kZeroPoint)) return false;
+  return !op.operands[kZeroPoint].data ||
+         std::ranges::any_of(op.data(kZeroPoint).values<int64_t>(),
+                             [](int64_t offset) { return offset != 0; });
+}
+
+void quantizationLimits(NodeLimits& limits) {
+  const Op& op = limits.op();
+  limits.require(limits.fromOnnx() || !hasWideCodes(op), "scale", "ONNX has no such wide codes");
+  if (op.attributes.has("block")) {
+    limits.require(axesOtherThanOne(op.dims("block")).size() <= 1, "block",
+                   "ONNX has blocks along one axis, found {}", op.dims("block"));
+  } else {
+    limits.prefer(limits.opset() >= kBlockedOpset || !needsBlocks(op), "axes");
+  }
+  limits.requireKernel(op.is("quantize") ? "QuantizeLinear" : "DequantizeLinear");
 }
 
 /// The opset that first has codes of this type.
@@ -118,8 +116,6 @@ int opsetOfCodes(DType dtype) {
 
 ValueIds exportQuantization(NodeExport& out) {
   const Op& op = out.op();
-  if (needsBlocks(op) && !op.attributes.has("block") && out.opset() < kBlockedOpset)
-    return exportAlongMergedAxes(out);
   const bool quantizes = op.is("quantize");
   const DType to = op.results[0].dtype;
   out.requireOpset(opsetOfCodes(quantizes ? to : op.type(kData).dtype));
@@ -151,10 +147,12 @@ std::optional<double> quantizationPenalty(const Op& proposed, const Op& current,
 
 void addQuantizeMappings(Mappings& table) {
   table.imports["QuantizeLinear"] = table.imports["DequantizeLinear"] = importQuantization;
-  table.exports["quantize"] =
-      table.exports["dequantize"] = {exportQuantization, quantizationPenalty};
+  table.exports["quantize"] = table.exports["dequantize"] = {.write = exportQuantization,
+                                                             .penalty = quantizationPenalty,
+                                                             .sinceOpset = 10,
+                                                             .limits = quantizationLimits};
   table.imports["DynamicQuantizeLinear"] = importAs("dynamic_quantize");
-  table.exports["dynamic_quantize"] = {exportAs("DynamicQuantizeLinear", 11)};
+  table.exports["dynamic_quantize"] = exportAs("DynamicQuantizeLinear", 11);
 }
 
 }  // namespace reaxis::onnx

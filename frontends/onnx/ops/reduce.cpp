@@ -89,6 +89,10 @@ ValueIds exportReduce(NodeExport& out) {
                   axesAreInput ? ValueIds{x, out.list(toDims(axes))} : ValueIds{x}, attributes);
 }
 
+void reduceLimits(NodeLimits& limits) {
+  if (!limits.fromOnnx()) limits.requireKernel(reduceKinds().at(limits.op().text("kind")));
+}
+
 ValueIds importArgReduce(NodeImport& in) {
   return in.addAll("arg_reduce", {in.input(0)},
                    {{"kind", in.kind() == "ArgMax" ? "max" : "min"},
@@ -144,6 +148,14 @@ Position positionOfAxes(const Op& op) {
   return matchRuns(op, softmaxAxes(op), {{}, {true}, {}}) ? Position::Together : Position::Apart;
 }
 
+void softmaxLimits(NodeLimits& limits) {
+  const Position farthest =
+      limits.opset() < kSoftmaxHasOneAxis ? Position::Trailing : Position::Together;
+  limits.require(positionOfAxes(limits.op()) <= farthest, "axes",
+                 "expected axes that opset {} can take as one", limits.opset());
+  limits.requireKernel(limits.node().is("hardmax") ? "Hardmax" : "Softmax");
+}
+
 ValueIds exportSoftmax(NodeExport& out) {
   const Op& op = out.op();
   const char* kind = op.is("hardmax") ? "Hardmax" : (op.flag("log") ? "LogSoftmax" : "Softmax");
@@ -187,12 +199,13 @@ void addReduceMappings(Mappings& table) {
     return importGlobalPool(in, "mean", true);
   };
   table.imports["GlobalLpPool"] = importGlobalLpPool;
-  table.exports["reduce"] = {exportReduce};
+  table.exports["reduce"] = {.write = exportReduce, .limits = reduceLimits};
   table.imports["ArgMax"] = table.imports["ArgMin"] = importArgReduce;
-  table.exports["arg_reduce"] = {exportArgReduce};
+  table.exports["arg_reduce"] = {.write = exportArgReduce, .kernel = "ArgMax"};
   table.imports["Softmax"] = table.imports["LogSoftmax"] = importSoftmax;
   table.imports["Hardmax"] = importHardmax;
-  table.exports["softmax"] = table.exports["hardmax"] = {exportSoftmax, softmaxPenalty};
+  table.exports["softmax"] = table.exports["hardmax"] = {
+      .write = exportSoftmax, .penalty = softmaxPenalty, .limits = softmaxLimits};
 }
 
 }  // namespace reaxis::onnx

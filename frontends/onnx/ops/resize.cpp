@@ -195,6 +195,11 @@ ValueIds exportOldResize(NodeExport& out, const Op& op, const PortLayouts& layou
                          {out.operand(0), lists.scales()}, attributes, layouts);
 }
 
+// Where no transposes help, the standard still has the op.
+void resizeLimits(NodeLimits& limits) {
+  limits.prefer(isPlainResize(limits.op()) || isChannelsLastInterpolation(limits.op()), "axes");
+}
+
 ValueIds exportResize(NodeExport& out) {
   Op op = out.op();
   PortLayouts layouts;
@@ -240,7 +245,7 @@ std::optional<double> resizePenalty(const Op& proposed, const Op& current,
   const int rank = proposed.rank(0);
   const bool isCall = isChannelsLastInterpolation(proposed) && !wantsChannelsFirst(target) &&
                       !target.forOnnxRuntime && proposed.text("mode") == "linear";
-  // The exporter can put transposes around any resize, but the solver places them better.
+  // Legalizing can put transposes around any resize, but the solver places them better.
   constexpr double kHiddenTransposes = 100;
   if (rank == current.rank(0) && proposed.attributes == current.attributes)
     return isPlainResize(proposed) || isCall ? 0 : kHiddenTransposes;
@@ -277,7 +282,8 @@ void addResizeMappings(Mappings& table) {
     table.channelsLastImports[kind] = [](NodeImport& in) { return importResize(in, true); };
   }
   table.imports[fmt::format("{}:Resize", kRuntimeDomain)] = importRuntimeResize;
-  table.exports["resize"] = {exportResize, resizePenalty};
+  table.exports["resize"] = {
+      .write = exportResize, .penalty = resizePenalty, .kernel = "Resize", .limits = resizeLimits};
 }
 
 }  // namespace reaxis::onnx

@@ -21,25 +21,19 @@ ValueIds exportDepthToSpace(NodeExport& out) {
 
 constexpr int kSpaceToDepthHasMode = 28;
 
-// Older opsets have only the DCR order, from which CRD is a shuffle of the channels.
 ValueIds exportSpaceToDepth(NodeExport& out) {
-  const Op& op = out.op();
-  const int64_t block = op.integer("block");
-  if (op.text("mode") == "DCR" || out.opset() >= kSpaceToDepthHasMode) {
-    return out.emitSpatial("SpaceToDepth", out.operands(),
-                           givenAttributes(op, {{"blocksize", "block"}, {"mode", "mode"}}));
-  }
-  const ValueId stacked =
-      out.add("space_to_depth", out.operands(), {{"layout", op.text("layout")}, {"block", block}});
-  const auto axis = static_cast<int64_t>(op.text("layout").find('C'));
-  Dims shape = op.results[0].shape;
-  shape[axis] = op.shape(0)[axis];
-  shape.insert(shape.begin() + axis, block * block);
-  Ints perm = countUp(0, std::ssize(shape));
-  std::swap(perm[axis], perm[axis + 1]);
-  Builder& builder = out.builder();
-  return {builder.reshape(builder.transpose(builder.reshape(stacked, shape), perm),
-                          op.results[0].shape)};
+  return out.emitSpatial("SpaceToDepth", out.operands(),
+                         givenAttributes(out.op(), {{"blocksize", "block"}, {"mode", "mode"}}));
+}
+
+void blockLimits(NodeLimits& limits) {
+  const Node& node = limits.node();
+  limits.require(limits.fromOnnx() || !isInteger(limits.dtype()) || bitWidth(limits.dtype()) <= 8,
+                 "op", "ONNX Runtime moves no blocks of {}", limits.dtype());
+  limits.require(!node.is("space_to_depth") || !node.attributes.has("mode") ||
+                     limits.opset() >= kSpaceToDepthHasMode,
+                 "mode", "SpaceToDepth has only the mode DCR before opset {}",
+                 kSpaceToDepthHasMode);
 }
 
 constexpr int kGridSampleHasAnyRank = 20;
@@ -61,7 +55,7 @@ ValueIds importGridSample(NodeImport& in) {
 
 ValueIds exportGridSample(NodeExport& out) {
   const Op& op = out.op();
-  out.requireOpset(op.rank(1) == 4 ? 16 : kGridSampleHasAnyRank);
+  if (op.rank(1) != 4) out.requireOpset(kGridSampleHasAnyRank);
   Attributes attributes =
       givenAttributes(op, {{"padding_mode", "padding"}, {"align_corners", "align_corners"}});
   attributes.set("mode", exportWord(op.text("mode"), gridModes(out.opset())));
@@ -86,7 +80,7 @@ ValueIds importRoiAlign(NodeImport& in) {
 
 ValueIds exportRoiAlign(NodeExport& out) {
   const Op& op = out.op();
-  out.requireOpset(op.flag("half_pixel") ? kRoiAlignHasHalfPixel : 10);
+  if (op.flag("half_pixel")) out.requireOpset(kRoiAlignHasHalfPixel);
   Attributes attributes = givenAttributes(op, roiAttributes());
   attributes.set("output_height", op.ints("size")[0]);
   attributes.set("output_width", op.ints("size")[1]);
@@ -109,7 +103,6 @@ ValueIds importDeformConv(NodeImport& in) {
 }
 
 ValueIds exportDeformConv(NodeExport& out) {
-  out.requireOpset(19);
   Attributes attributes = exportConvAttributes(out.op(), 1);
   attributes.set("offset_group", out.op().integer("offset_groups"));
   return out.emitSpatial("DeformConv", out.operands(), attributes);
@@ -135,16 +128,22 @@ ValueIds importCenterCropPad(NodeImport& in) {
 
 void addSpatialMappings(Mappings& table) {
   table.imports["DepthToSpace"] = table.imports["SpaceToDepth"] = importBlocks;
-  table.exports["depth_to_space"] = {.write = exportDepthToSpace, .runtimeKind = "DepthToSpace"};
-  table.exports["space_to_depth"] = {exportSpaceToDepth};
+  table.exports["depth_to_space"] = {.write = exportDepthToSpace,
+                                     .runtimeKind = "DepthToSpace",
+                                     .kernel = "DepthToSpace",
+                                     .limits = blockLimits};
+  table.exports["space_to_depth"] = {
+      .write = exportSpaceToDepth, .kernel = "SpaceToDepth", .limits = blockLimits};
   table.imports["GridSample"] = importGridSample;
-  table.exports["grid_sample"] = {exportGridSample};
+  table.exports["grid_sample"] = {
+      .write = exportGridSample, .kernel = "GridSample", .sinceOpset = 16};
   table.imports["RoiAlign"] = importRoiAlign;
-  table.exports["roi_align"] = {exportRoiAlign};
+  table.exports["roi_align"] = {.write = exportRoiAlign, .kernel = "RoiAlign", .sinceOpset = 10};
   table.imports["AffineGrid"] = importAffineGrid;
-  table.exports["affine_grid"] = {exportAs("AffineGrid", 20, {{"align_corners", "align_corners"}})};
+  table.exports["affine_grid"] = exportAs("AffineGrid", 20, {{"align_corners", "align_corners"}});
   table.imports["DeformConv"] = importDeformConv;
-  table.exports["deform_conv"] = {exportDeformConv};
+  table.exports["deform_conv"] = {
+      .write = exportDeformConv, .kernel = "DeformConv", .sinceOpset = 19, .limits = windowLimits};
   table.imports["CenterCropPad"] = importCenterCropPad;
 }
 

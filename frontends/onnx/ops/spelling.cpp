@@ -12,11 +12,11 @@ Importer importAs(const char* op, const Names& attributes) {
       [=](NodeImport& in) { return in.addAll(op, in.inputs(), givenAttributes(in, attributes)); };
 }
 
-Exporter exportAs(const char* kind, int sinceOpset, const Names& attributes) {
-  return [=](NodeExport& out) {
-    out.requireOpset(sinceOpset);
+Spelling exportAs(const char* kind, int sinceOpset, const Names& attributes) {
+  const auto write = [=](NodeExport& out) {
     return out.emit(kind, out.operands(), givenAttributes(out.op(), attributes));
   };
+  return {.write = write, .kernel = kind, .sinceOpset = sinceOpset};
 }
 
 Attributes givenAttributes(NodeImport& in, const Names& attributes) {
@@ -58,6 +58,12 @@ ValueId asInt64(NodeExport& out, int operand) {
     return out.operand(operand);
   if (facts.data) return out.builder().constant(facts.data->cast(DType::I64));
   return out.add("cast", {out.operand(operand)}, {{"to", DType::I64}});
+}
+
+ValueIds withIndices(NodeExport& out, int indices) {
+  ValueIds operands = out.operands();
+  if (out.op().type(indices).dtype != DType::I32) operands[indices] = asInt64(out, indices);
+  return operands;
 }
 
 ValueId reshapedAtSource(NodeExport& out, int operand, const Dims& shape) {

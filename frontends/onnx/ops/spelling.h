@@ -13,7 +13,7 @@ using Names = std::vector<std::pair<const char*, const char*>>;
 
 /// For ops that differ only in their names and in those of their attributes.
 Importer importAs(const char* op, const Names& attributes = {});
-Exporter exportAs(const char* kind, int sinceOpset, const Names& attributes = {});
+Spelling exportAs(const char* kind, int sinceOpset, const Names& attributes = {});
 /// Those of the attributes that are set, under the other side's names.
 Attributes givenAttributes(NodeImport& in, const Names& attributes);
 Attributes givenAttributes(const Op& op, const Names& attributes);
@@ -28,6 +28,8 @@ std::string exportWord(std::string_view word, const Names& words);
 void declineUnknownTypes(const NodeImport& in);
 
 ValueId asInt64(NodeExport& out, int operand);
+/// The operands, with the one at `indices` as i64 unless it is i32.
+ValueIds withIndices(NodeExport& out, int indices);
 /// An operand in another shape. This undoes a reshape that an import added, rather than repeat it.
 ValueId reshapedAtSource(NodeExport& out, int operand, const Dims& shape);
 

@@ -4,8 +4,29 @@
 
 #include "core/ir/op_hooks.h"
 #include "core/support/check.h"
+#include "passes/legalize/windows.h"
 
 namespace reaxis::onnx {
+
+namespace {
+
+/// With automatic padding, the most inputs that may lie behind the last window; negative if there
+/// is always padding. ONNX Runtime takes them for negative padding, which its pools refuse.
+Dim mostLeftOver(const WindowAxis& axis) {
+  const Dim lastStride = axis.input - (axis.output - 1) * axis.stride;
+  return (lastStride.isStatic() ? lastStride : axis.stride) - axis.span();
+}
+
+/// ONNX Runtime wants a pool's pads to be narrower than its window before dilation.
+bool fitsPadsAttribute(const Op& op, const legalization::Window& window) {
+  const std::optional<Ints> pads = legalization::staticPads(window);
+  if (!pads || !op.attributes.has("window")) return pads.has_value();
+  return std::ranges::all_of(countUp(0, std::ssize(*pads)), [&](int64_t i) {
+    return provedAtMost((*pads)[i] + 1, window[i % window.size()].kernel);
+  });
+}
+
+}  // namespace
 
 Attributes importWindow(NodeImport& in) {
   Attributes attributes;
@@ -36,17 +57,16 @@ Attributes exportWindow(const Op& op) {
   return attributes;
 }
 
-std::vector<WindowAxis> slidingAxes(const Op& op) {
-  const Op plain = asChannelsFirst(op);
-  const AttributeDef* kernel = op.def->findAttribute("kernel_layout");
-  if (kernel == nullptr) return windowAxes(plain, plain.dims("window"));
-  const Dims& shape = plain.shape(kernel->operands.at(0));
-  return windowAxes(plain, {shape.begin() + 2, shape.end()});
-}
-
-Dim mostLeftOver(const WindowAxis& axis) {
-  const Dim lastStride = axis.input - (axis.output - 1) * axis.stride;
-  return (lastStride.isStatic() ? lastStride : axis.stride) - axis.span();
+void windowLimits(NodeLimits& limits) {
+  if (!limits.node().attributes.has("padding")) return;
+  const Op& op = limits.op();
+  const legalization::Window window = legalization::windowOf(op);
+  const bool suitsAutoPad = std::ranges::all_of(window, [](const WindowAxis& axis) {
+    return axis.dilation == 1 && provedAtMost(mostLeftOver(axis), 0);
+  });
+  limits.require(suitsAutoPad && !op.is("deform_conv"),
+                 fitsPadsAttribute(op, window) ? "automatic_padding" : "padding",
+                 "ONNX Runtime has no automatic padding with these strides and dilations");
 }
 
 Attributes importConvAttributes(NodeImport& in, int kernel) {

@@ -11,11 +11,9 @@ Attributes importWindow(NodeImport& in);
 /// The reverse, for those that the op sets.
 Attributes exportWindow(const Op& op);
 
-/// The spatial axes of a convolution or a pool in any layout.
-std::vector<WindowAxis> slidingAxes(const Op& op);
-/// With automatic padding, the most inputs that may lie behind the last window; negative if there
-/// is always padding. ONNX Runtime takes them for negative padding, which its pools refuse.
-Dim mostLeftOver(const WindowAxis& axis);
+/// `auto_pad` cannot stand for automatic padding with dilations, or where the windows may end
+/// before the input does.
+void windowLimits(NodeLimits& limits);
 
 /// For Conv and its relatives, whose kernel is input `kernel`: the window, `group` and
 /// `kernel_shape`. The import gives a rank to data or a kernel that lacks one.

@@ -246,6 +246,17 @@ def test_a_type_that_no_kernel_can_hold_is_refused(tmp_path):
     assert not result.exists()
 
 
+def test_every_part_that_cannot_be_written_is_listed(tmp_path):
+    text = """graph(%x: f32[4], %i: i32[4], %d: f64[4]) attributes {"onnx.opset" = 13} {
+        %a = gelu(%x)
+        %b = shift_left(%i, %i)
+        %c = erf(%d)
+        return %a, %b, %c }"""
+    said = reaxis("convert", "-", "-o", tmp_path / "result.onnx", input=text, code=1)
+    for reason in ["3 parts", "it takes opset 20", "only unsigned integers", "no Erf for f64"]:
+        assert reason in said
+
+
 def test_a_where_on_booleans_from_tflite(tmp_path):
     source = saved(score.load(FAULTS / "where_on_booleans.onnxtxt"), tmp_path)
     reaxis("convert", source, "-o", tmp_path / "model.tflite")

@@ -10,6 +10,7 @@
 
 #include "frontends/common/files.h"
 #include "reaxis/convert_layout.h"
+#include "reaxis/io.h"
 #include "reaxis/text.h"
 #include "tests/support/random_graph.h"
 #include "tests/support/same_values.h"
@@ -25,7 +26,7 @@ class Onnx : public testing::Test {
   }
 
   Graph throughFile(const Graph& graph, const OnnxWriteOptions& options = {}) {
-    writeOnnx(graph, path_, options);
+    save(graph, path_, {.target = options.forOnnxRuntime ? "onnxruntime" : ""});
     OpRules rules;
     return readOnnx(path_, rules);
   }
