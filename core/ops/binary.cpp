@@ -234,8 +234,8 @@ Tensors evaluateClip(const Op& op) {
           op.has(operand) ? op.data(operand) : Tensor::scalar(dtype, sign * largestFinite(dtype));
       std::ranges::transform(values, broadcastValues<T>(bound, shape), values.begin(), pick);
     };
-    limit(1, -1, [](T x, T low) { return std::max(x, low); });
-    limit(2, 1, [](T x, T high) { return std::min(x, high); });
+    limit(1, -1, [](T x, T low) { return x >= low || std::isnan(x) ? x : low; });
+    limit(2, 1, [](T x, T high) { return x <= high || std::isnan(x) ? x : high; });
     return resultOf(op, values);
   });
 }

@@ -150,7 +150,9 @@ Tensors evaluateFunction(const UnaryFunction& function, const Op& op) {
   const Tensor& x = op.data(0);
   if (function.real == nullptr || (function.integer != nullptr && !isFloat(x.dtype()))) {
     Ints values = x.values<int64_t>();
-    for (int64_t& value : values) value = function.integer(value);
+    // A boolean is one bit.
+    const int64_t mask = x.dtype() == DType::Bool ? 1 : -1;
+    for (int64_t& value : values) value = function.integer(value) & mask;
     return {Tensor::of(x.dtype(), x.shape(), values)};
   }
   Floats parameters;

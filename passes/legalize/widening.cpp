@@ -28,10 +28,18 @@ bool wraps(const Op& op) {
                   op.def->name);
 }
 
+/// Whether it works on bits or can overflow, so that floats would give other values.
+bool needsIntegers(const Op& op) {
+  return wraps(op) || contains(Strings{"abs", "and", "bit_cast", "bit_not", "not", "or", "pow",
+                                       "prelu", "shift_left", "shift_right", "square", "xor"},
+                               op.def->name);
+}
+
 /// The types in which the op gives what it gives in `narrow`, the best first.
 std::vector<DType> standInsFor(const Op& op, DType narrow) {
   std::vector<DType> types = {DType::I32, DType::I64, DType::F32};
   std::erase_if(types, [&](DType wide) { return !holdsEveryValue(wide, narrow); });
+  if (!isFloat(narrow) && needsIntegers(op)) std::erase(types, DType::F32);
   if (!isInteger(narrow) || bitWidth(narrow) < 32) return types;
   if (isUnsigned(narrow) && (onlyMoves(op) || wraps(op)))
     types.push_back(narrow == DType::U32 ? DType::I32 : DType::I64);

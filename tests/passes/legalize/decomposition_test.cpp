@@ -62,8 +62,10 @@ TEST(Decompositions, NamingOneInACaseIsNotEnough) {
               testing::ElementsAre("tan"));
 }
 
-/// The weights that a decomposition takes to be finite, since it multiplies them by zeros.
+/// The weights that a decomposition takes to be finite, since it multiplies them by zeros, and the
+/// scales of codes.
 Strings finiteOperandsOf(const Decomposition& decomposition) {
+  if (decomposition.name.starts_with("qlinear_")) return {"operand1", "operand4"};
   const Strings assuming = {"conv-transpose-as-conv", "prelu"};
   return contains(assuming, decomposition.name) ? Strings{"operand1"} : Strings{};
 }
@@ -139,12 +141,17 @@ TEST(DecompositionTrials, CatchOneThatHoldsOnlyAtSomeSizes) {
   EXPECT_THAT(faultOfPlanted("neg(%x)", forgetsUnitAxes), testing::HasSubstr("elements differ"));
 }
 
-TEST(DecompositionTrials, CatchOneThatSpreadsANaN) {
-  const auto addsNothing = [](const Original& op) {
-    const Attributes total = {{"kind", "sum"}, {"axes", Ints{0}}, {"keep_dims", true}};
+TEST(DecompositionTrials, CatchOneThatSpreadsAnInfinityOrANaN) {
+  const Attributes total = {{"kind", "sum"}, {"axes", Ints{0}}, {"keep_dims", true}};
+  const auto addsNothing = [&](const Original& op) {
     return op.x().apply("reduce", {}, total) * 0 - op.x();
   };
-  EXPECT_THAT(faultOfPlanted("neg(%x)", addsNothing), testing::HasSubstr("with nan in operand0"));
+  EXPECT_THAT(faultOfPlanted("neg(%x)", addsNothing), testing::HasSubstr("with inf in operand0"));
+  const auto addsNothingFinite = [&](const Original& op) {
+    return op.x().apply("tanh").apply("reduce", {}, total) * 0 - op.x();
+  };
+  EXPECT_THAT(faultOfPlanted("neg(%x)", addsNothingFinite),
+              testing::HasSubstr("with nan in operand0"));
 }
 
 }  // namespace
