@@ -12,7 +12,7 @@ from includes import ROOT, included_by
 # From the bottom up. Folders that are joined by `|` may not include each other.
 ORDER = {
     "core": "include support shape layout tensor ir rules ops rewrite eval",
-    "passes": "include manager target cleanup simplify narrow recognise "
+    "passes": "include manager target profile cleanup simplify narrow recognise "
     "legalize fuse quantize solver layout registry",
     "frontends": "include syntax common text|onnx|tflite report driver cli python",
 }

@@ -1,4 +1,4 @@
-// reaxis check: whether two models compute the same.
+// reaxis check: whether two models compute the same, or a back end takes all of one.
 #include "core/support/check.h"
 #include "core/support/quoting.h"
 #include "frontends/cli/commands.h"
@@ -6,6 +6,8 @@
 #include "frontends/common/option_error.h"
 #include "frontends/driver/check_models.h"
 #include "frontends/driver/convert.h"
+#include "frontends/report/fit_wording.h"
+#include "frontends/report/json.h"
 #include "passes/layout/ports.h"
 
 namespace reaxis::cli {
@@ -32,6 +34,13 @@ std::string verdict(const OutputCheck& output) {
   return output.vacuous ? "matches, but has no finite element" : "matches";
 }
 
+void checkFit(const CheckFlags& flags) {
+  const TargetFit fit = checkTarget(flags.first, flags.target, flags.ports.load);
+  fmt::print("{}", flags.json ? report::fitJson(fit) : report::fitText(fit) + '\n');
+  std::fflush(stdout);
+  check(fit.fallbacks.empty(), "{} does not run wholly on {}", flags.first, fit.target);
+}
+
 }  // namespace
 
 CheckResult checkFiles(const CheckFlags& flags,
@@ -46,6 +55,9 @@ CheckResult checkFiles(const CheckFlags& flags,
 }
 
 void checkCommand(const CheckFlags& flags) {
+  if (flags.second.empty() == flags.target.empty())
+    throw UsageError({"expected either a second model or ", Setting::Target});
+  if (flags.second.empty()) return checkFit(flags);
   const CheckResult result = checkFiles(flags, showProgress);
   clearProgress();
   for (const OutputCheck& output : result.outputs) {

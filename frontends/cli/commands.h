@@ -67,7 +67,8 @@ struct RunFlags {
 void runCommand(const RunFlags& flags);
 
 struct CheckFlags {
-  std::string first, second;
+  std::string first, second, target;
+  bool json = false;
   /// Only those for reading and for the layouts of ports.
   ConversionFlags ports;
   DataFlags data;

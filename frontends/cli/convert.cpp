@@ -8,6 +8,7 @@
 #include "frontends/common/npy.h"
 #include "frontends/common/option_error.h"
 #include "frontends/driver/formats.h"
+#include "frontends/report/fit_wording.h"
 #include "frontends/report/json.h"
 #include "passes/layout/movement.h"
 #include "passes/registry/option_syntax.h"
@@ -72,6 +73,7 @@ void printSummary(const ConvertSummary& summary, const std::string& output) {
   if (summary.largestError) {
     fmt::print(stream, "verified:    largest error {:.3g}\n", *summary.largestError);
   }
+  if (summary.fit) fmt::print(stream, "target:      {}\n", report::fitText(*summary.fit));
   for (const std::string& note : summary.report.notes) {
     fmt::print(stream, "note: {}\n", printable(note));
   }

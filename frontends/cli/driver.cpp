@@ -76,7 +76,9 @@ void addLoadFlags(CLI::App& command, LoadOptions& load) {
 
 void addSaveFlags(CLI::App& command, SaveOptions& save) {
   FlagGroup flags(command, "Options");
-  flags.option("--target", save.target, "NAME", "Write a runtime's own dialect: onnxruntime");
+  flags.option("--target", save.target, "NAME|FILE.json",
+               "The back end; `reaxis targets` lists them");
+  flags.flag("--strict", save.strict, "Write nothing if an operator would fall back to the CPU");
   flags.option("--weights", save.weights, "TYPE", "Store TFLite weights as float16");
 }
 
@@ -168,8 +170,10 @@ void declareRun(CLI::App& command, RunFlags& flags) {
 
 void declareCheck(CLI::App& command, CheckFlags& flags) {
   addModel(command, "A", flags.first)->required();
-  addModel(command, "B", flags.second)->required();
+  addModel(command, "B", flags.second);
   const FlagGroup group(command, "Options");
+  group.option("--target", flags.target, "NAME|FILE.json", "Say what this back end takes of A");
+  group.flag("--json", flags.json, "Print that as JSON");
   group
       .option("--rtol", flags.tolerance.relative, "X", "Relative tolerance (default for f32: 1e-3)")
       ->check(CLI::NonNegativeNumber);

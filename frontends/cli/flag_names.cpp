@@ -26,6 +26,8 @@ std::string flagOf(Setting setting) {
       return "--output-layout";
     case Setting::Report:
       return "--report";
+    case Setting::Strict:
+      return "--strict";
     case Setting::Target:
       return "--target";
     case Setting::To:

@@ -29,6 +29,8 @@ std::string fieldOf(Setting setting) {
       return "layout.outputs";
     case Setting::Report:
       return "report";
+    case Setting::Strict:
+      return "save.strict";
     case Setting::Target:
       return "target";
     case Setting::To:

@@ -24,6 +24,7 @@ enum class Setting : uint8_t {
   Output,
   OutputLayout,
   Report,
+  Strict,
   Target,
   To,
   Verify,

@@ -4,12 +4,14 @@
 #include "core/support/check.h"
 #include "frontends/common/files.h"
 #include "frontends/common/option_error.h"
+#include "frontends/driver/judged_write.h"
 #include "frontends/driver/pipeline.h"
 #include "frontends/driver/ports.h"
 #include "frontends/driver/verification.h"
 #include "passes/cleanup/symbols.h"
 #include "passes/cleanup/valid_sizes.h"
 #include "passes/layout/pins.h"
+#include "passes/profile/profile.h"
 #include "passes/quantize/float_work.h"
 #include "passes/target/refusals.h"
 
@@ -65,7 +67,7 @@ int partsThatSizesSettle(Graph graph, const SymbolSizes& sizes, int refused, con
   try {
     convertGraph(graph, format, {.layout = {.to = options.layout.to}, .dims = sizes});
     runPasses(graph, finishingPasses(format), {});
-    format.write(graph, output, options.save);
+    format.write(graph, output, options.save, nullptr);
     return refused;
   } catch (const RefusedModel& rest) {
     return refused - rest.parts();
@@ -95,14 +97,15 @@ Phrase hintAtSizes(const Graph& graph, int refused, const Format& format,
           fmt::format(" fixes the sizes of: {}", fmt::join(names, ", "))};
 }
 
-void finishAndWrite(Graph& graph, const Format& format, const std::filesystem::path& output,
-                    const ConvertOptions& options) {
-  const Format& written = outputFormat(output, options.save);
-  aboutFile(output, [&] {
+std::optional<TargetFit> finishAndWrite(Graph& graph, const Format& format,
+                                        const std::filesystem::path& output,
+                                        const ConvertOptions& options) {
+  const Format written = outputFormat(output, options.save);
+  return aboutFile(output, [&] {
     try {
       runPasses(graph, finishingPasses(written), options);
       announce(options, "writing " + output.string());
-      written.write(graph, output, options.save);
+      return writeJudged(graph, written, output, options.save);
     } catch (const RefusedModel& refusal) {
       Phrase message = hintAtSizes(graph, refusal.parts(), format, output, options);
       message.emplace(message.begin(), refusal.what());
@@ -111,28 +114,33 @@ void finishAndWrite(Graph& graph, const Format& format, const std::filesystem::p
   });
 }
 
-double saveVerified(const Verification& verification, Graph& graph, const Format& format,
-                    const std::filesystem::path& output, const ConvertOptions& options,
-                    const LayoutReport& report) {
+void saveVerified(const Verification& verification, Graph& graph, const Format& format,
+                  const std::filesystem::path& output, const ConvertOptions& options,
+                  ConvertSummary& summary) {
   StagedOutputs staged;
-  finishAndWrite(graph, format, output, options);
+  summary.fit = finishAndWrite(graph, format, output, options);
   announce(options, "verifying " + output.string());
   const auto compare = [&] {
-    return verification.run(load(output, {.allowExternalLinks = true}), report.changedPorts);
+    return verification.run(load(output, {.allowExternalLinks = true}),
+                            summary.report.changedPorts);
   };
-  const double largestError =
-      withContext([&] { return output.string() + ": not written"; }, compare);
+  summary.largestError = withContext([&] { return output.string() + ": not written"; }, compare);
   announce(options, "finishing " + output.string());
   staged.publish();
-  return largestError;
 }
 
 }  // namespace
 
 ConvertOptions checkedOptions(ConvertOptions options, const Format& format) {
   LayoutOptions& layout = options.layout;
-  if (layout.to.empty()) layout.to = format.ownLayout;
-  layout.to = blameOption({Setting::To}, [&] { return dataLayout(layout.to); });
+  const bool isAuto = lowerCase(layout.to) == layout::kAnyLayout;
+  const bool hasOffers = format.target.profile && format.target.profile->offersLayouts();
+  const bool mayChoose = (hasOffers || (isAuto && layout.target)) && !format.runsOnlyChannelsLast;
+  if (isAuto || layout.to.empty()) {
+    layout.to = mayChoose ? std::string(layout::kAnyLayout) : format.ownLayout;
+  } else {
+    layout.to = blameOption({Setting::To}, [&] { return dataLayout(layout.to); });
+  }
   blameOption({Setting::InputLayout}, [&] { normalize(layout.inputs); });
   blameOption({Setting::OutputLayout}, [&] { normalize(layout.outputs); });
   blameOption({Setting::Layout}, [&] {
@@ -182,10 +190,9 @@ ConvertSummary convertAndSave(Graph graph, const Format& format,
   ConvertSummary summary = convertGraph(graph, format, options);
   if (converted != nullptr) *converted = graph;
   if (verification) {
-    summary.largestError =
-        saveVerified(*verification, graph, format, output, options, summary.report);
+    saveVerified(*verification, graph, format, output, options, summary);
   } else {
-    finishAndWrite(graph, format, output, options);
+    summary.fit = finishAndWrite(graph, format, output, options);
   }
   const bool isFused = !outputFormat(output, options.save).fusing.empty();
   if (const auto note = isFused ? describeFloatWork(graph) : std::nullopt)
@@ -200,7 +207,7 @@ Graph loadFor(const std::filesystem::path& path, const Format& format, LoadOptio
 
 ConvertSummary convert(const std::filesystem::path& input, const std::filesystem::path& output,
                        const ConvertOptions& options) {
-  const Format& format = conversionFormat(input, output, options.save);
+  const Format format = conversionFormat(input, output, options.save);
   const ConvertOptions checked = checkedOptions(options, format);
   announce(options, "reading " + input.string());
   ConvertSummary summary;

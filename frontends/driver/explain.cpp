@@ -12,7 +12,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const Format& formatFor(const fs::path& model, const ExplainOptions& options) {
+Format formatFor(const fs::path& model, const ExplainOptions& options) {
   const SaveOptions& save = options.conversion.save;
   if (options.output.empty())
     return formatNamed(options.format.empty() ? inputFormat(model).name() : options.format, save);
@@ -39,7 +39,7 @@ void checkReportPath(const fs::path& model, const ExplainOptions& options) {
 }
 
 Explanation convertAndExplain(const fs::path& model, const ExplainOptions& options) {
-  const Format& format = formatFor(model, options);
+  const Format format = formatFor(model, options);
   const ConvertOptions conversion = checkedOptions(options.conversion, format);
   announce(conversion, "reading " + model.string());
   report::Source source = report::readSource(model, format, conversion.load);

@@ -21,6 +21,8 @@
 #include "passes/fuse/fuse.h"
 #include "passes/legalize/channels_first.h"
 #include "passes/legalize/legalize.h"
+#include "passes/profile/profile_files.h"
+#include "passes/profile/profile_target.h"
 #include "passes/quantize/fuse_quantized.h"
 #include "reaxis/text.h"
 
@@ -49,30 +51,33 @@ Graph readText(const fs::path& path, const LoadOptions& options, OpRules& rules)
   return graph;
 }
 
-void writeText(const Graph& graph, const fs::path& path, const SaveOptions& /*options*/) {
+void writeText(const Graph& graph, const fs::path& path, const SaveOptions& /*options*/,
+               const Inspect& /*inspect*/) {
   if (isStandardStream(path)) return fmt::print("{}", toText(graph));
   writeFile(path, toText(graph));
 }
 
-Format onnxFormat(std::string dialect, const OnnxWriteOptions& options, Strings notes = {}) {
+Format onnxFormat(const OnnxWriteOptions& options, Strings notes = {}) {
   return {
       .extension = ".onnx",
-      .dialect = std::move(dialect),
+      .isDialect = options.forOnnxRuntime,
       .ownLayout = options.forOnnxRuntime ? "NHWC" : "NCHW",
       .read =
           [](const fs::path& path, const LoadOptions& load, OpRules& rules) {
             return readOnnx(path, rules, {load.allowExternalLinks, load.freezeInitializers});
           },
-      .write = [options](const Graph& graph, const fs::path& path,
-                         const SaveOptions&) { writeOnnx(graph, path, options); },
+      .write = [options](const Graph& graph, const fs::path& path, const SaveOptions&,
+                         const Inspect&) { writeOnnx(graph, path, options); },
       .target = {options.forOnnxRuntime ? "onnxruntime" : "onnx", "ONNX",
                  [options](const Graph& graph) { return onnxTarget(graph, options); }},
+      .usualProfile = options.forOnnxRuntime ? "onnxruntime-webgpu" : "onnxruntime-cpu",
       .closing = {inlineForOnnx()},
       .notes = std::move(notes),
   };
 }
 
-void saveDot(const Graph& graph, const fs::path& path, const SaveOptions& /*options*/) {
+void saveDot(const Graph& graph, const fs::path& path, const SaveOptions& /*options*/,
+             const Inspect& /*inspect*/) {
   writeDot(graph, path);
 }
 
@@ -80,18 +85,22 @@ Graph loadTflite(const fs::path& path, const LoadOptions& options, OpRules& /*ru
   return readTflite(path, {options.signature, options.forSameFormat});
 }
 
-void saveTflite(const Graph& graph, const fs::path& path, const SaveOptions& options) {
-  writeTflite(graph, path, {.float16Weights = lowerCase(options.weights) == "float16"});
+void saveTflite(const Graph& graph, const fs::path& path, const SaveOptions& options,
+                const Inspect& inspect) {
+  writeTflite(graph, path,
+              {.float16Weights = lowerCase(options.weights) == "float16", .inspect = inspect});
 }
 
-Format tfliteFormat() {
-  const NamedTarget target = tfliteTarget();
+Format tfliteFormat(const NamedTarget& target) {
   return {
       .extension = ".tflite",
       .ownLayout = "NHWC",
       .read = loadTflite,
       .write = saveTflite,
+      .inspect = inspectTflite,
       .target = target,
+      .usualProfile = "xnnpack",
+      .withTarget = tfliteFormat,
       // A signature has no defaults, and a file no functions.
       .opening = {{"freeze-defaults", freezeDefaults}, inlineAllGroups()},
       .lowering = {{"fix-forced-extents", fixForcedExtents},
@@ -110,13 +119,13 @@ Format tfliteFormat() {
 
 const std::vector<Format>& formats() {
   static const std::vector<Format> kFormats = {
-      onnxFormat("", {}),
-      onnxFormat("onnxruntime", {.forOnnxRuntime = true},
+      onnxFormat({}),
+      onnxFormat({.forOnnxRuntime = true},
                  {"channels-last ops are written for ONNX Runtime's WebGPU provider; its CPU "
                   "provider cannot load a file that has any"}),
       {.extension = ".rx", .ownLayout = "NCHW", .read = readText, .write = writeText},
       {.extension = ".dot", .write = saveDot},
-      tfliteFormat(),
+      tfliteFormat(tfliteTarget()),
   };
   return kFormats;
 }
@@ -124,7 +133,7 @@ const std::vector<Format>& formats() {
 // A pipeline may name a target before any file has been opened.
 [[maybe_unused]] const bool kTargetsAreRegistered = [] {
   for (const Format& format : formats()) {
-    if (format.target.create) registerTarget(format.target);
+    if (format.target.create) registerFormatTarget(format.target);
   }
   return true;
 }();
@@ -138,14 +147,40 @@ std::vector<const Format*> formatsOf(const fs::path& path, bool toRead) {
   for (const Format& format : formats()) {
     if (toRead && !format.read) continue;
     if (format.extension == extension) found.push_back(&format);
-    if (format.dialect.empty()) known.push_back(format.extension);
+    if (!format.isDialect) known.push_back(format.extension);
   }
   check(!found.empty(), "{}: expected a name that ends in one of {}", path.string(),
         fmt::join(known, ", "));
   return found;
 }
 
-const Format& withCheckedWeights(const Format& format, const std::string& weights) {
+/// `candidates` are the entries for one extension.
+Format formatForTarget(const std::vector<const Format*>& candidates, const std::string& given) {
+  const Format& standard = *candidates[0];
+  std::string name = profile::isProfilePath(given) ? given : lowerCase(given);
+  if (name.empty()) name = standard.usualProfile;
+  if (name.empty()) return standard;
+  // A dialect is made for one back end.
+  for (const Format* format : candidates) {
+    if (format->isDialect && format->target.name == name) name = format->usualProfile;
+  }
+  NamedTarget target = targetNamed(name);
+  const std::string formatName = target.profile ? target.profile->format : name;
+  const Format& format = formatName.empty()
+                             ? standard
+                             : *std::ranges::find(formats(), formatName,
+                                                  [](const Format& f) { return f.target.name; });
+  check(format.extension == standard.extension, "the target {} is for {} files, not for {} files",
+        target.name, format.extension, standard.extension);
+  if (formatName.empty() && format.target.create)
+    target = withProfile(format.target, target.profile);
+  if (format.withTarget != nullptr) return format.withTarget(target);
+  Format forTarget = format;
+  forTarget.target = std::move(target);
+  return forTarget;
+}
+
+Format withCheckedWeights(Format format, const std::string& weights) {
   if (weights.empty() || contains(format.weightTypes, lowerCase(weights))) return format;
   const Strings types = format.weightTypes.empty() ? Strings{"none"} : format.weightTypes;
   throw UsageError(
@@ -165,25 +200,19 @@ const Format& inputFormat(const fs::path& path) {
   }
 }
 
-const Format& outputFormat(const fs::path& path, const SaveOptions& options) {
-  Strings dialects;
-  for (const Format* format :
-       blameOption({Setting::Output}, [&] { return formatsOf(path, false); })) {
-    if (format->isPicture()) return *format;
-    if (format->dialect == lowerCase(options.target))
-      return withCheckedWeights(*format, options.weights);
-    if (!format->dialect.empty()) dialects.push_back(format->dialect);
-  }
-  if (dialects.empty()) dialects = {"none"};
-  throw UsageError(
-      {Setting::Target, fmt::format(": unknown target '{}'; the targets for {} are: {}",
-                                    options.target, path.string(), fmt::join(dialects, ", "))});
+Format outputFormat(const fs::path& path, const SaveOptions& options) {
+  const std::vector<const Format*> candidates =
+      blameOption({Setting::Output}, [&] { return formatsOf(path, false); });
+  if (candidates[0]->isPicture()) return *candidates[0];
+  return withCheckedWeights(
+      blameOption({Setting::Target}, [&] { return formatForTarget(candidates, options.target); }),
+      options.weights);
 }
 
-const Format& formatNamed(const std::string& name, const SaveOptions& options) {
+Format formatNamed(const std::string& name, const SaveOptions& options) {
   Strings names;
   for (const Format& format : formats()) {
-    if (format.isPicture() || !format.dialect.empty()) continue;
+    if (format.isPicture() || format.isDialect) continue;
     names.push_back(format.name());
     if (names.back() == lowerCase(name)) return outputFormat("*" + format.extension, options);
   }
@@ -191,9 +220,8 @@ const Format& formatNamed(const std::string& name, const SaveOptions& options) {
                     fmt::format(": expected one of {}, found '{}'", fmt::join(names, ", "), name)});
 }
 
-const Format& conversionFormat(const fs::path& input, const fs::path& output,
-                               const SaveOptions& options) {
-  const Format& format = outputFormat(output, options);
+Format conversionFormat(const fs::path& input, const fs::path& output, const SaveOptions& options) {
+  const Format format = outputFormat(output, options);
   return format.isPicture() ? formatNamed(inputFormat(input).name(), options) : format;
 }
 

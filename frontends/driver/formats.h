@@ -17,16 +17,25 @@ namespace reaxis {
 struct Format {
   /// In lower case, with the dot.
   std::string extension;
-  /// The value of `--target` that picks this entry; empty for the standard form.
-  std::string dialect;
+  /// Whether it is a runtime's own form of the files with that extension.
+  bool isDialect = false;
   /// The default of `--to`.
   std::string ownLayout;
   /// Null for a format that is only written.
   std::function<Graph(const std::filesystem::path&, const LoadOptions&, OpRules&)> read;
   /// Takes a graph that has been through finishingPasses.
-  std::function<void(const Graph&, const std::filesystem::path&, const SaveOptions&)> write;
-  /// What the format can hold, and at what price. It has no name if that is everything.
+  std::function<void(const Graph&, const std::filesystem::path&, const SaveOptions&,
+                     const Inspect&)>
+      write;
+  /// Shows a file's operators. Only a format with a vocabulary of its own has it, and only such a
+  /// format's `write` shows them too.
+  void (*inspect)(const std::filesystem::path&, const Inspect&) = nullptr;
+  /// What the format can hold and the back end can run. It has no name if that is everything.
   NamedTarget target;
+  /// The profile of a conversion that names none.
+  std::string usualProfile;
+  /// The same format for another target, if its passes ask the target.
+  Format (*withTarget)(const NamedTarget&) = nullptr;
   /// The format's own passes, by their place in the pipeline: before the first clean-up, between
   /// recognise and convert-layout, before the last legalize, and between that and the check.
   std::vector<Pass> opening, lowering, closing, fusing;
@@ -46,12 +55,12 @@ struct Format {
 
 const Format& inputFormat(const std::filesystem::path& path);
 /// Throws UsageError for an unknown extension or target.
-const Format& outputFormat(const std::filesystem::path& path, const SaveOptions& options);
+Format outputFormat(const std::filesystem::path& path, const SaveOptions& options);
 /// The same by a name such as "tflite".
-const Format& formatNamed(const std::string& name, const SaveOptions& options);
+Format formatNamed(const std::string& name, const SaveOptions& options);
 /// What to convert for: the output's format, or the input's if the output is a picture.
-const Format& conversionFormat(const std::filesystem::path& input,
-                               const std::filesystem::path& output, const SaveOptions& options);
+Format conversionFormat(const std::filesystem::path& input, const std::filesystem::path& output,
+                        const SaveOptions& options);
 
 /// Makes every Error from `body` start with the file's path, once.
 template <class Body>

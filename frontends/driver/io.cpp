@@ -2,6 +2,7 @@
 
 #include "core/support/check.h"
 #include "frontends/driver/formats.h"
+#include "frontends/driver/judged_write.h"
 #include "frontends/driver/pipeline.h"
 #include "frontends/driver/ports.h"
 
@@ -18,11 +19,11 @@ Graph load(const std::filesystem::path& path, const LoadOptions& options) {
 }
 
 void save(const Graph& graph, const std::filesystem::path& path, const SaveOptions& options) {
-  const Format& format = outputFormat(path, options);
+  const Format format = outputFormat(path, options);
   aboutFile(path, [&] {
     Graph finished = graph;
     for (const Pass& pass : finishingPasses(format, false)) pass.run(finished);
-    format.write(finished, path, options);
+    writeJudged(finished, format, path, options);
   });
 }
 

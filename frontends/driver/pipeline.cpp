@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "passes/legalize/legalize.h"
+#include "passes/profile/profile_target.h"
 #include "passes/recognise/recognise.h"
 #include "passes/simplify/simplify.h"
 #include "passes/target/check.h"
@@ -52,6 +53,9 @@ std::vector<Pass> conversionPasses(const Graph& graph, const Format& format, Lay
   append(passes, cleanUp);
   passes.push_back(recognise(idiomsFor(format, layout)));
   append(passes, format.lowering);
+  // The limits of a format without a lowering can all wait, but not those of its back end.
+  if (format.lowering.empty() && format.target.profile)
+    passes.push_back(legalize(withProfile({}, format.target.profile), Stage::BeforeLayout));
   if (own) passes.push_back(legalize(ownTarget, Stage::BeforeLayout));
   passes.push_back(convertLayout(layout, report));
   append(passes, cleanUp);
@@ -66,7 +70,7 @@ std::vector<Pass> finishingPasses(const Format& format, bool isConverted) {
   passes.push_back(isLowered ? legalize(format.target, Stage::AfterLayout)
                              : legalize(format.target));
   append(passes, format.fusing);
-  passes.push_back(checkLimits(format.target));
+  passes.push_back(checkLimits(format.target, false));
   return passes;
 }
 

@@ -29,6 +29,20 @@ Json movementJson(const Movement& movement) {
   return {{"transposes", movement.transposes}, {"bytes", movement.bytes}};
 }
 
+Json fitObject(const TargetFit& fit) {
+  const auto fallbackJson = [](const Fallback& fallback) -> Json {
+    return {{"op", fallback.op},
+            {"name", fallback.name},
+            {"limit", fallback.limit},
+            {"reason", fallback.reason}};
+  };
+  return {{"target", fit.target},
+          {"assumes_quantization", fit.assumesQuantization},
+          {"operators", fit.operators},
+          {"partitions", fit.partitions},
+          {"fallbacks", listOf(fit.fallbacks, fallbackJson)}};
+}
+
 Json demandJson(const Demand& demand) {
   return {{"kind", demand.kind}, {"subject", demand.subject}, {"need", demand.need}};
 }
@@ -95,9 +109,14 @@ std::string explanationJson(const Explanation& explanation) {
                      {"candidates", explanation.candidates},
                      {"gap_bytes", explanation.gapBytes},
                      {"notes", summary.report.notes},
+                     {"fit", summary.fit ? fitObject(*summary.fit) : Json()},
                      {"suggestions", listOf(explanation.suggestions, suggestionJson)},
                      {"transposes", listOf(explanation.transposes, transposeJson)}};
   return jsonText(json, 2) + '\n';
+}
+
+std::string fitJson(const TargetFit& fit) {
+  return jsonText({{"version", kJsonVersion}, {"fit", fitObject(fit)}}, 2) + '\n';
 }
 
 std::string pageJson(const PageContents& contents) {

@@ -11,6 +11,9 @@ namespace reaxis::report {
 /// What `--json` prints. Bytes of a name that are not UTF-8 become U+FFFD.
 std::string explanationJson(const Explanation& explanation);
 
+/// What `check --target --json` prints.
+std::string fitJson(const TargetFit& fit);
+
 struct PageContents {
   std::string title;
   const Graph& source;

@@ -16,6 +16,11 @@ bool hasTensorType(DType dtype);
 /// Such as "FLOAT32", for options that name a type.
 std::string tensorTypeName(DType dtype);
 
+/// The names of all built-in operators, and CUSTOM.
+Strings operatorCodes();
+/// Each option of an operator, with the value that it has if a file leaves it out.
+Attributes defaultOptions(const std::string& code);
+
 using ByteSink = std::function<void(std::span<const std::byte>)>;
 
 /// Gives the file to `write` piece by piece, holding one weight at a time. If it would be larger

@@ -2,6 +2,7 @@
 // and ranks were read from LiteRT's kernels, and the ranks of broadcasts tried on runtime 2.14.
 #include "frontends/tflite/operator_table.h"
 
+#include <cctype>
 #include <unordered_map>
 
 #include "core/support/permutation.h"
@@ -412,6 +413,20 @@ const OperatorRow& rowOf(const std::string& code) {
   static const OperatorRow kDefaults;
   const auto row = kOperatorRows.find(code);
   return row == kOperatorRows.end() ? kDefaults : row->second;
+}
+
+std::string optionsKey(std::string table) {
+  std::erase(table, '_');
+  for (char& letter : table)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return table;
+}
+
+std::string optionsKeyOf(const std::string& code) {
+  const OperatorRow& row = rowOf(code);
+  const std::string& named =
+      row.activationOptions.empty() ? row.reading.options : row.activationOptions;
+  return optionsKey(named.empty() ? code + "Options" : named);
 }
 
 }  // namespace reaxis::tflite

@@ -82,6 +82,16 @@ struct OperatorRow {
 /// An operator that the table lacks has the defaults.
 const OperatorRow& rowOf(const std::string& code);
 
+/// The name of a table of options, without what differs between its spellings.
+std::string optionsKey(std::string table);
+/// The same for the table of an operator.
+std::string optionsKeyOf(const std::string& code);
+
+/// Runtimes pass over a table that is meant for another operator.
+inline bool isOptionsTableOf(const std::string& code, const std::string& table) {
+  return optionsKey(table) == optionsKeyOf(code);
+}
+
 /// Whether its result is its first input in another shape or order.
 inline bool isView(const Operator& op) {
   return op.code == "TRANSPOSE" || rowOf(op.code).memory == Memory::SharesInput;

@@ -5,6 +5,7 @@
 #include "frontends/tflite/export/mapping.h"
 #include "frontends/tflite/export/spatial.h"
 #include "frontends/tflite/kept.h"
+#include "frontends/tflite/operations.h"
 #include "frontends/tflite/tflite.h"
 #include "passes/target/fused_kernel.h"
 
@@ -16,40 +17,6 @@ namespace {
 const OperatorRow* rowFor(const Op& op) {
   const Mapping* mapping = findMapping(*op.def);
   return mapping != nullptr && mapping->code ? &rowOf(mapping->code(op)) : nullptr;
-}
-
-bool broadcasts(const Op& op) {
-  return std::ranges::any_of(op.operands, [&](const Operand& operand) {
-    return operand.type.shape != op.results[0].shape;
-  });
-}
-
-void addRowLimits(const Op& op, const Mapping& mapping, Limits& limits) {
-  const OperatorRow& row = rowOf(mapping.code(op));
-  const DType dtype = op.type(mapping.dataOperand).dtype;
-  limits.require(row.types.empty() || contains(row.types, dtype), "type",
-                 "TFLite has it for {}, not for {}", fmt::join(row.types, ", "), dtype);
-  const int rank = row.broadcastRank != 0 && broadcasts(op) ? row.broadcastRank : row.rank;
-  limits.require(!row.failsAboveRank || highestRank(op) <= rank, "rank",
-                 "expected a rank of at most {}, found {}", rank, highestRank(op));
-}
-
-void addOpLimits(const Op& op, Limits& limits) {
-  for (const Operand& operand : op.operands) {
-    const Type& type = operand.type;
-    if (operand.present && (!type.ranked || type.dtype == DType::Unknown))
-      return limits.require(false, "operands", "an operand is not a tensor of known type and rank");
-    limits.prefer(!operand.present || !contains(type.shape, 0), "empty");
-  }
-  const Mapping* mapping = findMapping(*op.def);
-  limits.require(mapping != nullptr, "op", "TFLite has no built-in operator that can stand for it");
-  if (mapping == nullptr) return;
-  if (mapping->code) addRowLimits(op, *mapping, limits);
-  if (mapping->limits) mapping->limits(op, limits);
-  for (const Type& result : op.results) {
-    const std::string fault = whyNotWritable(result);
-    limits.require(fault.empty(), "result", "{}", fault);
-  }
 }
 
 class TfliteTarget : public FusingTarget {
@@ -148,7 +115,8 @@ class TfliteTarget : public FusingTarget {
 
 NamedTarget tfliteTarget() {
   return {"tflite", "TFLite",
-          [](const Graph& /*graph*/) { return std::make_shared<tflite::TfliteTarget>(); }};
+          [](const Graph& /*graph*/) { return std::make_shared<tflite::TfliteTarget>(); },
+          &tflite::operatorVocabulary()};
 }
 
 }  // namespace reaxis

@@ -18,9 +18,14 @@ struct TfliteReadOptions {
 /// Throws Error, naming the place in the file, for a model that is not valid.
 Graph readTflite(const std::filesystem::path& path, const TfliteReadOptions& options = {});
 
+/// Shows the operators of a file as they are, even those that readTflite would refuse.
+void inspectTflite(const std::filesystem::path& path, const Inspect& inspect);
+
 struct TfliteOptions {
   /// Store float weights as float16. The runtime still computes in float32.
   bool float16Weights = false;
+  /// Sees the operators before the file exists.
+  Inspect inspect;
 };
 
 NamedTarget tfliteTarget();

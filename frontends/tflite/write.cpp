@@ -4,6 +4,7 @@
 #include "frontends/tflite/flatbuffer.h"
 #include "frontends/tflite/interface.h"
 #include "frontends/tflite/names.h"
+#include "frontends/tflite/operations.h"
 #include "frontends/tflite/tflite.h"
 
 namespace reaxis {
@@ -30,6 +31,7 @@ void writeTflite(const Graph& graph, const std::filesystem::path& path,
   for (Subgraph& subgraph : model.subgraphs) guardSharedMemory(subgraph);
   nameTensors(model);
   noteOldestRuntime(model);
+  if (options.inspect) options.inspect(programOf(model));
   OutputFile file(path);
   encode(model, [&](std::span<const std::byte> bytes) { file.write(bytes); });
   file.commit();

@@ -1,6 +1,7 @@
 #include "passes/cleanup/nominal_sizes.h"
 
 #include <algorithm>
+#include <memory>
 
 #include "reaxis/error.h"
 
@@ -32,6 +33,10 @@ double NominalSizes::of(const Dim& dim) const {
     // Made-up sizes can overflow or divide by zero where real ones do not.
     return kRunTimeExtent;
   }
+}
+
+std::function<double(const Dim&)> NominalSizes::asFunction() const {
+  return [sizes = std::make_shared<NominalSizes>(*this)](const Dim& dim) { return sizes->of(dim); };
 }
 
 double NominalSizes::bytes(const Type& type) const {

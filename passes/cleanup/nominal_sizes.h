@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "reaxis/evaluate.h"
 
 namespace reaxis {
@@ -11,6 +13,8 @@ class NominalSizes {
   NominalSizes(const Graph& graph, SymbolSizes assumed);
 
   double of(const Dim& dim) const;
+  /// The same, with its own copy of the sizes.
+  std::function<double(const Dim&)> asFunction() const;
   double bytes(const Type& type) const;
 
  private:

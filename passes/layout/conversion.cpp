@@ -80,7 +80,9 @@ StepsPrice priceOf(Context& context, LayoutId layout, DType dtype) {
                        {{{dtype, shape}}},
                        {{dtype, permuted(shape, perm)}}};
     ++price.count;
-    price.penalty += context.target.penalty(transpose, transpose, context.dataLayout).value_or(0);
+    const double bytes = context.sizes.bytes(transpose.results[0]);
+    const std::optional<Target::Price> own = context.priceOf(transpose, transpose);
+    if (own && bytes > 0) price.penalty += own->time / bytes - 1;
   }
   return price;
 }

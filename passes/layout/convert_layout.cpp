@@ -55,10 +55,11 @@ bool missesPin(const Graph& graph, const Context& context, RegionId region) {
       [&](NodeId id) {
         if (!isSpatial(*graph[id].def)) return;
         const Op op = graph.op(graph[id]);
+        const auto isMet = [&](const OpLayouts& wanted) {
+          return pinnedArrangement(op, wanted).op.attributes == op.attributes;
+        };
         misses =
-            misses ||
-            pinnedArrangement(op, wantedLayouts(context, graph, graph[id], op)).op.attributes !=
-                op.attributes;
+            misses || std::ranges::none_of(allowedLayouts(context, graph, graph[id], op), isMet);
       },
       region);
   return misses;

@@ -124,7 +124,8 @@ DemandNamer::Reason DemandNamer::opCharges(const Op& op, const Obstacle& obstacl
   const Op& proposed = obstacle.candidate->option->arrangement.op;
   const std::string how = differenceText(proposed, op, obstacle.use.port);
   const std::string price = bytesText(wholeBytes(obstacle.bytes));
-  if (context_.target.penalty(proposed, op, context_.dataLayout) > 0)
+  if (!obstacle.candidate->option->copiesShortRuns ||
+      context_.target.penalty(proposed, op, context_.dataLayout) > 0)
     return {"target", fmt::format("would cost the target {} more {}", price, how)};
   return {"copies", fmt::format("would copy short runs {}, as slow as moving {}", how, price)};
 }

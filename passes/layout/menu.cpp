@@ -5,6 +5,9 @@
 #include "core/ir/hash.h"
 #include "core/ir/op_hooks.h"
 #include "core/support/permutation.h"
+#include "passes/layout/pins.h"
+#include "passes/layout/ports.h"
+#include "passes/legalize/outlook.h"
 
 namespace reaxis::layout {
 namespace {
@@ -95,19 +98,38 @@ std::vector<Ints> likelyOrders(const AxisRule& rule, int rank) {
 
 }  // namespace
 
-Menu::Menu(Context& context, Op op, AxisRule rule, Strings held)
-    : context_(context), op_(std::move(op)), rule_(std::move(rule)), held_(std::move(held)) {
+std::string spelledOut(const std::string& layout) {
+  return layout == kAnyLayout ? layout : NamedLayout(layout, "NC").withSpatialRank(2).name();
+}
+
+std::optional<Target::Price> Context::priceOf(const Op& proposed, const Op& current,
+                                              Strings layouts) const {
+  std::optional<Target::Price> price = legalization::priceOnceLegal(
+      target, {proposed, current, dataLayout, sizeOf, std::move(layouts)});
+  if (price) price->time /= target.timePerByte();
+  return price;
+}
+
+Menu::Menu(Context& context, Op op, AxisRule rule, Strings held, Ints channelAxes)
+    : context_(context),
+      op_(std::move(op)),
+      rule_(std::move(rule)),
+      held_(std::move(held)),
+      channelAxes_(std::move(channelAxes)) {
   const std::optional<Option> asIs = priced(Arrangement::asIs(op_));
   if (asIs) initial_.push_back(admit(*asIs));
-  if (!asIs || asIs->penaltyBytes > 0) findAllowedOrders();
+  if (!asIs || asIs->isPoor) findAllowedOrders();
   // It is for the writer to spell it out or to refuse it.
   if (initial_.empty()) initial_.push_back(admit(describe(Arrangement::asIs(op_))));
 }
 
 Menu::Menu(Context& context, Op op, std::vector<Arrangement> choices)
     : context_(context), op_(std::move(op)) {
-  for (Arrangement& choice : choices)
-    initial_.push_back(&options_.emplace_back(describe(std::move(choice))));
+  for (const Arrangement& choice : choices) {
+    std::optional<Option> option = choices.size() > 1 ? priced(choice) : describe(choice);
+    if (option) initial_.push_back(&options_.emplace_back(std::move(*option)));
+  }
+  if (initial_.empty()) initial_.push_back(&options_.emplace_back(describe(choices[0])));
 }
 
 Option Menu::describe(Arrangement arrangement) const {
@@ -131,16 +153,42 @@ std::optional<Option> Menu::priced(Arrangement arrangement) const {
   for (const std::string& name : held_) {
     if (arrangement.op.attribute(name) != op_.attribute(name)) return std::nullopt;
   }
-  const std::optional<double> penalty =
-      context_.target.penalty(arrangement.op, op_, context_.dataLayout);
-  if (!penalty) return std::nullopt;
+  const std::optional<Target::Price> price =
+      context_.priceOf(arrangement.op, op_, layoutNamesOf(arrangement));
+  if (!price) return std::nullopt;
   Option option = describe(std::move(arrangement));
-  option.penaltyBytes = *penalty * context_.sizes.bytes(op_.results[0]);
-  if (option.changes > 0) {
-    option.penaltyBytes += std::max(0.0, shortRunBytes(option.arrangement.op, context_.sizes) -
-                                             shortRunBytes(op_, context_.sizes));
+  option.penaltyBytes = price->time;
+  if (option.changes == 0) {
+    option.isPoor =
+        price->mayBeReplaced || context_.target.penalty(op_, op_, context_.dataLayout) > 0;
+    return option;
   }
+  const double shortRuns =
+      shortRunBytes(option.arrangement.op, context_.sizes) - shortRunBytes(op_, context_.sizes);
+  option.copiesShortRuns = shortRuns > 0;
+  option.penaltyBytes += std::max(0.0, shortRuns);
   return option;
+}
+
+Strings Menu::layoutNamesOf(const Arrangement& arrangement) const {
+  if (!context_.target.pricesLayouts()) return {};
+  Strings names(arrangement.layouts.size());
+  for (int port = 0; port < std::ssize(channelAxes_); ++port) {
+    const Type& type = Arrangement::portType(op_, port);
+    const std::optional<NamedLayout> now = imageLayout(type, static_cast<int>(channelAxes_[port]));
+    if (!now || !hasLayouts(type.shape)) continue;
+    for (const char* name : {"NCHW", "NHWC"}) {
+      const auto then =
+          relayout(type, *now, NamedLayout(name, "NC").withSpatialRank(now->spatialRank()));
+      const bool isIn = then && then->first == arrangement.layouts[port] &&
+                        then->second == arrangement.type(port);
+      // With a single channel it is in both, and keeps its name.
+      if (isIn && (names[port].empty() || !now->isChannelsFirst())) names[port] = name;
+    }
+  }
+  if (const std::optional<NamedLayout> own = dataLayoutOf(arrangement.op))
+    names[0] = names[arrangement.op.operands.size()] = own->withSpatialRank(2).name();
+  return names;
 }
 
 const Option* Menu::admit(Option option) {

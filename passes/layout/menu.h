@@ -13,11 +13,17 @@
 
 namespace reaxis::layout {
 
-/// The transposes of one conversion, and the sum of the target's penalties for them.
+/// The transposes of one conversion, and what they take beyond plain ones, as a multiple of one.
 struct StepsPrice {
   int count = 0;
   double penalty = 0;
 };
+
+/// The value of LayoutOptions::to that leaves the choice to the solver.
+constexpr std::string_view kAnyLayout = "auto";
+
+/// The one spelling of a data layout, or of kAnyLayout.
+std::string spelledOut(const std::string& layout);
 
 /// What all rounds of converting a graph share.
 struct Context {
@@ -25,14 +31,20 @@ struct Context {
   Context(const Graph& graph, const LayoutOptions& options)
       : options(options),
         target(*options.target),
-        dataLayout(NamedLayout(options.to, "NC").withSpatialRank(2).name()),
-        sizes(graph, options.assumedSizes) {}
+        dataLayout(spelledOut(options.to)),
+        sizes(graph, options.assumedSizes),
+        sizeOf(sizes.asFunction()) {}
+
+  /// The target's price in bytes: how many a plain transpose moves in that time.
+  std::optional<Target::Price> priceOf(const Op& proposed, const Op& current,
+                                       Strings layouts = {}) const;
 
   const LayoutOptions& options;
   const Target& target;
   /// `options.to` in its one spelling.
   std::string dataLayout;
   NominalSizes sizes;
+  std::function<double(const Dim&)> sizeOf;
   LayoutTable table;
   /// What priceSteps() has found, by type and then by the layout that a conversion applies.
   std::map<DType, std::unordered_map<LayoutId, StepsPrice>> prices;
@@ -44,8 +56,12 @@ struct Option {
   Arrangement arrangement;
   /// Those of the arrangement, by number.
   std::vector<LayoutId> layouts;
-  /// What running it moves beyond the op's own work.
+  /// The time that it takes, as Context::priceOf gives it. Only differences between options count.
   double penaltyBytes = 0;
+  /// Whether part of that is for copying shorter runs than the op does as it stands.
+  bool copiesShortRuns = false;
+  /// Whether the target has any objection to it.
+  bool isPoor = false;
   /// How far it is from the op as it stands: 0 only for that itself. It breaks ties.
   int changes = 0;
 };
@@ -55,8 +71,8 @@ using Options = std::vector<const Option*>;
 class Menu {
  public:
   /// An op that takes any layout that its rule and the target allow, as long as the attributes
-  /// `held` keep their values.
-  Menu(Context& context, Op op, AxisRule rule, Strings held = {});
+  /// `held` keep their values. `channelAxes` has an entry for each port, as from findChannelAxes.
+  Menu(Context& context, Op op, AxisRule rule, Strings held = {}, Ints channelAxes = {});
   /// An op that takes one of these, which `op` itself need not be among.
   Menu(Context& context, Op op, std::vector<Arrangement> choices);
 
@@ -71,6 +87,7 @@ class Menu {
  private:
   Option describe(Arrangement arrangement) const;
   std::optional<Option> priced(Arrangement arrangement) const;
+  Strings layoutNamesOf(const Arrangement& arrangement) const;
   const Option* admit(Option option);
   void findAllowedOrders();
   /// Whether the op as it stands is refused, or has a higher penalty than `option`.
@@ -80,6 +97,7 @@ class Menu {
   Op op_;
   std::optional<AxisRule> rule_;
   Strings held_;
+  Ints channelAxes_;
   std::deque<Option> options_;
   Options initial_;
   /// The cheapest option for each set of layouts of the ports that are not constant.

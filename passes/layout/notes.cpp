@@ -1,5 +1,7 @@
 #include "passes/layout/notes.h"
 
+#include <algorithm>
+
 #include "core/ir/op_hooks.h"
 #include "core/support/check.h"
 #include "passes/layout/pins.h"
@@ -13,7 +15,8 @@ void noteUnblockedOps(const Graph& graph, const Context& context, Strings& notes
     const Node& node = graph[id];
     if (!isSpatial(*node.def)) return;
     const Op op = graph.op(node);
-    if (missesBlocks(op, wantedLayouts(context, graph, node, op)))
+    const auto isMissed = [&](const OpLayouts& wanted) { return missesBlocks(op, wanted); };
+    if (std::ranges::all_of(allowedLayouts(context, graph, node, op), isMissed))
       nodes.push_back(describe(graph, node));
   });
   if (nodes.empty()) return;

@@ -57,7 +57,7 @@ void checkOptions(const LayoutOptions& options) {
   const auto checkName = [](const std::string& name, std::string_view leadingAxes) {
     NamedLayout(name, leadingAxes).name();
   };
-  checkName(options.to, "NC");
+  spelledOut(options.to);
   Strings spatialOps;
   for (const OpDef* def : registeredOps()) {
     if (isSpatial(*def)) spatialOps.push_back(def->name);
@@ -75,16 +75,21 @@ void checkOptions(const LayoutOptions& options) {
   }
 }
 
-OpLayouts wantedLayouts(const Context& context, const Graph& graph, const Node& node,
-                        const Op& op) {
+std::vector<OpLayouts> allowedLayouts(const Context& context, const Graph& graph, const Node& node,
+                                      const Op& op) {
   const LayoutOptions& options = context.options;
   std::optional<OpLayouts> wanted = options.perNode ? options.perNode(graph, node) : std::nullopt;
   if (!wanted) {
     const auto byName = options.perOp.find(node.def->name);
     wanted = byName != options.perOp.end() ? byName->second : OpLayouts{options.to};
   }
-  wanted->data = NamedLayout(wanted->data, "NC").withSpatialRank(2).name();
-  return context.target.layoutsFor(op, *wanted);
+  Strings names =
+      wanted->data == kAnyLayout ? context.target.layoutsOffered(op) : Strings{wanted->data};
+  if (names.empty()) names = {dataLayoutOf(op).value_or(NamedLayout("NCHW", "NC")).name()};
+  std::vector<OpLayouts> allowed;
+  for (const std::string& name : names)
+    allowed.push_back(context.target.layoutsFor(op, {spelledOut(name), wanted->kernel}));
+  return allowed;
 }
 
 Arrangement pinnedArrangement(const Op& op, const OpLayouts& wanted) {

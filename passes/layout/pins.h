@@ -11,8 +11,9 @@ std::optional<NamedLayout> dataLayoutOf(const Op& op);
 /// Throws Error for a layout or an op name that cannot be meant.
 void checkOptions(const LayoutOptions& options);
 
-/// What is asked of a spatial node.
-OpLayouts wantedLayouts(const Context& context, const Graph& graph, const Node& node, const Op& op);
+/// What is asked of a spatial node: one choice, or several if the solver may choose.
+std::vector<OpLayouts> allowedLayouts(const Context& context, const Graph& graph, const Node& node,
+                                      const Op& op);
 
 /// The op in those layouts. Where blocks do not divide its channels, it goes without them.
 Arrangement pinnedArrangement(const Op& op, const OpLayouts& wanted);

@@ -36,7 +36,9 @@ class Pricer {
     for (const Site& site : sites.all) {
       const int variable = problem.variableCount();
       std::vector<Cost>& costs = problem.candidates.emplace_back();
-      for (const Candidate& candidate : site.candidates) costs.push_back(costOf(site, candidate));
+      const double least = leastPenalty(site);
+      for (const Candidate& candidate : site.candidates)
+        costs.push_back(costOf(site, candidate, least));
       for (size_t i = 0; i < site.uses.size(); ++i) {
         const ValueId value = site.uses[i].value;
         if (value == ValueId::None || buffers_.isConstant(value)) continue;
@@ -65,7 +67,7 @@ class Pricer {
         return c.option == nullptr || c.option->changes == 0;
       });
       if (asIs == site.candidates.end()) return std::nullopt;
-      cost = solver::plus(cost, costOf(site, *asIs));
+      cost = solver::plus(cost, costOf(site, *asIs, leastPenalty(site)));
     }
     for (const auto& [id, region] : buffers_.nodes()) {
       const Node& node = graph_[id];
@@ -82,9 +84,17 @@ class Pricer {
   }
 
  private:
-  Cost costOf(const Site& site, const Candidate& candidate) const {
+  static double leastPenalty(const Site& site) {
+    double least = INFINITY;
+    for (const Candidate& candidate : site.candidates)
+      least = std::min(least, candidate.option != nullptr ? candidate.option->penaltyBytes : 0);
+    return least;
+  }
+
+  Cost costOf(const Site& site, const Candidate& candidate, double least) const {
     if (candidate.option == nullptr) return 0;
-    return costOfBytes(candidate.option->penaltyBytes * buffers_[site.region].runs) +
+    // What all candidates cost would only blur the margins that are taken from the total.
+    return costOfBytes((candidate.option->penaltyBytes - least) * buffers_[site.region].runs) +
            candidate.option->changes;
   }
 

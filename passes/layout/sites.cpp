@@ -14,7 +14,13 @@ class SiteFinder {
  public:
   SiteFinder(const Graph& graph, Context& context, Menus& menus, const Buffers& buffers,
              std::set<NodeId>& obstacles)
-      : graph_(graph), context_(context), menus_(menus), buffers_(buffers), obstacles_(obstacles) {}
+      : graph_(graph),
+        context_(context),
+        menus_(menus),
+        buffers_(buffers),
+        obstacles_(obstacles),
+        channelAxes_(context.target.pricesLayouts() ? findChannelAxes(graph) : std::vector<int>()) {
+  }
 
   Sites run(const std::vector<PortChange>& portChanges) {
     sites_.ofNode.resize(graph_.nodeCount());
@@ -95,6 +101,17 @@ class SiteFinder {
     return weights > 0 ? flags : Strings{};
   }
 
+  /// For each port; empty if the target has no use for them.
+  Ints channelAxesOf(const Node& node) const {
+    if (channelAxes_.empty()) return {};
+    Ints axes;
+    for (const ValueIds* ports : {&node.operands, &node.results}) {
+      for (ValueId id : *ports)
+        axes.push_back(id == ValueId::None ? -1 : channelAxes_[indexOf(id)]);
+    }
+    return axes;
+  }
+
   Menu* nodeMenu(const Node& node) {
     Op op = graph_.op(node);
     for (int i = 0; i < op.operandCount(); ++i) {
@@ -105,17 +122,22 @@ class SiteFinder {
     }
     if (!isSpatial(*node.def)) {
       const Strings held = flagsOfIntegerKernel(node);
-      return menus_.find(op, fmt::format("{}", fmt::join(held, ",")),
-                         [&] { return menus_.add(op, axisRuleOf(op).value(), held); });
+      const Ints channels = channelAxesOf(node);
+      return menus_.find(op, fmt::format("{} {}", fmt::join(held, ","), channels),
+                         [&] { return menus_.add(op, axisRuleOf(op).value(), held, channels); });
     }
-    const OpLayouts wanted = wantedLayouts(context_, graph_, node, op);
-    return menus_.find(op, wanted.data + "," + wanted.kernel, [&] {
-      const Arrangement pinned = pinnedArrangement(op, wanted);
-      const int rank = highestRank(pinned.op);
-      check(rank <= std::max(context_.target.maxRank(op), highestRank(op)),
-            "{} would take {} axes, and the target allows {}", wanted.data, rank,
-            context_.target.maxRank(op));
-      return menus_.add(op, std::vector{pinned});
+    const std::vector<OpLayouts> allowed = allowedLayouts(context_, graph_, node, op);
+    std::string variant;
+    for (const OpLayouts& layouts : allowed) variant += layouts.data + "," + layouts.kernel + " ";
+    return menus_.find(op, variant, [&] {
+      std::vector<Arrangement> choices;
+      for (const OpLayouts& layouts : allowed) {
+        const int rank = highestRank(choices.emplace_back(pinnedArrangement(op, layouts)).op);
+        check(rank <= std::max(context_.target.maxRank(op), highestRank(op)),
+              "{} would take {} axes, and the target allows {}", layouts.data, rank,
+              context_.target.maxRank(op));
+      }
+      return menus_.add(op, std::move(choices));
     });
   }
 
@@ -199,6 +221,7 @@ class SiteFinder {
   Menus& menus_;
   const Buffers& buffers_;
   std::set<NodeId>& obstacles_;
+  std::vector<int> channelAxes_;
   Sites sites_;
 };
 

@@ -1,8 +1,25 @@
 #include "passes/legalize/decomposition.h"
 
+#include <algorithm>
+
+#include "core/ir/op_hooks.h"
+#include "core/support/permutation.h"
 #include "passes/legalize/channels_first.h"
 
 namespace reaxis::legalization {
+namespace {
+
+/// One that is made for certain ops can rearrange elements of a type that is not known.
+bool suitsTypes(const Decomposition& decomposition, const Graph& graph, const Node& node) {
+  return std::ranges::all_of(node.operands, [&](ValueId id) {
+    if (id == ValueId::None) return true;
+    const Type& type = graph[id].type;
+    return type.ranked && (isComputable(type.dtype) ||
+                           (type.dtype == DType::Unknown && !decomposition.ops.empty()));
+  });
+}
+
+}  // namespace
 
 const Decompositions& allDecompositions() {
   static const Decompositions kAll = [] {
@@ -17,6 +34,19 @@ const Decompositions& allDecompositions() {
     return all;
   }();
   return kAll;
+}
+
+bool replaces(const Decomposition& decomposition, const Graph& graph, const Node& node) {
+  return (decomposition.ops.empty() ||
+          (contains(decomposition.ops, node.def->name) && isBuiltIn(*node.def))) &&
+         !isOpaque(*node.def) && node.regions.empty() && suitsTypes(decomposition, graph, node);
+}
+
+bool lifts(const Decomposition& decomposition, const Strings& broken, Stage earliest, Stage latest,
+           const Graph& graph, const Node& node) {
+  return decomposition.stage <= latest && earliest <= decomposition.lastStage &&
+         std::ranges::find_first_of(decomposition.lifts, broken) != decomposition.lifts.end() &&
+         replaces(decomposition, graph, node);
 }
 
 Replacement decompose(const Decomposition& decomposition, Builder& builder, const Node& node) {

@@ -6,29 +6,15 @@
 #include "core/ir/op_hooks.h"
 #include "core/rewrite/walk.h"
 #include "passes/cleanup/cleanup.h"
-#include "passes/legalize/decomposition.h"
+#include "passes/cleanup/nominal_sizes.h"
+#include "passes/legalize/outlook.h"
 #include "passes/legalize/widening.h"
 #include "passes/simplify/simplify.h"
+#include "passes/target/limits.h"
 
 namespace reaxis {
 namespace legalization {
 namespace {
-
-/// One that is made for certain ops can rearrange elements of a type that is not known.
-bool suitsTypes(const Decomposition& decomposition, const Graph& graph, const Node& node) {
-  return std::ranges::all_of(node.operands, [&](ValueId id) {
-    if (id == ValueId::None) return true;
-    const Type& type = graph[id].type;
-    return type.ranked && (isComputable(type.dtype) ||
-                           (type.dtype == DType::Unknown && !decomposition.ops.empty()));
-  });
-}
-
-bool replaces(const Decomposition& decomposition, const Graph& graph, const Node& node) {
-  return (decomposition.ops.empty() ||
-          (contains(decomposition.ops, node.def->name) && isBuiltIn(*node.def))) &&
-         !isOpaque(*node.def) && node.regions.empty() && suitsTypes(decomposition, graph, node);
-}
 
 class Legalizer {
  public:
@@ -37,7 +23,8 @@ class Legalizer {
         target_(target),
         stage_(stage),
         firstNewValue_(graph.valueCount()),
-        widening_(target) {}
+        widening_(target),
+        planner_(target, stage, NominalSizes(graph, {}).asFunction()) {}
 
   bool run() {
     const Rewrite merging = reshapeMerging();
@@ -63,21 +50,24 @@ class Legalizer {
   }
 
   Replacement legalize(const Match& match) {
-    Strings broken;
-    for (Target::Limit& limit : target_.limitsOn(graph_, match.node()))
-      broken.push_back(std::move(limit.on));
-    if (broken.empty()) return std::nullopt;
+    const std::vector<Target::Limit> limits = target_.limitsOn(graph_, match.node());
+    if (limits.empty()) return std::nullopt;
+    const Strings broken = namesOf(limits, false);
     std::vector<NodeId>& nodes = graph_[match.builder().region()].nodes;
     const size_t firstNew = nodes.size();
     Replacement replacement;
     for (const Decomposition& decomposition : allDecompositions()) {
-      if (!helps(decomposition, match.node(), broken)) continue;
+      if (!lifts(decomposition, broken, stage_, stage_, graph_, match.node())) continue;
       replacement = decompose(decomposition, match.builder(), match.node());
       if (replacement) break;
       nodes.resize(firstNew);
     }
     if (!replacement && contains(broken, "type") && mayWiden(match.node()))
       replacement = widening_.widen(match.builder(), match.node());
+    if (!replacement && broken.size() < limits.size()) {
+      if (const Decomposition* best = planner_.bestFor(match.builder(), match.node(), limits))
+        replacement = decompose(*best, match.builder(), match.node());
+    }
     if (!replacement) return std::nullopt;
     if (stage_ == Stage::AfterLayout) {
       keepOrigin(match.node(), std::span(nodes).subspan(firstNew));
@@ -85,12 +75,6 @@ class Legalizer {
       handOnOrigin(match.node(), std::span(nodes).subspan(firstNew));
     }
     return replacement;
-  }
-
-  bool helps(const Decomposition& decomposition, const Node& node, const Strings& broken) const {
-    return decomposition.stage <= stage_ && stage_ <= decomposition.lastStage &&
-           std::ranges::find_first_of(decomposition.lifts, broken) != decomposition.lifts.end() &&
-           replaces(decomposition, graph_, node);
   }
 
   /// A view may yet dissolve into a layout.
@@ -123,6 +107,7 @@ class Legalizer {
   Stage stage_;
   size_t firstNewValue_;
   Widening widening_;
+  Planner planner_;
 };
 
 bool decomposeOnce(Graph& graph, const Decomposition& decomposition) {

@@ -7,6 +7,7 @@
 #include "passes/fuse/fuse.h"
 #include "passes/legalize/channels_first.h"
 #include "passes/legalize/legalize.h"
+#include "passes/profile/profile_target.h"
 #include "passes/quantize/fuse_quantized.h"
 #include "passes/recognise/recognise.h"
 #include "passes/registry/option_syntax.h"
@@ -19,24 +20,6 @@ PassInfo withoutOptions(const Pass& pass, std::string summary) {
   return {pass.name, std::move(summary), {}, [pass](const PassOptions&) { return pass; }};
 }
 
-Pass createConvertLayout(const PassOptions& given) {
-  LayoutOptions options;
-  for (const auto& [key, value] : given) {
-    if (key == "to") options.to = value;
-    if (key == "layout") options.perOp.insert(parseOpLayouts(value));
-    if (key == "input-layout") options.inputs.push_back(parsePortLayout(value));
-    if (key == "output-layout") options.outputs.push_back(parsePortLayout(value));
-    if (key == "assume") options.assumedSizes.insert(parseSymbolSize(value));
-  }
-  return convertLayout(std::move(options));
-}
-
-Pass createInferShapes(const PassOptions& given) {
-  SymbolSizes sizes;
-  for (const auto& [key, value] : given) sizes.insert(parseSymbolSize(value));
-  return inferShapes(std::move(sizes));
-}
-
 /// Empty if it is not given.
 std::string optionValue(const PassOptions& given, std::string_view name) {
   std::string found;
@@ -46,8 +29,34 @@ std::string optionValue(const PassOptions& given, std::string_view name) {
   return found;
 }
 
+Pass createConvertLayout(const PassOptions& given) {
+  LayoutOptions options;
+  for (const auto& [key, value] : given) {
+    if (key == "to") options.to = value;
+    if (key == "layout") options.perOp.insert(parseOpLayouts(value));
+    if (key == "input-layout") options.inputs.push_back(parsePortLayout(value));
+    if (key == "output-layout") options.outputs.push_back(parsePortLayout(value));
+    if (key == "assume") options.assumedSizes.insert(parseSymbolSize(value));
+  }
+  const std::string name = optionValue(given, "target");
+  Pass pass = convertLayout(options);
+  if (name.empty()) return pass;
+  pass.run = [options, target = targetNamed(name)](Graph& graph) {
+    LayoutOptions forGraph = options;
+    forGraph.target = target.create(graph);
+    return convertLayout(std::move(forGraph)).run(graph);
+  };
+  return pass;
+}
+
+Pass createInferShapes(const PassOptions& given) {
+  SymbolSizes sizes;
+  for (const auto& [key, value] : given) sizes.insert(parseSymbolSize(value));
+  return inferShapes(std::move(sizes));
+}
+
 const PassOptions::value_type kTargetOption = {"target",
-                                               "NAME of a target, such as tflite or onnx"};
+                                               "NAME of a format or a target, or FILE.json"};
 
 PassInfo withTarget(Pass (*create)(NamedTarget), std::string summary) {
   return {create({}).name, std::move(summary), {kTargetOption}, [create](const PassOptions& given) {
@@ -78,14 +87,16 @@ std::vector<PassInfo> builtinPasses() {
   return {
       {"convert-layout",
        "Choose layouts for the whole graph at once",
-       {{"to", "LAYOUT of spatial ops (default NHWC)"},
+       {{"to", "LAYOUT of spatial ops (default NHWC), or auto"},
+        kTargetOption,
         {"layout", "OP=DATA[,KERNEL] for one kind of op"},
         {"input-layout", "[NAME=]LAYOUT or auto for inputs"},
         {"output-layout", "[NAME=]LAYOUT or auto for outputs"},
         {"assume", "NAME=SIZE of a symbol to optimize for"}},
        createConvertLayout},
       withoutOptions(channelsFirst(), "Put each spatial op channels first, between transposes"),
-      withTarget(checkLimits, "Fail if a node breaks a limit of the target"),
+      withTarget([](NamedTarget target) { return checkLimits(std::move(target), true); },
+                 "Fail if a node breaks a limit of the target"),
       withoutOptions(eliminateDeadCode(), "Remove unread nodes and common subexpressions"),
       {"decompose",
        "Apply one decomposition, whatever the target",

@@ -8,9 +8,9 @@
 namespace reaxis {
 
 /// Each node that the target cannot run, with the first reason.
-Refusals findBrokenLimits(const Graph& graph, const Target& target);
+Refusals findBrokenLimits(const Graph& graph, const Target& target, bool withFallbacks = true);
 
-/// The pass throws RefusedModel.
-Pass checkLimits(NamedTarget target);
+/// The pass throws RefusedModel. Without `withFallbacks`, it lets pass what a file can hold.
+Pass checkLimits(NamedTarget target, bool withFallbacks);
 
 }  // namespace reaxis

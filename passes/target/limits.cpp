@@ -22,6 +22,14 @@ std::vector<Target::Limit> Target::limitsOn(const Graph& graph, const Node& node
   return limits.take();
 }
 
+Strings namesOf(const std::vector<Target::Limit>& limits, bool fallsBack) {
+  Strings names;
+  for (const Target::Limit& limit : limits) {
+    if (limit.fallsBack == fallsBack) names.push_back(limit.on);
+  }
+  return names;
+}
+
 Op withWeights(const Graph& graph, const Node& node) {
   Op op = graph.op(node);
   for (int i = 0; i < op.operandCount(); ++i) {

@@ -26,6 +26,9 @@ class Limits {
   std::vector<Target::Limit> broken_;
 };
 
+/// What those limits are on that are the back end's alone, or else that are not.
+Strings namesOf(const std::vector<Target::Limit>& limits, bool fallsBack);
+
 /// The node as a kernel sees it: a dequantized constant has data, as any other weight has.
 Op withWeights(const Graph& graph, const Node& node);
 

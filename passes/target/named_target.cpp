@@ -1,28 +1,28 @@
 #include "passes/target/named_target.h"
 
-#include <vector>
-
-#include "core/support/check.h"
+#include <map>
 
 namespace reaxis {
 namespace {
 
-std::vector<NamedTarget>& namedTargets() {
-  static std::vector<NamedTarget> targets;
+std::map<std::string, NamedTarget>& formatTargets() {
+  static std::map<std::string, NamedTarget> targets;
   return targets;
 }
 
 }  // namespace
 
-void registerTarget(NamedTarget target) { namedTargets().push_back(std::move(target)); }
-
-NamedTarget targetNamed(const std::string& name) {
-  Strings names;
-  for (const NamedTarget& target : namedTargets()) {
-    if (target.name == name) return target;
-    names.push_back(target.name);
-  }
-  fail("expected a target, one of {}; found '{}'", fmt::join(names, ", "), name);
+void registerFormatTarget(NamedTarget target) {
+  const std::string name = target.name;
+  formatTargets().emplace(name, std::move(target));
 }
+
+Strings formatTargetNames() {
+  Strings names;
+  for (const auto& [name, target] : formatTargets()) names.push_back(name);
+  return names;
+}
+
+const NamedTarget& formatTarget(const std::string& name) { return formatTargets().at(name); }
 
 }  // namespace reaxis

@@ -5,21 +5,31 @@
 #include <memory>
 #include <string>
 
+#include "passes/target/operation.h"
 #include "reaxis/target.h"
 
 namespace reaxis {
 
+namespace profile {
+struct Profile;
+}
+
 struct NamedTarget {
   std::string name;
-  /// For messages, such as "TFLite".
+  /// The format, for messages, such as "TFLite".
   std::string title;
   /// A target may depend on the graph, as ONNX does on its opset.
   std::function<std::shared_ptr<const Target>(const Graph&)> create;
+  /// The names that the profiles for this format use.
+  const Vocabulary* vocabulary = &irVocabulary();
+  /// Null for a format alone.
+  std::shared_ptr<const profile::Profile> profile;
 };
 
-/// The frontends do this for their formats when the program starts.
-void registerTarget(NamedTarget target);
-/// Throws Error, listing the names, if there is no such target.
-NamedTarget targetNamed(const std::string& name);
+/// The frontends do this when the program starts.
+void registerFormatTarget(NamedTarget target);
+Strings formatTargetNames();
+/// `name` is one of those.
+const NamedTarget& formatTarget(const std::string& name);
 
 }  // namespace reaxis

@@ -88,7 +88,7 @@ void convertOne(std::string_view contents) {
   writeFile(input, contents);
   const Route& route = kRoutes[contents.size() % kRoutes.size()];
   const ConvertOptions options = {.layout = {.to = route.layout}, .save = {.target = route.target}};
-  const Format& format = outputFormat(route.output, options.save);
+  const Format format = outputFormat(route.output, options.save);
 
   Graph graph;
   if (!succeeds([&] { graph = loadFor(input, format, {}); })) return;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "reaxis/convert_layout.h"
+#include "reaxis/target_fit.h"
 
 namespace reaxis {
 
@@ -28,15 +29,22 @@ struct LoadOptions {
 };
 
 struct SaveOptions {
-  /// A runtime's own dialect of the format, such as "onnxruntime"; empty for the standard.
+  /// The back end: a built-in profile such as "litert-gpu", or the path of a profile. Empty for the
+  /// format's usual one.
   std::string target;
   /// "float16" halves the float weights of a TFLite model; empty keeps them as they are.
   std::string weights;
+  /// Write nothing, and throw Error, if an operator would fall back to the CPU.
+  bool strict = false;
 };
 
 Graph load(const std::filesystem::path& path, const LoadOptions& options = {});
 /// If it throws, a previous file at `path` is still whole.
 void save(const Graph& graph, const std::filesystem::path& path, const SaveOptions& options = {});
+
+/// What a back end takes of a file as it stands. `target` is as in SaveOptions.
+TargetFit checkTarget(const std::filesystem::path& model, const std::string& target,
+                      const LoadOptions& options = {});
 
 struct ConvertOptions {
   /// An empty `to` and a null `target` stand for those of the output's format.
@@ -62,6 +70,8 @@ struct ConvertSummary {
   LayoutReport report;
   /// Of any output, if the result was verified.
   std::optional<double> largestError;
+  /// What the back end takes of the file, if one was written for a target with a profile.
+  std::optional<TargetFit> fit;
 };
 
 /// Loads a model, cleans it up, converts its layout and saves it.

@@ -49,6 +49,11 @@ const Mappings& allMappings();
 /// Null for an op that TFLite lacks.
 const Mapping* findMapping(const OpDef& def);
 
+/// The limits of an op's mapping and of its operator's row.
+void addOpLimits(const Op& op, Limits& limits);
+/// Whether its mapping can write it as it stands.
+bool isWritable(const Op& op);
+
 /// For an op that TFLite lacks, and that not always has a decomposition: `reason` says when.
 Mapping lacking(std::string reason);
 

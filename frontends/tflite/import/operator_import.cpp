@@ -8,24 +8,6 @@
 #include "frontends/tflite/operator_table.h"
 
 namespace reaxis::tflite {
-namespace {
-
-std::string lettersOf(std::string name) {
-  std::erase(name, '_');
-  for (char& letter : name)
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return name;
-}
-
-/// Runtimes pass over a table that is meant for another operator.
-bool hasOwnOptions(const Operator& op) {
-  const OperatorRow& row = rowOf(op.code);
-  const std::string& named =
-      row.activationOptions.empty() ? row.reading.options : row.activationOptions;
-  return lettersOf(op.options.table) == lettersOf(named.empty() ? op.code + "Options" : named);
-}
-
-}  // namespace
 
 int checkedAxis(int64_t axis, int64_t rank) {
   check(axis >= -rank && axis < rank, "expected one of {} axes, found {}", rank, axis);
@@ -36,7 +18,11 @@ bool allKnown(const Dims& dims) { return std::ranges::none_of(dims, &Dim::isUnkn
 
 OperatorImport::OperatorImport(ImportState& state, TensorValues& values, const Operator& op,
                                bool onCodes)
-    : state_(state), values_(values), op_(op), onCodes_(onCodes), hasOptions_(hasOwnOptions(op)) {}
+    : state_(state),
+      values_(values),
+      op_(op),
+      onCodes_(onCodes),
+      hasOptions_(isOptionsTableOf(op.code, op.options.table)) {}
 
 const TensorInfo& OperatorImport::info(int input) const {
   check(has(input), "missing input {}", input);

@@ -32,7 +32,8 @@ struct PortLayout {
 };
 
 struct LayoutOptions {
-  /// The layout of spatial ops: "NCHW", "NHWC", "NCHW8c" and so on.
+  /// The layout of spatial ops: "NCHW", "NHWC", "NCHW8c" and so on. With "auto" each op takes
+  /// the best of those that the target offers.
   std::string to = "NHWC";
   /// Exceptions by op name, such as {"conv", {"NHWC", "HWIO"}}.
   std::map<std::string, OpLayouts> perOp;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -32,6 +33,10 @@ class Target {
   /// blocked like the data for blocked data. Throws Error if the target cannot do what is asked.
   virtual OpLayouts layoutsFor(const Op& /*op*/, const OpLayouts& wanted) const { return wanted; }
 
+  /// The data layouts that a spatial op may take when the user asks for "auto". With none, it
+  /// keeps the one that it has.
+  virtual std::vector<std::string> layoutsOffered(const Op& /*op*/) const { return {}; }
+
   /// The bytes that running `proposed` moves beyond its own work, as a multiple of the size of its
   /// first result; nothing if the target cannot run it. `proposed` is `current` in another layout,
   /// or `current` itself. `dataLayout` is what the user asked for, such as "NHWC". It is also
@@ -41,6 +46,35 @@ class Target {
     return 0;
   }
 
+  /// One way to run an op.
+  struct Proposal {
+    /// As for penalty().
+    const Op &op, &current;
+    std::string dataLayout;
+    /// The size to plan with for any extent.
+    std::function<double(const Dim&)> sizeOf;
+    /// For each operand and then each result of `op`: "NCHW" or "NHWC" where it is an image in that
+    /// layout, or else "". Only convert-layout fills it in, not for transposes, and only if
+    /// pricesLayouts() says so.
+    std::vector<std::string> layouts;
+
+    double bytesOf(const Type& type) const;
+  };
+
+  struct Price {
+    double time = 0;
+    /// Set where limitsOn() would name a limit. The op then costs what its decomposition does.
+    bool mayBeReplaced = false;
+  };
+
+  /// The time that a proposal takes, in any one unit; nothing if the target cannot run it. By
+  /// default the unit is a byte, a transpose takes its size, and each op takes its penalty().
+  virtual std::optional<Price> price(const Proposal& proposal) const;
+  /// Whether price() reads Proposal::layouts, which take a while to find.
+  virtual bool pricesLayouts() const { return false; }
+  /// The time that a plain transpose takes for each byte of its result.
+  virtual double timePerByte() const { return 1; }
+
   /// Something about a node that keeps the target from running it as it stands.
   struct Limit {
     /// What is at fault: "op", "type", "rank", or an attribute or operand of the op. It selects the
@@ -48,6 +82,9 @@ class Target {
     std::string on;
     /// For the user. Empty where the target can run the node, but would rather not.
     std::string reason;
+    /// Whether the node can still be written, and then runs elsewhere. It is only replaced by parts
+    /// that the target runs, and that cost no more.
+    bool fallsBack = false;
   };
 
   /// The limits that a node breaks. The legalize pass replaces such a node where it can, and the

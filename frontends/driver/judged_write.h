@@ -1,0 +1,13 @@
+// Writing a finished graph, with a look at what its back end will take.
+#pragma once
+
+#include "frontends/driver/formats.h"
+
+namespace reaxis {
+
+/// Nothing for a target without a profile. With `options.strict`, an operator that falls back is
+/// an Error, and no file is written.
+std::optional<TargetFit> writeJudged(const Graph& graph, const Format& format,
+                                     const std::filesystem::path& path, const SaveOptions& options);
+
+}  // namespace reaxis

@@ -1,0 +1,52 @@
+// What a node will cost once legalize is done with it. A limit that only sends a node to the CPU is
+// worth lifting only if the parts fare better, so the parts are tried before they are taken.
+#pragma once
+
+#include <optional>
+
+#include "passes/legalize/decomposition.h"
+
+namespace reaxis::legalization {
+
+struct Outlook {
+  double time = 0;
+  /// Whether the back end runs all of it.
+  bool fits = true;
+};
+
+class Planner {
+ public:
+  /// `sizeOf` is as in Target::Proposal.
+  Planner(const Target& target, Stage stage, std::function<double(const Dim&)> sizeOf)
+      : target_(target), stage_(stage), sizeOf_(std::move(sizeOf)) {}
+
+  /// For the limits that have `fallsBack`: the cheapest decomposition of this stage that is better
+  /// than the node, or else null. Neither function leaves a node in the builder's region.
+  const Decomposition* bestFor(Builder& builder, const Node& node,
+                               const std::vector<Target::Limit>& limits);
+  Outlook outlookOf(Builder& builder, const Node& node);
+
+ private:
+  struct Choice {
+    const Decomposition* decomposition;
+    Outlook outlook;
+  };
+
+  Outlook ofNode(Builder& builder, const Node& node, int depth);
+  std::optional<Outlook> ofParts(const Decomposition& decomposition, Builder& builder,
+                                 const Node& node, int depth);
+  Choice choose(Builder& builder, const Node& node, const std::vector<Target::Limit>& limits,
+                int depth, Stage latest);
+  double timeOf(const Graph& graph, const Node& node) const;
+
+  const Target& target_;
+  Stage stage_;
+  std::function<double(const Dim&)> sizeOf_;
+  int nodesLeft_ = 0;
+};
+
+/// The target's price, or that of the op's parts where legalize would replace it. Nothing if the
+/// target forbids the proposal.
+std::optional<Target::Price> priceOnceLegal(const Target& target, const Target::Proposal& proposal);
+
+}  // namespace reaxis::legalization

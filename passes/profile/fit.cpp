@@ -1,0 +1,60 @@
+#include "passes/profile/fit.h"
+
+#include <algorithm>
+#include <set>
+
+namespace reaxis::profile {
+namespace {
+
+std::optional<Target::Limit> firstLimitOn(const Profile& profile, const Operation& operation) {
+  const auto isStatic = [](const Operation::Port& port) {
+    return !port.present || port.type.isStatic();
+  };
+  if (profile.needsStaticShapes && profile.ruleFor(operation.name) != nullptr &&
+      !std::ranges::all_of(operation.ports, isStatic))
+    return Target::Limit{"shape", "the back end needs static shapes"};
+  for (Target::Limit& limit : profile.limitsOn(operation)) {
+    if (!limit.reason.empty()) return std::move(limit);
+  }
+  return std::nullopt;
+}
+
+/// The back end and the CPU take turns, and each runs all that is ready. Even turns are the
+/// former's.
+class Turns {
+ public:
+  void add(bool fallsBack, const Ints& sources) {
+    int64_t turn = 0;
+    for (int64_t source : sources) turn = std::max(turn, turns_[source]);
+    if ((turn % 2 == 1) != fallsBack) ++turn;
+    turns_.push_back(turn);
+    if (!fallsBack) ofBackEnd_.insert(turn);
+  }
+
+  int64_t ofBackEnd() const { return std::ssize(ofBackEnd_); }
+
+ private:
+  Ints turns_;
+  std::set<int64_t> ofBackEnd_;
+};
+
+}  // namespace
+
+TargetFit measureFit(const Profile& profile, const Program& program) {
+  TargetFit fit = {.target = profile.name,
+                   .assumesQuantization = !program.isQuantized && !profile.quantizedOps.empty()};
+  Turns turns;
+  program.forEach([&](const Operation& operation, const std::string& label, const Ints& sources) {
+    std::optional<Operation> quantized;
+    if (fit.assumesQuantization) profile.quantize(quantized.emplace(operation));
+    const std::optional<Target::Limit> limit =
+        firstLimitOn(profile, quantized ? *quantized : operation);
+    if (limit) fit.fallbacks.push_back({operation.name, label, limit->on, limit->reason});
+    turns.add(limit.has_value(), sources);
+    ++fit.operators;
+  });
+  fit.partitions = turns.ofBackEnd();
+  return fit;
+}
+
+}  // namespace reaxis::profile

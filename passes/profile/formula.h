@@ -1,0 +1,31 @@
+// The conditions and prices of a profile, such as `stride_h <= 3 and rank(0) == 4`.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "passes/profile/formula_value.h"
+
+namespace reaxis::profile {
+
+class Formula {
+ public:
+  /// It may use these `attributes` of an op. Throws Error, with the column, for bad text.
+  Formula(std::string_view text, const Strings& attributes);
+
+  /// False if it needs something that is not known.
+  bool holds(const Subject& subject) const;
+  /// Nothing if it needs something that is not known.
+  std::optional<double> number(const Subject& subject) const;
+  bool mentions(std::string_view name) const { return text_.find(name) != std::string::npos; }
+
+ private:
+  Value evaluate(const Subject& subject) const;
+
+  std::string text_;
+  Term term_;
+};
+
+}  // namespace reaxis::profile

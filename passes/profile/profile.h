@@ -1,0 +1,63 @@
+// What one back end runs, and at what price. docs/reference/targets.md describes each field.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "passes/profile/formula.h"
+#include "reaxis/target.h"
+
+namespace reaxis::profile {
+
+struct Condition {
+  /// The limit that it stands for. See Target::Limit::on.
+  std::string on;
+  Formula that;
+  /// Empty for a preference.
+  std::string reason;
+};
+
+struct Rule {
+  /// Empty for any.
+  std::vector<DType> types;
+  std::optional<int> maxRank, maxVersion;
+  Ints constant, variable;
+  /// Each with a factor for the price; empty for any.
+  std::vector<std::pair<std::string, double>> layouts;
+  std::vector<Condition> conditions;
+  std::optional<Formula> price;
+};
+
+struct Profile {
+  std::string name, summary;
+  /// The name of a format's own target; empty for any format.
+  std::string format;
+  const Vocabulary* vocabulary = &irVocabulary();
+  /// Nothing for an op that the back end lacks.
+  std::map<std::string, std::optional<Rule>> ops;
+  std::optional<Rule> otherOps;
+  bool needsStaticShapes = false;
+  /// Whether it has a price for every op, so that those of the format no longer count.
+  bool pricesEveryOp = false;
+  bool pricesLayouts = false;
+  /// The ops whose floats get `quantizedType` before the back end sees them.
+  Strings quantizedOps;
+  DType quantizedType = DType::Unknown;
+  std::optional<Formula> fallbackPrice;
+
+  /// Null for an op that the back end lacks.
+  const Rule* ruleFor(const std::string& op) const;
+  bool offersLayouts() const;
+
+  /// Gives the operation the types that it has once the model is quantized.
+  void quantize(Operation& operation) const;
+  /// Dynamic extents are not among them, since no rewrite removes those.
+  std::vector<Target::Limit> limitsOn(const Operation& operation) const;
+  /// In nanoseconds, on the back end or else on what it falls back to.
+  double priceOf(const Subject& subject, bool fallsBack) const;
+};
+
+}  // namespace reaxis::profile

@@ -1,0 +1,180 @@
+#include "passes/profile/profile_target.h"
+
+#include <algorithm>
+
+#include "core/ir/op_hooks.h"
+#include "core/support/nearest.h"
+#include "core/support/permutation.h"
+#include "passes/profile/profile_files.h"
+#include "passes/target/kernels.h"
+#include "passes/target/limits.h"
+
+namespace reaxis {
+namespace profile {
+namespace {
+
+bool hasReason(const Target::Limit& limit) { return !limit.reason.empty(); }
+
+class ProfileTarget : public FusingTarget {
+ public:
+  ProfileTarget(std::shared_ptr<const Target> format, std::shared_ptr<const Profile> profile)
+      : format_(std::move(format)),
+        fusing_(dynamic_cast<const FusingTarget*>(format_.get())),
+        profile_(std::move(profile)),
+        timePerByte_(referenceTimePerByte()) {}
+
+  int maxRank(const Op& op) const override { return capped(format_->maxRank(op), op); }
+
+  int maxTransposeRank() const override {
+    return capped(format_->maxTransposeRank(), referenceTranspose());
+  }
+
+  OpLayouts layoutsFor(const Op& op, const OpLayouts& wanted) const override {
+    const Strings offered = layoutsOffered(op);
+    const bool runs = offered.empty() || contains(offered, wanted.data);
+    return format_->layoutsFor(op, runs ? wanted : OpLayouts{offered[0]});
+  }
+
+  Strings layoutsOffered(const Op& op) const override {
+    const Rule* rule = ruleFor(op);
+    if (rule == nullptr) return {};
+    auto layouts = rule->layouts;
+    std::ranges::stable_sort(layouts, {}, [](const auto& layout) { return layout.second; });
+    Strings names;
+    for (const auto& layout : layouts) names.push_back(layout.first);
+    return names;
+  }
+
+  std::optional<double> penalty(const Op& proposed, const Op& current,
+                                const std::string& dataLayout) const override {
+    return format_->penalty(proposed, current, dataLayout);
+  }
+
+  std::optional<Price> price(const Proposal& proposal) const override {
+    const std::optional<double> inFormat =
+        penalty(proposal.op, proposal.current, proposal.dataLayout);
+    if (!inFormat && !proposal.op.is("transpose")) return std::nullopt;
+    std::optional<Operations> operations = operationsOf(proposal.op);
+    if (!operations)
+      return Price{profile_->priceOf({operationOf(proposal.op), proposal.sizeOf}, true), true};
+    if (operations->size() == 1) nameLayouts(operations->front(), proposal);
+    Price price;
+    for (const Operation& operation : *operations) {
+      const std::vector<Limit> limits = profile_->limitsOn(operation);
+      price.time +=
+          profile_->priceOf({operation, proposal.sizeOf}, std::ranges::any_of(limits, hasReason));
+      price.mayBeReplaced = price.mayBeReplaced || !limits.empty();
+    }
+    if (!profile_->pricesEveryOp && inFormat > 0)
+      price.time += *inFormat * timePerByte_ * proposal.bytesOf(proposal.current.results[0]);
+    return price;
+  }
+
+  bool pricesLayouts() const override { return profile_->pricesLayouts; }
+  double timePerByte() const override { return timePerByte_; }
+
+  std::vector<Limit> limitsOn(const Graph& graph, const Node& node) const override {
+    std::vector<Limit> limits = format_->limitsOn(graph, node);
+    if (isOpaque(*node.def) || !node.regions.empty() || node.operands.empty()) return limits;
+    const Op op = withWeights(graph, node);
+    for (const Operation& operation : operationsOf(op).value_or(Operations{})) {
+      for (Limit& limit : profile_->limitsOn(operation)) limits.push_back(std::move(limit));
+    }
+    return limits;
+  }
+
+  bool takesActivation(const Graph& graph, const Node& host,
+                       const Node& activation) const override {
+    return fusing_ != nullptr && fusing_->takesActivation(graph, host, activation);
+  }
+
+  IntegerKernel integerKernelOf(const Graph& graph, const Node& node) const override {
+    return fusing_ != nullptr ? fusing_->integerKernelOf(graph, node) : IntegerKernel{};
+  }
+
+ private:
+  static constexpr int64_t kSide = 64;
+
+  /// From channels first to channels last, on an image of the usual size.
+  static const Op& referenceTranspose() {
+    static const Type kImage = {DType::F32, {1, kSide, kSide, kSide}};
+    static const Op kOp = {
+        &opNamed("transpose"), {{"perm", Ints{0, 2, 3, 1}}}, {{kImage}}, {kImage}};
+    return kOp;
+  }
+
+  double referenceTimePerByte() const {
+    double time = 0;
+    for (const Operation& operation : operationsOf(referenceTranspose()).value_or(Operations{})) {
+      if (profile_->ruleFor(operation.name) != nullptr)
+        time += profile_->priceOf({operation}, false);
+    }
+    return time > 0 ? time / (kSide * kSide * kSide * sizeof(float)) : 1;
+  }
+
+  static void nameLayouts(Operation& operation, const Proposal& proposal) {
+    if (proposal.layouts.empty()) return;
+    const auto resultCount = std::ssize(operation.ports) - operation.operands;
+    for (int i = 0; i < std::ssize(proposal.layouts); ++i) {
+      // The format may give its operator other operands than the op has.
+      const int result = i - proposal.op.operandCount();
+      if (result >= 0 && result < resultCount)
+        operation.ports[operation.operands + result].layout = proposal.layouts[i];
+      if (result < 0 && i < operation.operands &&
+          operation.ports[i].type.shape == proposal.op.shape(i))
+        operation.ports[i].layout = proposal.layouts[i];
+    }
+  }
+
+  const Rule* ruleFor(const Op& op) const {
+    return profile_->ruleFor(profile_->vocabulary->nameOf(op));
+  }
+
+  int capped(int rank, const Op& op) const {
+    const Rule* rule = ruleFor(op);
+    return std::min(rank, rule != nullptr ? rule->maxRank.value_or(rank) : rank);
+  }
+
+  /// A model that has quantize ops still computes in floats until they are fused, at the very end.
+  std::optional<Operations> operationsOf(const Op& op) const {
+    std::optional<Operations> operations = profile_->vocabulary->operationsOf(op);
+    if (!operations) return std::nullopt;
+    for (Operation& operation : *operations) profile_->quantize(operation);
+    return operations;
+  }
+
+  std::shared_ptr<const Target> format_;
+  /// The same, if it fuses.
+  const FusingTarget* fusing_;
+  std::shared_ptr<const Profile> profile_;
+  double timePerByte_;
+};
+
+}  // namespace
+}  // namespace profile
+
+NamedTarget withProfile(NamedTarget format, std::shared_ptr<const profile::Profile> profile) {
+  format.name = profile->name;
+  format.profile = profile;
+  format.create = [inFormat = std::move(format.create), profile](const Graph& graph) {
+    return std::make_shared<profile::ProfileTarget>(
+        inFormat ? inFormat(graph) : std::make_shared<Target>(), profile);
+  };
+  return format;
+}
+
+NamedTarget targetNamed(const std::string& name) {
+  Strings names = formatTargetNames();
+  if (contains(names, name)) return formatTarget(name);
+  for (const std::string& builtIn : profile::builtInProfileNames()) names.push_back(builtIn);
+  if (!profile::isProfilePath(name)) {
+    check(contains(names, name), "unknown target '{}'; did you mean '{}'? The targets are: {}",
+          name, nearestName(name, names), fmt::join(names, ", "));
+  }
+  const std::shared_ptr<const profile::Profile> profile = profile::loadProfile(name);
+  return withProfile(
+      profile->format.empty() ? NamedTarget{.title = profile->name} : formatTarget(profile->format),
+      profile);
+}
+
+}  // namespace reaxis

@@ -1,0 +1,18 @@
+// A profile as the Target that passes ask.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "passes/profile/profile.h"
+#include "passes/target/named_target.h"
+
+namespace reaxis {
+
+/// The target of a format, with the further limits and the prices of a back end.
+NamedTarget withProfile(NamedTarget format, std::shared_ptr<const profile::Profile> profile);
+
+/// `name` is that of a format or a built-in profile, or the path of a profile. Throws Error.
+NamedTarget targetNamed(const std::string& name);
+
+}  // namespace reaxis
