@@ -132,19 +132,6 @@ void spreadScatterIndices(const Graph& graph, const SymbolSizes& sizes, uint64_t
   });
 }
 
-SymbolSizes sidesOf(const Graph& graph, int64_t side) {
-  SymbolSizes sizes;
-  const NominalSizes nominal(graph, {});
-  for (ValueId input : graph.body().arguments) {
-    for (const Dim& extent : graph[input].type.shape) {
-      const std::string* symbol = extent.symbolName();
-      if (symbol != nullptr && side > 0)
-        sizes[*symbol] = std::min(side, static_cast<int64_t>(nominal.of(extent)));
-    }
-  }
-  return sizes;
-}
-
 NoiseRange rangeInStyle(DType dtype, NoiseStyle::Values values) {
   if (values == NoiseStyle::Values::Positive) return {1, 2};
   if (values == NoiseStyle::Values::ZeroIntegers && !isFloat(dtype)) return {0, 1};
@@ -163,7 +150,8 @@ NamedTensors completedInputs(const Graph& graph, NamedTensors given, SymbolSizes
       bindInputShape(graph, port.name, port.fallback->shape(), sizes);
     }
   }
-  sizes = findValidSizes(graph, sizes, sidesOf(graph, style.side));
+  sizes =
+      findValidSizes(graph, sizes, style.side > 0 ? sizesUpTo(graph, style.side) : SymbolSizes());
   NamedTensors made = seededInputs(open, seed, sizes);
   const AllowedRanges allowed(graph, sizes);
   for (size_t i = 0; i < graph.inputs.size(); ++i) {

@@ -291,6 +291,18 @@ SymbolSizes findValidSizes(const Graph& graph, const SymbolSizes& fixed,
   return SizeSearch(graph, fixed, preferred).run();
 }
 
+SymbolSizes sizesUpTo(const Graph& graph, int64_t most) {
+  SymbolSizes sizes;
+  const NominalSizes nominal(graph, {});
+  for (ValueId input : graph.body().arguments) {
+    for (const Dim& extent : graph[input].type.shape) {
+      if (const std::string* symbol = extent.symbolName())
+        sizes[*symbol] = std::min(most, static_cast<int64_t>(nominal.of(extent)));
+    }
+  }
+  return sizes;
+}
+
 bool fixForcedExtents(Graph& graph) {
   const SymbolSizes valid = findValidSizes(graph, {});
   std::set<std::string> ofInputs;

@@ -12,6 +12,9 @@ namespace reaxis {
 SymbolSizes findValidSizes(const Graph& graph, const SymbolSizes& fixed,
                            const SymbolSizes& preferred = {});
 
+/// The nominal size of each of the inputs' symbols, or `most` if that is less.
+SymbolSizes sizesUpTo(const Graph& graph, int64_t most);
+
 /// Fixes each extent of an input for which the graph is proved to allow only one size, such as the
 /// channels that a kernel expects. Returns whether there was any.
 bool fixForcedExtents(Graph& graph);

@@ -31,12 +31,40 @@ std::unordered_map<ValueId, Quantization> quantizedInputs(const Graph& graph) {
   return found;
 }
 
-SymbolSizes initialSizes(const Graph& graph, const Subgraph& ports) {
+SymbolSizes sizesInSource(const Graph& graph, const Subgraph& ports) {
   SymbolSizes sizes;
   for (size_t i = 0; i < graph.inputs.size(); ++i) {
     const Ints& initial = ports.tensors[ports.inputs[i]].initialShape;
     for (int axis = 0; axis < std::ssize(initial); ++axis)
       sizes[extentSymbol(graph.inputs[i].name, axis)] = initial[axis];
+  }
+  return sizes;
+}
+
+double largestBytes(const Graph& graph, const SymbolSizes& sizes) {
+  const NominalSizes nominal(graph, sizes);
+  double largest = 0;
+  const auto note = [&](ValueId value) {
+    const Type& type = graph[value].type;
+    if (type.ranked && !type.isStatic()) largest = std::max(largest, nominal.bytes(type));
+  };
+  std::ranges::for_each(graph.body().arguments, note);
+  graph.forEachNode([&](NodeId id) { std::ranges::for_each(graph[id].results, note); });
+  return largest;
+}
+
+/// A runtime prepares the model at these sizes before it is told the real ones. The nominal sizes
+/// of several dynamic axes can multiply to more than it can allocate.
+SymbolSizes initialSizes(const Graph& graph, const Subgraph& ports) {
+  constexpr double kMostBytes = 128 << 20;
+  const SymbolSizes given = sizesInSource(graph, ports);
+  SymbolSizes sizes = findValidSizes(graph, {}, given);
+  for (const int64_t side : {32, 8, 2}) {
+    if (largestBytes(graph, sizes) <= kMostBytes) break;
+    SymbolSizes preferred = given;
+    preferred.merge(sizesUpTo(graph, side));
+    SymbolSizes smaller = findValidSizes(graph, {}, preferred);
+    if (largestBytes(graph, smaller) < largestBytes(graph, sizes)) sizes = std::move(smaller);
   }
   return sizes;
 }
@@ -228,8 +256,7 @@ int RegionExporter::finishSubgraph(std::string name) {
 }
 
 Model exportGraph(const Graph& graph, const Subgraph& ports) {
-  ExportState state{graph,
-                    NominalSizes(graph, findValidSizes(graph, {}, initialSizes(graph, ports)))};
+  ExportState state{graph, NominalSizes(graph, initialSizes(graph, ports))};
   state.model.subgraphs.emplace_back();
   RegionExporter body(state);
   addInputs(state, body, ports);

@@ -87,6 +87,14 @@ def test_signature_keeps_names_types_and_dynamic_extents(tmp_path):
     }
 
 
+def test_many_dynamic_extents_start_at_sizes_that_fit_in_memory(tmp_path):
+    model = build("float[N,5,M,H,W,W] x", "y = Relu (x)")
+    path = litert.convert(model, tmp_path)
+    (port,) = Interpreter(str(path)).get_input_details()
+    assert 4 * np.prod(port["shape"], dtype=float) <= 128 << 20
+    assert_same(model, path)
+
+
 def test_layout_flags_remove_the_transposes_at_the_ports(tmp_path):
     model = build("float[1,3,5,6] x, float[4,3,2,2] w", "y = Conv (x, w)")
     path = litert.convert(model, tmp_path, "--input-layout", "NHWC", "--output-layout", "NHWC")
