@@ -24,7 +24,9 @@ def calibrated(b, x, dtype):
 
 def quantize(b, x, scale, zero):
     """The codes are exact unless an integer kernel could make them from earlier codes."""
-    if not x.slack and all(step.node.op_type != "DequantizeLinear" for step in b.steps):
+    is_computed = any(x in step.results for step in b.steps)
+    follows_codes = is_computed and any(s.node.op_type == "DequantizeLinear" for s in b.steps)
+    if not x.slack and not follows_codes:
         return b.add("QuantizeLinear", x, scale, zero)
     return b.add("QuantizeLinear", x, scale, zero, gain=1 / float(scale), slack=1)
 
@@ -70,6 +72,39 @@ def product(b, x, _scale):
     return b.add("MatMul", x, dequantized(b, codes, scales, zeros, 1), gain=gain)
 
 
+def attention(b, x, _scale):
+    """A product of two activations, either of which may be transposed or broadcast."""
+    require(x.rank > 1 and x.shape[-1])
+    other = x
+    if b.chance(0.7):
+        batch = x.extents[b.pick(0, 0, b.between(0, x.rank)) : -2]
+        batch = [sizes if b.chance(0.8) else (1, 1) for sizes in batch]
+        other = b.input([*batch, (b.between(1, 6),) * 2, x.extents[-1]], x.dtype)
+    dtype = b.pick(np.int8, np.int8, np.uint8)
+    other, _ = rounded(b, other, dtype)
+    x, other = b.random.sample([x, other], 2)
+    turned = b.move(
+        "Transpose", other, perm=[*range(other.rank - 2), other.rank - 1, other.rank - 2]
+    )
+    return b.add("MatMul", x, turned, gain=x.shape[-1] * (x.magnitude + other.magnitude))
+
+
+def gate(b, x, _scale):
+    if b.chance(0.4):
+        return b.add("Gelu", x, gain=1.2, approximate=b.pick("none", "tanh"))
+    alpha, beta = b.pick(None, 1 / 6, 1 / 6, 0.5), b.pick(None, None, 0.25)
+    return b.add("HardSigmoid", x, gain=0.5, alpha=alpha, beta=beta)
+
+
+def with_number(b, x, _scale):
+    """The number is not quantized."""
+    for _ in range(b.pick(1, 2)):
+        op, number = b.pick("Add", "Sub", "Mul", "Mul", "Div"), b.pick(0.125, 0.7, 3, -2)
+        gain = {"Mul": abs(number), "Div": 1 / abs(number)}.get(op, 1)
+        x = b.add(op, x, np.float32(number), gain=gain)
+    return x
+
+
 def pair(b, x, _scale):
     other = b.partner(x, lambda v: v.extents == x.extents) or b.input(x.extents, x.dtype)
     other, _ = rounded(b, other, b.pick(np.int8, np.uint8))
@@ -88,6 +123,9 @@ def average(b, x, _scale):
     return b.pick(spatial.global_pool, spatial.resize, spatial.pool)(b, x)
 
 
+OPS = [*[convolution] * 3, product, attention, pair, with_number, function, gate, average]
+
+
 def quantized_ops(b, x):
     require(x.dtype == np.float32)
     dtype = b.pick(np.int8, np.int8, np.uint8)
@@ -96,7 +134,7 @@ def quantized_ops(b, x):
         if b.chance(0.3):
             moves = movement.transpose, movement.reshape, movement.slice_, movement.pad
             x, _ = rounded(b, b.pick(*moves)(b, x), dtype, parameters)
-        op = b.pick(convolution, convolution, convolution, product, pair, function, average)
+        op = b.pick(*OPS)
         x = op(b, x, parameters[0])
         require(not isinstance(x, list))
         x, parameters = rounded(b, b.move("Relu", x) if b.chance(0.2) else x, dtype)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..builder import require
+from ..runtimes import TOLERANCE
 
 REDUCTIONS = ["Sum", "Mean", "Max"] * 2
 REDUCTIONS += ["Mean", "Min", "Prod", "L1", "L2", "SumSquare", "LogSum", "LogSumExp"]
@@ -51,20 +52,29 @@ def batch_norm(b, x):
     return b.add("BatchNormalization", x, scale, bias, mean, variance, epsilon=b.pick(None, 0.1))
 
 
+def instance_norm(b, x, epsilon=None):
+    scale, bias = b.noise(x.shape[1:2]), b.noise(x.shape[1:2])
+    y = b.add("InstanceNormalization", x, scale, bias, epsilon=epsilon)
+    # A lone element gives the bias. ONNX Runtime scales it before it subtracts the mean, and can
+    # be far off.
+    for sample in y.samples:
+        if sample[0, 0].size == 1:
+            require(np.allclose(sample.reshape(-1, bias.size), bias, 0, TOLERANCE / 2))
+    return y
+
+
 def normalize(b, x):
     require(x.rank > 1 and x.dtype == np.float32)
     # These magnify the rounding of their own mean where the elements are nearly equal.
     b.roughen(x)
     form, epsilon = b.between(0, 5), b.pick(None, 0.01)
     if form == 0:
-        scale, bias = b.noise(x.shape[1:2]), b.noise(x.shape[1:2])
-        return b.add("InstanceNormalization", x, scale, bias, epsilon=epsilon)
+        return instance_norm(b, x, epsilon)
     if form == 1 and b.opset >= 21:
         scale, bias = b.noise(x.shape[1:2]), b.noise(x.shape[1:2])
         return b.add("GroupNormalization", x, scale, bias, num_groups=b.between(1, 3))
     if form == 1:
-        grouped = b.move("Reshape", x, [0, groups := b.between(1, 3), -1])
-        normal = b.add("InstanceNormalization", grouped, b.noise([groups]), b.noise([groups]))
+        normal = instance_norm(b, b.move("Reshape", x, [0, b.between(1, 3), -1]))
         return b.move("Reshape", normal, b.add("Shape", x))
     if form == 2 and b.chance(0.3):
         return b.add("MeanVarianceNormalization", x, axes=sorted(a % x.rank for a in b.axes(x)))
