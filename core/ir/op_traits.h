@@ -50,6 +50,10 @@ struct OpTraits {
   /// Roughly how many steps its evaluation takes, if neither the size of its values nor that of a
   /// window or a kernel tells. Every shape is static here.
   double (*work)(const Op&) = nullptr;
+
+  /// The operand types and attributes for which `reaxis ops` shows its axis rule, in text IR. It is
+  /// needed if the op has a required attribute, or takes only certain shapes.
+  const char* example = nullptr;
 };
 
 inline std::shared_ptr<const OpTraits> withTraits(const OpTraits& traits) {

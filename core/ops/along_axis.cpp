@@ -173,6 +173,7 @@ void addAlongAxisOps(OpDefs& ops) {
       .infer = inferTopK,
       .axes = touchedAxisRule,
       .evaluate = evaluateTopK,
+      .traits = withTraits({.example = "(f32[2, 3, 4], i64[1]) {axis = 1}"}),
   });
   ops.push_back({
       .name = "cumulative",
@@ -186,6 +187,7 @@ void addAlongAxisOps(OpDefs& ops) {
       .infer = sameTypeAsOperand,
       .axes = [](const Op& op) { return op.has(1) ? AxisRule{} : touchedAxisRule(op); },
       .evaluate = evaluateCumulative,
+      .traits = withTraits({.example = "(f32[2, 3, 4]) {axis = 1}"}),
   });
   ops.push_back({
       .name = "one_hot",
@@ -195,6 +197,7 @@ void addAlongAxisOps(OpDefs& ops) {
       .infer = inferOneHot,
       .axes = touchedAxisRule,
       .evaluate = evaluateOneHot,
+      .traits = withTraits({.example = "(i64[2, 1, 4], i64[], f32[2]) {axis = 1}"}),
   });
   ops.push_back({
       .name = "reverse_sequence",
@@ -204,6 +207,7 @@ void addAlongAxisOps(OpDefs& ops) {
       .infer = inferReverseSequence,
       .axes = reverseSequenceRule,
       .evaluate = evaluateReverseSequence,
+      .traits = withTraits({.example = "(f32[2, 3, 4], i64[2]) {axis = 1, batch_axis = 0}"}),
   });
   ops.push_back({
       .name = "compress",
@@ -213,6 +217,7 @@ void addAlongAxisOps(OpDefs& ops) {
       .infer = inferCompress,
       .axes = touchedAxisRule,
       .evaluate = evaluateCompress,
+      .traits = withTraits({.example = "(f32[2, 3, 4], bool[3]) {axis = 1}"}),
   });
 }
 

@@ -272,6 +272,7 @@ OpDef where() {
     return Types{{commonDType(op, 1, 3), broadcastOperands(op)}};
   };
   def.track = trackWhere;
+  def.traits = withTraits({.example = "(bool[4], f32[2, 3, 4], f32[])"});
   return def;
 }
 

@@ -95,6 +95,7 @@ void addConcatOps(OpDefs& ops) {
       .evaluate = evaluateConcat,
       .isIdentity = [](const Op& op) { return op.operandCount() == 1; },
       .copiedOperands = -1,
+      .traits = withTraits({.example = "(f32[2, 4, 5], f32[2, 6, 5]) {axis = 1}"}),
   });
   ops.push_back({
       .name = "split",
@@ -108,6 +109,7 @@ void addConcatOps(OpDefs& ops) {
       .evaluate = evaluateSplit,
       .isIdentity = [](const Op& op) { return op.results.size() == 1; },
       .copiedOperands = 1,
+      .traits = withTraits({.example = "(f32[2, 10, 5]) {axis = 1, sizes = [4, 6]}"}),
   });
 }
 

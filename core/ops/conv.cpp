@@ -240,6 +240,7 @@ void addConvOps(OpDefs& ops) {
           [](const Op& op) {
             return Tensors{convolve(op, op.data(kData), op.data(kKernel), biasOf(op))};
           },
+      .traits = withTraits({.example = "(f32[1, 4, 8], f32[6, 4, 3], f32[6])"}),
   });
   std::vector<AttributeDef> attributes = attributesWithKernel(kKernel, "IO");
   attributes.push_back({.name = "output_padding", .kind = Kind::Ints, .optional = true});
@@ -253,6 +254,7 @@ void addConvOps(OpDefs& ops) {
       .infer = inferConvTranspose,
       .axes = [](const Op& op) { return ruleWithKernel(op, kKernel, 1); },
       .evaluate = evaluateConvTranspose,
+      .traits = withTraits({.example = "(f32[1, 4, 8], f32[4, 6, 3], f32[6])"}),
   });
 }
 

@@ -160,6 +160,8 @@ OpDef custom() {
           },
       .axes = [](const Op& op) { return BoundRule(op).axisRule(); },
       .folds = false,
+      .traits = withTraits(
+          {.example = R"x((f32[2, 3, 4]) {op = "com.example.Swish", rule = "(...) -> (...)"})x"}),
   };
 }
 

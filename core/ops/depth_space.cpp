@@ -54,6 +54,7 @@ OpDef define(const char* name, const char* summary, Types (*infer)(const Op&)) {
       .axes = pinnedRule,
       .evaluate = evaluateBlocks,
       .isIdentity = [](const Op& op) { return op.integer("block") == 1; },
+      .traits = withTraits({.example = "(f32[1, 4, 6, 8]) {block = 2}"}),
   };
 }
 

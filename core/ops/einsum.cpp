@@ -177,7 +177,8 @@ void addEinsumOps(OpDefs& ops) {
       .infer = inferEinsum,
       .axes = einsumRule,
       .evaluate = evaluateEinsum,
-      .traits = withTraits({.work = einsumWork}),
+      .traits = withTraits({.work = einsumWork,
+                            .example = R"((f32[2, 3, 4], f32[4, 5]) {equation = "bij,jk->bik"})"}),
   });
 }
 

@@ -207,6 +207,7 @@ void addGatherOps(OpDefs& ops) {
       .axes = gatherRule,
       .evaluate = evaluateGather,
       .copiedOperands = 1,
+      .traits = withTraits({.example = "(f32[2, 3, 4], i64[5]) {axis = 1}"}),
   });
   ops.push_back({
       .name = "gather_elements",
@@ -220,6 +221,7 @@ void addGatherOps(OpDefs& ops) {
             return Tensors{takeRuns(op.data(kData), resultShape(op), indexedElements(op))};
           },
       .copiedOperands = 1,
+      .traits = withTraits({.example = "(f32[2, 3, 4], i64[2, 5, 4]) {axis = 1}"}),
   });
   ops.push_back({
       .name = "scatter_elements",
@@ -229,6 +231,7 @@ void addGatherOps(OpDefs& ops) {
       .infer = [](const Op& op) { return withCheckedUpdates(op, inferGatherElements(op)); },
       .axes = elementsRule,
       .evaluate = [](const Op& op) { return Tensors{scatterRuns(op, indexedElements(op), 1)}; },
+      .traits = withTraits({.example = "(f32[2, 3, 4], i64[2, 1, 4], f32[2, 1, 4]) {axis = 1}"}),
   });
   ops.push_back({
       .name = "gather_nd",
@@ -243,6 +246,7 @@ void addGatherOps(OpDefs& ops) {
                 takeRuns(op.data(kData), resultShape(op), indexedRuns(op), runLength(op))};
           },
       .copiedOperands = 1,
+      .traits = withTraits({.example = "(f32[2, 3, 4], i64[5, 1])"}),
   });
   ops.push_back({
       .name = "scatter_nd",
@@ -253,6 +257,7 @@ void addGatherOps(OpDefs& ops) {
       .axes = scatterNdRule,
       .evaluate =
           [](const Op& op) { return Tensors{scatterRuns(op, indexedRuns(op), runLength(op))}; },
+      .traits = withTraits({.example = "(f32[2, 3, 4], i64[1, 1], f32[1, 3, 4])"}),
   });
 }
 

@@ -138,6 +138,7 @@ void addMatmulOps(OpDefs& ops) {
       .infer = inferMatmul,
       .axes = ruleWithBias,
       .evaluate = evaluateMatmul,
+      .traits = withTraits({.example = "(f32[2, 3, 4], f32[4, 5])"}),
   });
 }
 

@@ -78,6 +78,7 @@ void addNormalizeOps(OpDefs& ops) {
       .axes =
           [](const Op& op) { return withRole(parameterRule(op), op.ints("axes"), Role::Reduced); },
       .evaluate = evaluateNormalize,
+      .traits = withTraits({.example = "(f32[2, 3, 4], f32[4]) {axes = [2]}"}),
   });
   ops.push_back({
       .name = "batch_norm",
@@ -87,6 +88,8 @@ void addNormalizeOps(OpDefs& ops) {
       .infer = inferWithParameters,
       .axes = parameterRule,
       .evaluate = evaluateBatchNorm,
+      .traits =
+          withTraits({.example = "(f32[2, 3, 4], f32[3, 1], f32[3, 1], f32[3, 1], f32[3, 1])"}),
   });
 }
 

@@ -200,13 +200,17 @@ AttributeDef roundUp() { return {"round_up", Kind::Bool, false}; }
 
 OpDef maxPool() {
   OpDef def = windowed(
-      {.name = "max_pool",
-       .summary = "The largest element of each window. With `indices`, a second result says where "
-                  "it lies in x, counted channels first in any layout.",
-       .operands = {{"x"}},
-       .infer = inferMaxPool,
-       .axes = pinnedRule,
-       .evaluate = evaluateMaxPool},
+      {
+          .name = "max_pool",
+          .summary =
+              "The largest element of each window. With `indices`, a second result says where "
+              "it lies in x, counted channels first in any layout.",
+          .operands = {{"x"}},
+          .infer = inferMaxPool,
+          .axes = pinnedRule,
+          .evaluate = evaluateMaxPool,
+          .traits = withTraits({.example = "(f32[1, 4, 8]) {window = [2]}"}),
+      },
       {roundUp(), AttributeDef::choice("indices", {"none", "row_major", "column_major"})});
   def.attributes.front().results = {0, 1};
   return def;
@@ -214,12 +218,16 @@ OpDef maxPool() {
 
 OpDef maxUnpool() {
   OpDef def = windowed(
-      {.name = "max_unpool",
-       .summary = "Puts x at max_pool's indices among zeros; `size` overrides the spatial extents.",
-       .operands = {{"x"}, {"indices"}},
-       .infer = inferMaxUnpool,
-       .axes = maxUnpoolRule,
-       .evaluate = evaluateMaxUnpool},
+      {
+          .name = "max_unpool",
+          .summary =
+              "Puts x at max_pool's indices among zeros; `size` overrides the spatial extents.",
+          .operands = {{"x"}, {"indices"}},
+          .infer = inferMaxUnpool,
+          .axes = maxUnpoolRule,
+          .evaluate = evaluateMaxUnpool,
+          .traits = withTraits({.example = "(f32[1, 4, 8], i64[1, 4, 8]) {window = [2]}"}),
+      },
       {{.name = "size", .kind = Kind::Dims, .optional = true}});
   def.attributes.front().operands = {0, 1};
   return def;
@@ -235,21 +243,28 @@ std::vector<WindowAxis> poolWindowAxes(const Op& op) {
 
 void addPoolOps(OpDefs& ops) {
   ops.insert(ops.end(), {maxPool(), maxUnpool()});
-  ops.push_back(windowed({.name = "average_pool",
-                          .summary = "The mean of each window; padding counts with `count_pads`.",
-                          .operands = {{"x"}},
-                          .infer = inferPool,
-                          .axes = pinnedRule,
-                          .evaluate = evaluateAveragePool},
-                         {roundUp(), {"count_pads", Kind::Bool, false}}));
-  ops.push_back(
-      windowed({.name = "lp_pool",
-                .summary = "The p-norm of each window.",
-                .operands = {{"x"}},
-                .infer = [](const Op& op) { return inferWithPositive(op, "p", inferPool(op)); },
-                .axes = pinnedRule,
-                .evaluate = evaluateLpPool},
-               {roundUp(), {"p", Kind::Int, 2}}));
+  ops.push_back(windowed(
+      {
+          .name = "average_pool",
+          .summary = "The mean of each window; padding counts with `count_pads`.",
+          .operands = {{"x"}},
+          .infer = inferPool,
+          .axes = pinnedRule,
+          .evaluate = evaluateAveragePool,
+          .traits = withTraits({.example = "(f32[1, 4, 8]) {window = [2]}"}),
+      },
+      {roundUp(), {"count_pads", Kind::Bool, false}}));
+  ops.push_back(windowed(
+      {
+          .name = "lp_pool",
+          .summary = "The p-norm of each window.",
+          .operands = {{"x"}},
+          .infer = [](const Op& op) { return inferWithPositive(op, "p", inferPool(op)); },
+          .axes = pinnedRule,
+          .evaluate = evaluateLpPool,
+          .traits = withTraits({.example = "(f32[1, 4, 8]) {window = [2]}"}),
+      },
+      {roundUp(), {"p", Kind::Int, 2}}));
   ops.push_back({
       .name = "adaptive_average_pool",
       .summary = "The means of evenly spread windows that give the spatial extents `size`.",
@@ -261,6 +276,7 @@ void addPoolOps(OpDefs& ops) {
           },
       .axes = pinnedRule,
       .evaluate = evaluateAdaptivePool,
+      .traits = withTraits({.example = "(f32[1, 4, 8]) {size = [2]}"}),
   });
   ops.push_back({
       .name = "lrn",
@@ -274,7 +290,9 @@ void addPoolOps(OpDefs& ops) {
       .infer = [](const Op& op) { return inferWithPositive(op, "size", {op.type(0)}); },
       .axes = pinnedRule,
       .evaluate = evaluateLrn,
-      .traits = withTraits({.work = lrnWork}),
+      .traits =
+          withTraits({.work = lrnWork,
+                      .example = "(f32[1, 4, 8]) {size = 3, alpha = 0.1, beta = 0.75, bias = 1}"}),
   });
 }
 

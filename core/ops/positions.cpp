@@ -194,6 +194,7 @@ void addPositionOps(OpDefs& ops) {
       .infer = inferDet,
       .axes = detRule,
       .evaluate = evaluateDet,
+      .traits = withTraits({.example = "(f32[2, 3, 3])"}),
   });
 }
 

@@ -153,6 +153,10 @@ OpDef convOf(const char* name, const char* summary, const Factors& at) {
       .infer = [at](const Op& op) { return inferConv(op, at); },
       .axes = [at](const Op& op) { return convRule(op, at.b); },
       .evaluate = [at](const Op& op) { return Tensors{evaluateConv(op, at)}; },
+      .traits = withTraits(
+          {.example = at.requantizes
+                          ? "(u8[1, 4, 8], f32[], u8[], u8[6, 4, 3], f32[], u8[], f32[], u8[])"
+                          : "(u8[1, 4, 8], u8[6, 4, 3])"}),
   };
 }
 
@@ -165,6 +169,10 @@ OpDef matmulOf(const char* name, const char* summary, const Factors& at) {
       .infer = [at](const Op& op) { return inferIntegerMatmul(op, at); },
       .axes = [at](const Op& op) { return ruleWithParameters(op, at); },
       .evaluate = [at](const Op& op) { return Tensors{evaluateIntegerMatmul(op, at)}; },
+      .traits = withTraits(
+          {.example = at.requantizes
+                          ? "(u8[2, 3, 4], f32[], u8[], u8[4, 5], f32[], u8[], f32[], u8[])"
+                          : "(u8[2, 3, 4], u8[4, 5])"}),
   };
 }
 
@@ -212,7 +220,7 @@ Tensors evaluateWrapped(const Op& op, const std::string& name) {
   return {convert("quantize", evaluateOp(real)[0], op.operandCount() - 2)};
 }
 
-OpDef wrapped(const OpDef& real) {
+OpDef wrapped(const OpDef& real, const char* example) {
   const std::string name = real.name;
   return {
       .name = "qlinear_" + name,
@@ -224,6 +232,7 @@ OpDef wrapped(const OpDef& real) {
       .infer = [name](const Op& op) { return inferWrapped(op, name); },
       .axes = [name](const Op& op) { return wrappedRule(op, name); },
       .evaluate = [name](const Op& op) { return evaluateWrapped(op, name); },
+      .traits = withTraits({.example = example}),
   };
 }
 
@@ -237,12 +246,19 @@ void addQLinearOps(OpDefs& ops) {
        matmulOf("matmul_integer", "A matrix product of codes less their zero points, in i32.",
                 kInteger),
        matmulOf("qlinear_matmul", "matmul_integer plus an i32 bias, quantized again.", kQLinear)});
-  for (const char* name :
-       {"add", "average_pool", "concat", "leaky_relu", "mul", "reduce", "sigmoid", "softmax"}) {
+  const auto wrap = [&](const char* name, const char* example) {
     const auto real = std::ranges::find(ops, name, &OpDef::name);
     ensure(real != ops.end(), "the ops on real numbers are defined first");
-    ops.push_back(wrapped(*real));
-  }
+    ops.push_back(wrapped(*real, example));
+  };
+  wrap("add", "(u8[2, 3, 4], f32[], u8[], u8[2, 3, 4], f32[], u8[], f32[], u8[])");
+  wrap("average_pool", "(u8[1, 4, 8], f32[], u8[], f32[], u8[]) {window = [2]}");
+  wrap("concat", "(u8[2, 3, 4], f32[], u8[], u8[2, 3, 4], f32[], u8[], f32[], u8[]) {axis = 1}");
+  wrap("leaky_relu", "(u8[2, 3, 4], f32[], u8[], f32[], u8[])");
+  wrap("mul", "(u8[2, 3, 4], f32[], u8[], u8[2, 3, 4], f32[], u8[], f32[], u8[])");
+  wrap("reduce", R"((u8[2, 3, 4], f32[], u8[], f32[], u8[]) {kind = "mean", axes = [1]})");
+  wrap("sigmoid", "(u8[2, 3, 4], f32[], u8[], f32[], u8[])");
+  wrap("softmax", "(u8[2, 3, 4], f32[], u8[], f32[], u8[]) {axes = [1]}");
 }
 
 }  // namespace reaxis

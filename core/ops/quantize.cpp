@@ -118,6 +118,7 @@ void addQuantizeOps(OpDefs& ops) {
       .axes = blockedRule,
       .evaluate = evaluateQuantize,
       .folds = false,
+      .traits = withTraits({.example = "(f32[2, 3, 4], f32[3, 1])"}),
   });
   ops.push_back({
       .name = "dequantize",
@@ -128,6 +129,7 @@ void addQuantizeOps(OpDefs& ops) {
       .axes = blockedRule,
       .evaluate = evaluateDequantize,
       .folds = false,
+      .traits = withTraits({.example = "(i8[2, 3, 4], f32[3, 1])"}),
   });
   ops.push_back({
       .name = "dynamic_quantize",

@@ -176,6 +176,7 @@ void addReduceOps(OpDefs& ops) {
       .evaluate = evaluateReduce,
       .track = trackReduce,
       .isIdentity = reducesNothing,
+      .traits = withTraits({.example = R"((f32[2, 3, 4]) {kind = "sum", axes = [1]})"}),
   });
   ops.push_back({
       .name = "arg_reduce",
@@ -189,6 +190,7 @@ void addReduceOps(OpDefs& ops) {
       .infer = inferArgReduce,
       .axes = [](const Op& op) { return reducingRule(op, {op.axis()}, Role::Touched); },
       .evaluate = evaluateArgReduce,
+      .traits = withTraits({.example = R"((f32[2, 3, 4]) {kind = "max", axis = 1})"}),
   });
   ops.push_back({
       .name = "softmax",
@@ -201,6 +203,7 @@ void addReduceOps(OpDefs& ops) {
             return withRole(AxisRule::carried(op.rank(0)), op.ints("axes"), Role::Reduced);
           },
       .evaluate = evaluateSoftmax,
+      .traits = withTraits({.example = "(f32[2, 3, 4]) {axes = [1]}"}),
   });
   ops.push_back({
       .name = "hardmax",
@@ -213,6 +216,7 @@ void addReduceOps(OpDefs& ops) {
             return withRole(AxisRule::carried(op.rank(0)), {op.axis()}, Role::Touched);
           },
       .evaluate = evaluateHardmax,
+      .traits = withTraits({.example = "(f32[2, 3, 4]) {axis = 1}"}),
   });
 }
 

@@ -1,5 +1,4 @@
 // Ops by name: the built-in ones, and those that a program adds.
-#include <array>
 #include <deque>
 #include <map>
 #include <mutex>
@@ -7,13 +6,26 @@
 #include "core/ir/op_hooks.h"
 #include "core/ops/families.h"
 #include "core/support/check.h"
-#include "core/support/permutation.h"
 
 namespace reaxis {
 namespace {
 
-/// A program that is older than these ops may register its own under the same name.
-constexpr std::array<std::string_view, 3> kLaterOps = {"fused", "rsqrt", "square"};
+/// The ops of the first release. A program may be older than any other built-in op, so it may
+/// register its own under that name. This list never grows.
+constexpr std::string_view kFirstOps =
+    " abs acos acosh adaptive_average_pool add affine_grid and arg_reduce asin asinh assume_rank "
+    "atan atanh average_pool batch_norm bit_cast bit_not call cast ceil celu clip compress concat "
+    "constant conv conv_integer conv_transpose cos cosh cumulative custom deform_conv "
+    "depth_to_space dequantize det dims div dynamic_quantize einsum elu equal erf exp expand eye "
+    "flip floor fmod gather gather_elements gather_nd gelu greater greater_equal grid_sample "
+    "hard_sigmoid hard_swish hardmax if is_inf is_nan leaky_relu less less_equal log loop lp_pool "
+    "lrn matmul matmul_integer max max_pool max_unpool mean min mish mod mul neg non_zero "
+    "normalize not one_hot opaque or pad pow prelu qlinear_add qlinear_average_pool "
+    "qlinear_concat qlinear_conv qlinear_leaky_relu qlinear_matmul qlinear_mul qlinear_reduce "
+    "qlinear_sigmoid qlinear_softmax quantize range reciprocal reduce relu repeat reshape resize "
+    "reverse_sequence roi_align round scan scatter_elements scatter_nd selu shape shift_left "
+    "shift_right shrink sigmoid sign sin sinh slice softmax softplus softsign space_to_depth "
+    "split sqrt sub swish tan tanh thresholded_relu tile top_k transpose trilu where xor ";
 
 struct Registry {
   std::mutex mutex;
@@ -25,10 +37,16 @@ struct Registry {
     builtIn = ops;
   }
 
+  bool yieldsItsName(const OpDef& def) const {
+    const auto found = builtIn.find(def.name);
+    return found != builtIn.end() && found->second == &def &&
+           kFirstOps.find(' ' + def.name + ' ') == std::string_view::npos;
+  }
+
   const OpDef& add(OpDef def) {
     const OpDef*& named = ops[def.name];
-    check(named == nullptr || (contains(kLaterOps, def.name) && named == builtIn.at(def.name)),
-          "an op named '{}' is already registered", def.name);
+    check(named == nullptr || yieldsItsName(*named), "an op named '{}' is already registered",
+          def.name);
     return *(named = &defs.emplace_back(std::move(def)));
   }
 };

@@ -360,6 +360,7 @@ void addResizeOps(OpDefs& ops) {
       .axes = resizeRule,
       .evaluate = evaluateResize,
       .isIdentity = [](const Op& op) { return resizedAxes(op).empty(); },
+      .traits = withTraits({.example = "(f32[2, 3, 4]) {scales = [1, 1, 2]}"}),
   });
 }
 

@@ -278,6 +278,7 @@ OpDef deformConv() {
       .infer = inferDeformConv,
       .axes = [](const Op& op) { return convRule(op, kKernel); },
       .evaluate = evaluateDeformConv,
+      .traits = withTraits({.example = "(f32[1, 4, 6, 8], f32[5, 4, 1, 1], f32[1, 2, 6, 8])"}),
   };
 }
 
@@ -303,6 +304,7 @@ void addSamplingOps(OpDefs& ops) {
       .infer = inferGridSample,
       .axes = pinnedRule,
       .evaluate = evaluateGridSample,
+      .traits = withTraits({.example = "(f32[1, 4, 6, 8], f32[1, 3, 5, 2])"}),
   });
   ops.push_back({
       .name = "affine_grid",
@@ -326,7 +328,8 @@ void addSamplingOps(OpDefs& ops) {
       .infer = inferRoiAlign,
       .axes = ownBatchRule,
       .evaluate = evaluateRoiAlign,
-      .traits = withTraits({.work = roiAlignWork}),
+      .traits = withTraits({.work = roiAlignWork,
+                            .example = "(f32[1, 4, 6, 8], f32[3, 4], i64[3]) {size = [2, 2]}"}),
   });
 }
 

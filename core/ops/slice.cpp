@@ -183,7 +183,8 @@ void addSliceOps(OpDefs& ops) {
       .evaluate = evaluateSlice,
       .isIdentity = [](const Op& op) { return op.attributes.empty(); },
       .copiedOperands = 1,
-      .traits = withTraits({.narrow = narrowSlice}),
+      .traits =
+          withTraits({.narrow = narrowSlice, .example = "(f32[2, 3, 4]) {start = [0, 1, 0]}"}),
   });
 }
 

@@ -158,6 +158,7 @@ void addTileOps(OpDefs& ops) {
       .evaluate = evaluateTile,
       .isIdentity = hasNoList,
       .copiedOperands = 1,
+      .traits = withTraits({.example = "(f32[2, 3, 4]) {repeats = [1, 2, 1]}"}),
   });
   ops.push_back({
       .name = "expand",
@@ -170,6 +171,7 @@ void addTileOps(OpDefs& ops) {
       .evaluate = [](const Op& op) { return Tensors{broadcastTo(op.data(0), resultShape(op))}; },
       .isIdentity = hasNoList,
       .copiedOperands = 1,
+      .traits = withTraits({.example = "(f32[2, 1, 4]) {shape = [2, 3, 4]}"}),
   });
   ops.push_back({
       .name = "repeat",
@@ -181,6 +183,7 @@ void addTileOps(OpDefs& ops) {
       .evaluate = evaluateRepeat,
       .isIdentity = [](const Op& op) { return op.integer("count") == 1; },
       .copiedOperands = 1,
+      .traits = withTraits({.example = "(f32[2, 3, 4]) {axis = 1, count = 2}"}),
   });
   ops.push_back({
       .name = "flip",
@@ -193,6 +196,7 @@ void addTileOps(OpDefs& ops) {
       .isIdentity =
           [](const Op& op) { return product(permuted(op.shape(0), op.ints("axes"))) == 1; },
       .copiedOperands = 1,
+      .traits = withTraits({.example = "(f32[2, 3, 4]) {axes = [1]}"}),
   });
 }
 

@@ -223,6 +223,7 @@ OpDef cast() {
           [](const Op& op) {
             return op.type(0).dtype == targetOf(op) && bitWidth(targetOf(op)) != 8;
           },
+      .traits = withTraits({.example = "(f32[2, 3, 4]) {to = f16}"}),
   };
 }
 
@@ -248,6 +249,7 @@ OpDef bitCast() {
                   std::ranges::copy(op.data(0).bytes(), out.begin());
                 })};
           },
+      .traits = withTraits({.example = "(f32[2, 3, 4]) {to = i32}"}),
   };
 }
 

@@ -184,7 +184,8 @@ void addViewOps(OpDefs& ops) {
       .isIdentity = [](const Op& op) { return std::ranges::is_sorted(op.ints("perm")); },
       .copiedOperands = 1,
       .isView = true,
-      .traits = withTraits({.axisOrder = transposeOrder}),
+      .traits =
+          withTraits({.axisOrder = transposeOrder, .example = "(f32[2, 3, 4]) {perm = [0, 2, 1]}"}),
   });
   ops.push_back({
       .name = "reshape",

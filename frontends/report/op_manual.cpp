@@ -1,79 +1,14 @@
 #include "frontends/report/op_manual.h"
 
 #include <algorithm>
-#include <map>
 
 #include "core/ir/op_hooks.h"
+#include "core/ir/op_traits.h"
 #include "core/ops/families.h"
 #include "frontends/syntax/literal_parser.h"
 
 namespace reaxis {
 namespace {
-
-/// For the ops that need more than operands of one shape.
-const std::map<std::string_view, std::string_view> kExamples = {
-    {"adaptive_average_pool", "(f32[1, 4, 8]) {size = [2]}"},
-    {"arg_reduce", R"((f32[2, 3, 4]) {kind = "max", axis = 1})"},
-    {"average_pool", "(f32[1, 4, 8]) {window = [2]}"},
-    {"batch_norm", "(f32[2, 3, 4], f32[3, 1], f32[3, 1], f32[3, 1], f32[3, 1])"},
-    {"bit_cast", "(f32[2, 3, 4]) {to = i32}"},
-    {"cast", "(f32[2, 3, 4]) {to = f16}"},
-    {"compress", "(f32[2, 3, 4], bool[3]) {axis = 1}"},
-    {"concat", "(f32[2, 4, 5], f32[2, 6, 5]) {axis = 1}"},
-    {"conv", "(f32[1, 4, 8], f32[6, 4, 3], f32[6])"},
-    {"conv_integer", "(u8[1, 4, 8], u8[6, 4, 3])"},
-    {"conv_transpose", "(f32[1, 4, 8], f32[4, 6, 3], f32[6])"},
-    {"cumulative", "(f32[2, 3, 4]) {axis = 1}"},
-    {"custom", R"x((f32[2, 3, 4]) {op = "com.example.Swish", rule = "(...) -> (...)"})x"},
-    {"deform_conv", "(f32[1, 4, 6, 8], f32[5, 4, 1, 1], f32[1, 2, 6, 8])"},
-    {"depth_to_space", "(f32[1, 4, 6, 8]) {block = 2}"},
-    {"dequantize", "(i8[2, 3, 4], f32[3, 1])"},
-    {"det", "(f32[2, 3, 3])"},
-    {"einsum", R"((f32[2, 3, 4], f32[4, 5]) {equation = "bij,jk->bik"})"},
-    {"expand", "(f32[2, 1, 4]) {shape = [2, 3, 4]}"},
-    {"flip", "(f32[2, 3, 4]) {axes = [1]}"},
-    {"gather", "(f32[2, 3, 4], i64[5]) {axis = 1}"},
-    {"gather_elements", "(f32[2, 3, 4], i64[2, 5, 4]) {axis = 1}"},
-    {"gather_nd", "(f32[2, 3, 4], i64[5, 1])"},
-    {"grid_sample", "(f32[1, 4, 6, 8], f32[1, 3, 5, 2])"},
-    {"hardmax", "(f32[2, 3, 4]) {axis = 1}"},
-    {"lp_pool", "(f32[1, 4, 8]) {window = [2]}"},
-    {"lrn", "(f32[1, 4, 8]) {size = 3, alpha = 0.1, beta = 0.75, bias = 1}"},
-    {"matmul", "(f32[2, 3, 4], f32[4, 5])"},
-    {"matmul_integer", "(u8[2, 3, 4], u8[4, 5])"},
-    {"max_pool", "(f32[1, 4, 8]) {window = [2]}"},
-    {"max_unpool", "(f32[1, 4, 8], i64[1, 4, 8]) {window = [2]}"},
-    {"normalize", "(f32[2, 3, 4], f32[4]) {axes = [2]}"},
-    {"one_hot", "(i64[2, 1, 4], i64[], f32[2]) {axis = 1}"},
-    {"pad", "(f32[2, 3, 4]) {low = [0, 1, 0]}"},
-    {"qlinear_add", "(u8[2, 3, 4], f32[], u8[], u8[2, 3, 4], f32[], u8[], f32[], u8[])"},
-    {"qlinear_average_pool", "(u8[1, 4, 8], f32[], u8[], f32[], u8[]) {window = [2]}"},
-    {"qlinear_concat",
-     "(u8[2, 3, 4], f32[], u8[], u8[2, 3, 4], f32[], u8[], f32[], u8[]) {axis = 1}"},
-    {"qlinear_conv", "(u8[1, 4, 8], f32[], u8[], u8[6, 4, 3], f32[], u8[], f32[], u8[])"},
-    {"qlinear_leaky_relu", "(u8[2, 3, 4], f32[], u8[], f32[], u8[])"},
-    {"qlinear_matmul", "(u8[2, 3, 4], f32[], u8[], u8[4, 5], f32[], u8[], f32[], u8[])"},
-    {"qlinear_mul", "(u8[2, 3, 4], f32[], u8[], u8[2, 3, 4], f32[], u8[], f32[], u8[])"},
-    {"qlinear_reduce", R"((u8[2, 3, 4], f32[], u8[], f32[], u8[]) {kind = "mean", axes = [1]})"},
-    {"qlinear_sigmoid", "(u8[2, 3, 4], f32[], u8[], f32[], u8[])"},
-    {"qlinear_softmax", "(u8[2, 3, 4], f32[], u8[], f32[], u8[]) {axes = [1]}"},
-    {"quantize", "(f32[2, 3, 4], f32[3, 1])"},
-    {"reduce", R"((f32[2, 3, 4]) {kind = "sum", axes = [1]})"},
-    {"repeat", "(f32[2, 3, 4]) {axis = 1, count = 2}"},
-    {"resize", "(f32[2, 3, 4]) {scales = [1, 1, 2]}"},
-    {"reverse_sequence", "(f32[2, 3, 4], i64[2]) {axis = 1, batch_axis = 0}"},
-    {"roi_align", "(f32[1, 4, 6, 8], f32[3, 4], i64[3]) {size = [2, 2]}"},
-    {"scatter_elements", "(f32[2, 3, 4], i64[2, 1, 4], f32[2, 1, 4]) {axis = 1}"},
-    {"scatter_nd", "(f32[2, 3, 4], i64[1, 1], f32[1, 3, 4])"},
-    {"slice", "(f32[2, 3, 4]) {start = [0, 1, 0]}"},
-    {"softmax", "(f32[2, 3, 4]) {axes = [1]}"},
-    {"space_to_depth", "(f32[1, 4, 6, 8]) {block = 2}"},
-    {"split", "(f32[2, 10, 5]) {axis = 1, sizes = [4, 6]}"},
-    {"tile", "(f32[2, 3, 4]) {repeats = [1, 2, 1]}"},
-    {"top_k", "(f32[2, 3, 4], i64[1]) {axis = 1}"},
-    {"transpose", "(f32[2, 3, 4]) {perm = [0, 2, 1]}"},
-    {"where", "(bool[4], f32[2, 3, 4], f32[])"},
-};
 
 std::string signatureOf(const OpDef& def) {
   Strings operands;
@@ -95,7 +30,7 @@ std::string signatureOf(const OpDef& def) {
 }
 
 Strings candidateExamples(const OpDef& def) {
-  if (kExamples.contains(def.name)) return {std::string(kExamples.at(def.name))};
+  if (const char* example = traitsOf(def).example) return {example};
   Strings examples;
   for (const std::string dtype : {"f32", "i32", "bool"}) {
     Strings types;

@@ -3,19 +3,29 @@
 #include <mutex>
 
 #include "core/support/check.h"
+#include "core/support/permutation.h"
 #include "passes/registry/builtin_passes.h"
 #include "reaxis/pass.h"
 
 namespace reaxis {
 namespace {
 
+/// A program may be older than any pass that came after the first release, so it may register its
+/// own under that name.
+Strings laterPassNames(const std::vector<PassInfo>& builtIn) {
+  const Strings first = {"convert-layout", "dce",    "fold-constants",
+                         "infer-shapes",   "narrow", "simplify"};
+  Strings later;
+  for (const PassInfo& pass : builtIn) {
+    if (!contains(first, pass.name)) later.push_back(pass.name);
+  }
+  return later;
+}
+
 struct Registry {
   std::mutex mutex;
   std::vector<PassInfo> passes = builtinPasses();
-  /// A program that is older than these passes may register its own under the same name.
-  Strings replaceable = {"channels-first",   "check",          "decompose", "fold-into-weights",
-                         "fuse-activations", "fuse-quantized", "inline",    "legalize",
-                         "recognise"};
+  Strings replaceable = laterPassNames(passes);
 };
 
 Registry& registry() {

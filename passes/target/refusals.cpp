@@ -9,6 +9,13 @@
 namespace reaxis {
 namespace {
 
+/// A node from text IR has no origin, but its result has a name. A layout's views may have one too.
+bool isOfSource(const Graph& graph, const Node& node) {
+  if (!node.origin.kind.empty()) return true;
+  return !node.def->isView && !isConstant(node) && !node.results.empty() &&
+         !graph[node.results[0]].name.empty();
+}
+
 /// For each value, a node of the source that it serves: the first that it reaches or, if it
 /// reaches none, the last that it comes from.
 std::vector<const Node*> sourceNodes(const Graph& graph) {
@@ -16,7 +23,7 @@ std::vector<const Node*> sourceNodes(const Graph& graph) {
   graph.forEachNode([&](NodeId id) { nodes.push_back(&graph[id]); });
   std::vector<const Node*> served(graph.valueCount());
   const auto sourceOf = [&](const Node& node, const ValueIds& neighbours) -> const Node* {
-    if (!node.origin.kind.empty() && !isConstant(node)) return &node;
+    if (isOfSource(graph, node) && !isConstant(node)) return &node;
     for (ValueId value : neighbours) {
       if (value != ValueId::None && served[indexOf(value)] != nullptr)
         return served[indexOf(value)];
@@ -31,7 +38,7 @@ std::vector<const Node*> sourceNodes(const Graph& graph) {
   }
   for (const Node* node : nodes) {
     for (ValueId result : node->results) {
-      if (served[indexOf(result)] == nullptr || !node->origin.kind.empty())
+      if (served[indexOf(result)] == nullptr || isOfSource(graph, *node))
         served[indexOf(result)] = sourceOf(*node, node->operands);
     }
   }

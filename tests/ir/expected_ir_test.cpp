@@ -144,6 +144,19 @@ TEST(IrRunner, HoldsAnErrorToItsMessageAndLine) {
   EXPECT_NE(fault("graph() { return } // expected-error: no error"), "");
 }
 
+TEST(IrRunner, HoldsAnOutputToItsStatedValue) {
+  const auto fault = [](const std::string& value) {
+    return runIrCase("// value: " + value +
+                         "\ngraph() { %x = constant i8[2] [1, 2] %y = neg(%x) return %x, %y }",
+                     "a.rx")
+        .fault;
+  };
+  EXPECT_EQ(fault("y = i8[2] [-1, -2]"), "");
+  EXPECT_THAT(fault("y = i8[2] [1, 2]"), HasSubstr("`y` does not have its stated value"));
+  EXPECT_THAT(fault("z = i8[2] [1, 2]"), HasSubstr("found 'z'"));
+  EXPECT_THAT(fault("y i8[2] [-1, -2]"), HasSubstr("NAME = TENSOR"));
+}
+
 TEST(IrRunner, ShowsADiffAndTheBlessCommand) {
   EXPECT_EQ(textDifference("a\nb\nc\n", "a\nB\nc\n"),
             "--- expected\n+++ found\n a\n-b\n+B\n c\nIf the change is right, run: make bless\n");

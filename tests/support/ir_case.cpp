@@ -21,6 +21,8 @@ struct Directives {
   PassManager passes;
   std::vector<SymbolSizes> sizes;
   std::vector<ChangedPort> ports;
+  /// What some outputs must be, by name.
+  NamedTensors values;
   std::string error;
   int errorLine = 0;
 };
@@ -46,6 +48,18 @@ void addPorts(std::istream& line, std::vector<ChangedPort>& ports) {
   }
 }
 
+/// NAME = TENSOR
+void addValue(std::istream& line, NamedTensors& values) {
+  std::string name;
+  std::string equals;
+  std::string tensor;
+  std::getline(line >> name >> equals, tensor);
+  check(equals == "=", "expected value: NAME = TENSOR");
+  values.emplace(
+      name,
+      evaluate(parseText(fmt::format("graph() {{ %y = constant {} return %y }}", tensor)), {})[0]);
+}
+
 Directives parseDirectives(const std::string& text) {
   Directives directives;
   std::istringstream lines(text);
@@ -59,6 +73,7 @@ Directives parseDirectives(const std::string& text) {
     words >> key >> std::ws;
     if (key == "sizes:") directives.sizes.push_back(parseSizes(words));
     if (key == "port:") addPorts(words, directives.ports);
+    if (key == "value:") addValue(words, directives.values);
     std::getline(words, rest);
     if (key == "passes:") directives.passes.add(rest);
     if (key == "expected-error:") {
@@ -87,9 +102,21 @@ std::vector<NamedTensors> inputSets(const Graph& graph, const Directives& direct
   return sets;
 }
 
+void checkStatedValues(const Graph& graph, const std::vector<Tensor>& results,
+                       const NamedTensors& stated) {
+  for (const auto& [name, value] : stated) {
+    const auto port = std::ranges::find(graph.outputs, name, &Port::name);
+    check(port != graph.outputs.end(), "expected the value of an output, found '{}'", name);
+    const std::string difference =
+        valueDifference({value}, {results[port - graph.outputs.begin()]});
+    check(difference.empty(), "`{}` does not have its stated value: {}", name, difference);
+  }
+}
+
 void checkValues(const Graph& before, const Graph& after, const Directives& directives) {
   for (NamedTensors& inputs : inputSets(before, directives)) {
     std::vector<Tensor> expected = evaluateWithStandIns(before, inputs);
+    checkStatedValues(before, expected, directives.values);
     for (auto& [name, data] : inputs) data = inChangedLayout(data, name, true, directives.ports);
     for (size_t i = 0; i < expected.size(); ++i) {
       expected[i] = inChangedLayout(expected[i], before.outputs[i].name, false, directives.ports);

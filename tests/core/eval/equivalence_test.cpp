@@ -3,13 +3,15 @@
 
 #include <gmock/gmock.h>
 
-#include <fstream>
-#include <sstream>
+#include <algorithm>
 
 #include "core/support/permutation.h"
+#include "frontends/common/files.h"
 #include "reaxis/error.h"
 #include "reaxis/text.h"
 #include "tests/support/golden.h"
+#include "tests/support/ir_case.h"
+#include "tests/support/same_values.h"
 
 namespace reaxis {
 namespace {
@@ -20,20 +22,38 @@ using ::testing::ThrowsMessage;
 
 /// Checks op_samples.rx with these sizes for a, b, c and d.
 std::map<std::string, int> checkSamples(const Ints& sizes) {
-  std::ostringstream text;
-  text << std::ifstream(sourcePath("tests/core/eval/op_samples.rx")).rdbuf();
-  const Graph graph = parseText(text.str(), "op_samples.rx");
+  const Graph graph =
+      parseText(mapFile(sourcePath("tests/core/eval/op_samples.rx")).text(), "op_samples.rx");
   const SymbolSizes symbols = {{"a", sizes[0]}, {"b", sizes[1]}, {"c", sizes[2]}, {"d", sizes[3]}};
   return checkLayoutEquivalence(graph, seededInputs(graph, 0, symbols));
 }
 
+/// These have no evaluation of their own to compare, or hold other ops.
+bool isExempt(const OpDef& def) {
+  return def.regions > 0 || contains(Strings{"opaque", "custom", "shape"}, def.name);
+}
+
+/// Checks the cases in tests/ir/ops, each at its own sizes.
+void checkOpCases(std::map<std::string, int>& forms) {
+  for (const auto& entry : std::filesystem::directory_iterator(sourcePath("tests/ir/ops"))) {
+    SCOPED_TRACE(entry.path());
+    const std::string text(mapFile(entry.path()).text());
+    const Graph graph = parseText(text, entry.path());
+    const auto cannotRun = [&](NodeId id) { return graph[id].is("custom"); };
+    if (std::ranges::any_of(graph.body().nodes, cannotRun)) continue;
+    for (const SymbolSizes& sizes : sizesOfCase(text)) {
+      for (const auto& [op, count] : checkLayoutEquivalence(graph, testInputs(graph, sizes)))
+        forms[op] = std::max(forms[op], count);
+    }
+  }
+}
+
 TEST(Equivalence, HoldsForEveryOpWithDistinctExtents) {
-  // These have no evaluation of their own to compare, or hold other ops.
-  const Strings exempt = {"opaque", "custom", "shape", "if", "loop", "scan", "call", "fused"};
-  const std::map<std::string, int> forms = checkSamples({2, 3, 6, 4});
+  std::map<std::string, int> forms = checkSamples({2, 3, 6, 4});
+  checkOpCases(forms);
   for (const OpDef* def : registeredOps()) {
-    if (contains(exempt, def->name)) continue;
-    ASSERT_TRUE(forms.contains(def->name)) << "op_samples.rx has no sample of " << def->name;
+    if (isExempt(*def)) continue;
+    ASSERT_TRUE(forms.contains(def->name)) << def->name << " needs a case in tests/ir/ops";
     if (def->axes && def->name != "transpose") {
       EXPECT_GT(forms.at(def->name), 1) << def->name;
     }

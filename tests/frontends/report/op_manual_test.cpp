@@ -10,8 +10,7 @@ namespace {
 
 TEST(OpManual, ShowsARuleForEveryOpThatHasOne) {
   for (const OpDef& def : builtinOps()) {
-    EXPECT_TRUE(describeOp(def).rule)
-        << def.name << " needs an example in frontends/report/op_manual.cpp";
+    EXPECT_TRUE(describeOp(def).rule) << def.name << " needs an `example` among its traits";
   }
   EXPECT_EQ(describeOp(opNamed("reduce")).rule, "(a, b, c) -> (a, c) where b: reduced");
 }

@@ -15,6 +15,12 @@ const char* nameOfStage(Stage stage) {
   return stage == Stage::BeforeLayout ? "before-layout" : "after-layout";
 }
 
+std::string stagesOf(const Decomposition& row) {
+  if (row.lastStage == Stage::AfterLayout) return nameOfStage(row.stage);
+  if (row.lastStage == row.stage) return fmt::format("only {}", nameOfStage(row.stage));
+  return fmt::format("{} to {}", nameOfStage(row.stage), nameOfStage(row.lastStage));
+}
+
 /// The name, as a link to the first of the `cases` that applies it.
 std::string linkToCase(const std::string& name, const std::map<std::string, std::string>& cases) {
   for (const auto& [file, text] : cases) {
@@ -28,12 +34,12 @@ std::string decompositionTable() {
   std::map<std::string, std::string> cases;
   for (const auto& entry : std::filesystem::directory_iterator(sourcePath("tests/ir/decompose")))
     cases.emplace(entry.path().filename(), mapFile(entry.path()).text());
-  std::string table = "| decomposition | replaces | lifts | first stage |\n|---|---|---|---|\n";
+  std::string table = "| decomposition | replaces | lifts | stage |\n|---|---|---|---|\n";
   for (const Decomposition& row : allDecompositions()) {
     const std::string ops =
         row.ops.empty() ? "any op" : fmt::format("`{}`", fmt::join(row.ops, "`, `"));
     table += fmt::format("| {} | {} | `{}` | {} |\n", linkToCase(row.name, cases), ops,
-                         fmt::join(row.lifts, "`, `"), nameOfStage(row.stage));
+                         fmt::join(row.lifts, "`, `"), stagesOf(row));
   }
   return table;
 }
