@@ -86,7 +86,7 @@ def test_the_manual_has_every_flag(command):
         ("convert m.rx -o o.rx --input-shape x=1x3x", "expected NAME=SHAPE"),
         ("convert m.rx -o o.rx --input-shape x=1x4x6x6", "fits f32[n, 3, 6, w], found [1, 4, 6"),
         ("convert m.rx -o o.rx --input-shape x=1x3x6x6 --dim n=2", "cannot be both 2 and 1"),
-        ("convert m.rx -o o.onnx --target tensorrt", "are: onnxruntime"),
+        ("convert m.rx -o o.onnx --target tensorrt", "onnxruntime-cpu, onnxruntime-webgpu"),
         ("convert m.rx -o - --verify", "expected an output file"),
         ("opt", "expected a model"),
         ("opt m.rx --passes=dec", "unknown pass 'dec'; the passes are: convert-layout"),

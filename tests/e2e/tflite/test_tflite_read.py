@@ -339,7 +339,8 @@ def test_custom_and_unknown_operators_are_kept_for_tflite_and_refused_for_onnx(t
         assert model.operatorCodes[unknown.opcodeIndex].version == 4
 
     message = reaxis("convert", source, "-o", tmp_path / "refused.onnx", code=1)
-    assert "BUILTIN_999, Warp" in message
+    assert "BUILTIN_999 `" in message
+    assert "Warp `" in message
     assert not (tmp_path / "refused.onnx").exists()
 
 
@@ -369,9 +370,9 @@ def test_kept_operators_keep_their_options_subgraphs_and_state(tmp_path):
     net.returning(net.op("RNN", x, *cell, out=Info(shape=(2, 4)), fused_activation_function="TANH"))
     source, inputs = net.save(tmp_path), list(net.feeds.values())
     assert_close(run(converted(source, ".tflite"), inputs), run(source, inputs), 0)
-    assert "RNN, STABLEHLO_REDUCE_WINDOW" in reaxis(
-        "convert", source, "-o", tmp_path / "m.onnx", code=1
-    )
+    message = reaxis("convert", source, "-o", tmp_path / "m.onnx", code=1)
+    assert "RNN `" in message
+    assert "STABLEHLO_REDUCE_WINDOW `" in message
 
 
 def test_a_variable_is_still_shared_by_two_signatures(tmp_path):

@@ -148,7 +148,7 @@ TEST(NamedTargets, AreKnownBeforeAnyFileIsOpened) {
   for (const std::string name : {"tflite", "onnx", "onnxruntime"})
     EXPECT_NO_THROW(PassManager().add("legalize{target=" + name + "}"));
   EXPECT_THAT([] { PassManager().add("check{target=npu}"); },
-              testing::ThrowsMessage<Error>(HasSubstr("onnx, onnxruntime, tflite; found 'npu'")));
+              testing::ThrowsMessage<Error>(HasSubstr("are: onnx, onnxruntime, tflite, ")));
 }
 
 /// Runs `test` and exits. What it registers would stay for the tests after it.
