@@ -113,7 +113,7 @@ def broken_limits(path, target):
     command = [REAXIS, "check", path, "--target", target, "--json"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.stdout, done.stderr
-    names = {entry["limit"] for entry in json.loads(done.stdout)["target"]["fallbacks"]}
+    names = {entry["limit"] for entry in json.loads(done.stdout)["fit"]["fallbacks"]}
     assert done.returncode == bool(names), done.stderr
     return names
 
