@@ -37,7 +37,7 @@ Strings idiomsFor(const Format& format, const LayoutOptions& layout) {
   // These match only graphs that are channels last, so a second conversion finds nothing new.
   if (!format.runsOnlyChannelsLast && asksForChannelsFirst(layout))
     idioms.insert(idioms.end(), {"upsampling", "frames"});
-  if (format.hasActivationOps) idioms.emplace_back("activations");
+  if (format.hasActivationOps) idioms.insert(idioms.end(), {"activations", "norms"});
   return idioms;
 }
 

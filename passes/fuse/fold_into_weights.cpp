@@ -1,5 +1,5 @@
 // A convolution or matrix product with constant weights takes over a constant factor or addend for
-// each of its output channels. So does a group norm. A transpose in between is no obstacle.
+// each of its output channels. A transpose in between is no obstacle.
 #include <cmath>
 #include <unordered_map>
 
@@ -76,32 +76,6 @@ Tensor scaledAlong(const Tensor& weights, int axis, std::vector<float> factors) 
       });
 }
 
-/// [N, groups, channels of a group, rest], if `norm` works on each group of the channels of
-/// `whole`.
-std::optional<Dims> groupedShape(const Op& norm, const Dims& whole) {
-  const Dims& own = norm.shape(0);
-  if (own.size() < 3 || norm.ints("axes") != countUp(2, norm.rank(0)) || own[0] != whole[0] ||
-      !allStatic({own[1], whole[1]}) || own[1] == 0) {
-    return std::nullopt;
-  }
-  const std::optional<Dim> channels = exactDiv(whole[1], own[1]);
-  if (!channels) return std::nullopt;
-  return Dims{own[0], own[1], *channels, product({whole.begin() + 2, whole.end()})};
-}
-
-/// A constant parameter of a norm as [groups, channels of a group, 1], if it varies along no more.
-std::optional<Tensor> groupParameter(const Op& norm, int operand, const Dims& grouped,
-                                     double neutral) {
-  const Ints shape = {grouped[1].value(), grouped[2].value(), 1};
-  if (!norm.has(operand)) return broadcastTo(Tensor::scalar(DType::F32, neutral), shape);
-  const std::optional<Tensor>& data = norm.operands[operand].data;
-  if (!data || data->dtype() != DType::F32) return std::nullopt;
-  if (norm.shape(0) == grouped && data->shape() == shape) return data;
-  const auto values = perChannel(&*data, norm.type(0), 1);
-  if (!values) return std::nullopt;
-  return broadcastTo(Tensor::of(DType::F32, {shape[0], 1, 1}, *values), shape);
-}
-
 /// By the constant that holds them.
 using ScaledWeights = std::unordered_map<ValueId, Scaled>;
 
@@ -127,7 +101,6 @@ class Folder {
   Replacement foldOperand(Builder& builder, const Node& node, int constant) {
     const ValueId value = node.operands[1 - constant];
     if (graph_.constant(node.operands[constant]) == nullptr) return std::nullopt;
-    if (Replacement norm = foldIntoGroupNorm(builder, node, constant)) return norm;
     const auto [source, perm] = behindTranspose(graph_, value);
     if (!mayTakeOver(value) || !mayTakeOver(source)) return std::nullopt;
     Node linear = graph_[graph_[source].producer];
@@ -139,36 +112,6 @@ class Folder {
     if (!values || !bias || !combine(builder, node, linear, *channels, *values, *bias))
       return std::nullopt;
     return ValueIds{builder.transpose(builder.insert(linear)[0], perm)};
-  }
-
-  /// Exporters spell a group norm as a norm of [N, groups, rest], reshaped, scaled and shifted.
-  Replacement foldIntoGroupNorm(Builder& builder, const Node& node, int constant) const {
-    const ValueId value = node.operands[1 - constant];
-    const Type& type = graph_[value].type;
-    const Node* reshape = graph_.producer(value, "reshape");
-    const Node* norm = reshape ? graph_.producer(reshape->operands[0], "normalize") : nullptr;
-    if (norm == nullptr || !mayTakeOver(value) || !mayTakeOver(norm->results[0]) ||
-        type.dtype != DType::F32 || type.rank() < 3 || !(node.is("add") || node.is("mul"))) {
-      return std::nullopt;
-    }
-    const Op op = graph_.op(*norm);
-    const auto values = perChannel(graph_.constant(node.operands[constant]), type, 1);
-    const std::optional<Dims> shape = groupedShape(op, type.shape);
-    if (!values || !shape) return std::nullopt;
-    const auto scale = groupParameter(op, kWeights, *shape, 1);
-    const auto bias = groupParameter(op, kBias, *shape, 0);
-    if (!scale || !bias) return std::nullopt;
-
-    const Expression x = Expression(builder, norm->operands[0]).reshaped(*shape);
-    const auto with = [&](const Tensor& parameter) {
-      const Tensor given = Tensor::of(DType::F32, parameter.shape(), *values);
-      return evaluateOp({node.def, {}, {operandOf(parameter), operandOf(given)}}).at(0);
-    };
-    const ValueIds parameters = {x.constant(node.is("mul") ? with(*scale) : *scale),
-                                 x.constant(with(*bias))};
-    Attributes attributes = op.attributes;
-    attributes.set("axes", Ints{2, 3});
-    return x.apply("normalize", parameters, attributes).reshaped(type.shape);
   }
 
   std::optional<std::vector<float>> biasOf(const Node& linear, const Type& result,

@@ -6,8 +6,8 @@
 
 namespace reaxis {
 
-/// fold-into-weights moves constant factors and addends into the convolutions, products and group
-/// norms before them. It passes over a convolution that is not channels first.
+/// fold-into-weights moves constant factors and addends into the convolutions and products
+/// before them. It passes over a convolution that is not channels first.
 ///
 ///     %c = conv(%x, %w)
 ///     %y = mul(%c, %scale)  =>  %y = conv(%x, %scaled_w, %zeros)

@@ -19,7 +19,8 @@ struct Idiom {
 constexpr Idiom kIdioms[] = {{"dilations", recogniseDilations, true},
                              {"upsampling", recogniseUpsampling, true},
                              {"frames", recogniseFrames, true},
-                             {"activations", recogniseActivations, false}};
+                             {"activations", recogniseActivations, false},
+                             {"norms", recogniseNorms, true}};
 
 }  // namespace
 

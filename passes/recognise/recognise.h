@@ -10,6 +10,7 @@
 //     upsampling   a tile that repeats the rows or columns of an image
 //     frames       convolutions over a video's frames and over its time, which get a depth
 //     activations  GELU and hard swish, whose constants may be rounded to about six digits
+//     norms        layer, group, instance and RMS norms, and L2 normalisation
 //
 // They expect a graph that has been cleaned up.
 #pragma once
