@@ -33,7 +33,7 @@ bool asksForChannelsFirst(const LayoutOptions& layout) {
 
 /// The idioms that pay off in such a conversion.
 Strings idiomsFor(const Format& format, const LayoutOptions& layout) {
-  Strings idioms = {"dilations"};
+  Strings idioms = {"dilations", "guards"};
   // These match only graphs that are channels last, so a second conversion finds nothing new.
   if (!format.runsOnlyChannelsLast && asksForChannelsFirst(layout))
     idioms.insert(idioms.end(), {"upsampling", "frames"});

@@ -7,6 +7,7 @@ namespace reaxis {
 
 bool recogniseActivations(Graph& graph);
 bool recogniseDilations(Graph& graph);
+bool recogniseNanGuards(Graph& graph);
 bool recogniseFrames(Graph& graph);
 bool recogniseNorms(Graph& graph);
 bool recogniseUpsampling(Graph& graph);

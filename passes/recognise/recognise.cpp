@@ -19,6 +19,7 @@ struct Idiom {
 constexpr Idiom kIdioms[] = {{"dilations", recogniseDilations, true},
                              {"upsampling", recogniseUpsampling, true},
                              {"frames", recogniseFrames, true},
+                             {"guards", recogniseNanGuards, false},
                              {"activations", recogniseActivations, false},
                              {"norms", recogniseNorms, true}};
 

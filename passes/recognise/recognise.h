@@ -9,6 +9,7 @@
 //     dilations    blocks of pixels moved into the batch and back, around a convolution
 //     upsampling   a tile that repeats the rows or columns of an image
 //     frames       convolutions over a video's frames and over its time, which get a depth
+//     guards       the test for NaN after an attention's softmax, whose scores are taken as finite
 //     activations  GELU and hard swish, whose constants may be rounded to about six digits
 //     norms        layer, group, instance and RMS norms, and L2 normalisation
 //
