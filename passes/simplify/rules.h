@@ -8,6 +8,8 @@ namespace reaxis {
 Replacement mergePads(const Match& match);
 Replacement foldPadIntoConv(const Match& match);
 
+Rewrite implicitBroadcasting();
+
 Replacement dropRequantize(const Match& match);
 Replacement reshapeBeforeDequantize(const Match& match);
 Replacement reshapeAfterQuantize(const Match& match);

@@ -48,6 +48,7 @@ bool simplifyWith(Graph& graph, const FormFilter& allows) {
       {"drop-identity", {}, dropIdentity},
       reshapeMerging(),
       {"merge-transposes", {"transpose"}, mergeTransposes},
+      implicitBroadcasting(),
       {"merge-pads", {"pad"}, mergePads},
       {"fold-pad-into-conv", {"conv"}, foldPadIntoConv},
       {"drop-requantize", {"quantize"}, dropRequantize},
