@@ -27,8 +27,9 @@ const Decompositions& allDecompositions() {
     for (const auto family :
          {windowDecompositions, convolutionDecompositions, poolDecompositions,
           elementwiseDecompositions, indexingDecompositions, integerOpDecompositions,
-          movementDecompositions, productDecompositions, quantizeDecompositions,
-          reductionDecompositions, resizeDecompositions, rankDecompositions, normDecompositions}) {
+          fourAxesDecompositions, movementDecompositions, productDecompositions,
+          quantizeDecompositions, reductionDecompositions, resizeDecompositions, rankDecompositions,
+          repeatDecompositions, normDecompositions}) {
       for (Decomposition& decomposition : family()) all.push_back(std::move(decomposition));
     }
     return all;

@@ -58,6 +58,7 @@ Replacement decompose(const Decomposition& decomposition, Builder& builder, cons
 // Each file in this folder that holds decompositions has one of these.
 Decompositions convolutionDecompositions();
 Decompositions elementwiseDecompositions();
+Decompositions fourAxesDecompositions();
 Decompositions indexingDecompositions();
 Decompositions integerOpDecompositions();
 Decompositions movementDecompositions();
@@ -67,6 +68,7 @@ Decompositions productDecompositions();
 Decompositions quantizeDecompositions();
 Decompositions rankDecompositions();
 Decompositions reductionDecompositions();
+Decompositions repeatDecompositions();
 Decompositions resizeDecompositions();
 Decompositions windowDecompositions();
 

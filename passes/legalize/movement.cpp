@@ -182,7 +182,7 @@ Decompositions movementDecompositions() {
       {"pad-without-interior", {"pad"}, {"interior"}, spreadInterior},
       {"pad-without-cropping", {"pad"}, {"widths"}, cropBySlicing},
       {"pad-by-copying", {"pad"}, {"mode"}, padByCopying},
-      {"one-axis-at-a-time", {"pad", "slice"}, {"rank"}, oneAxisAtATime},
+      {"one-axis-at-a-time", {"pad", "slice"}, {"rank"}, oneAxisAtATime, Stage::AfterLayout},
       {"repeat", {"repeat"}, {"op"}, lowerRepeat},
       {"split-by-slicing", {"split"}, {"sizes"}, splitBySlicing, Stage::AfterLayout},
       {"flip-each-axis", {"flip"}, {"axes"}, flipOneAxisAtATime, Stage::AfterLayout},

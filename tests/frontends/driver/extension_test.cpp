@@ -95,9 +95,12 @@ TEST(OwnTarget, GetsNoOpAboveItsRank) {
 }
 
 TEST(OwnTarget, HasARankNotedThatNothingLowers) {
-  const std::string text = "graph(%x: f32[n, 2, 4, 3, 3]) { %y = det(%x) return %y }";
-  EXPECT_THAT(convertedFor(std::make_shared<FourAxes>(), text).notes,
-              ElementsAre("the target cannot run det `y`: expected a rank of at most 4, found 5"));
+  const std::string text = R"(graph(%x: f32[n, 2, 4, 3, 3]) {
+    %y = softmax(%x) {axes = [1, 3]}
+    return %y })";
+  EXPECT_THAT(
+      convertedFor(std::make_shared<FourAxes>(), text).notes,
+      ElementsAre("the target cannot run softmax `y`: expected a rank of at most 4, found 5"));
 }
 
 TEST(OwnTarget, HasAnOpThatItLacksDecomposed) {
