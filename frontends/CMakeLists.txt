@@ -7,6 +7,9 @@ reaxis_join_folders(syntax common text)
 target_compile_definitions(reaxis_frontends PRIVATE REAXIS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(reaxis_frontends PUBLIC reaxis_passes
                       PRIVATE $<BUILD_INTERFACE:CLI11::CLI11> onnx_proto spdlog::spdlog)
+# A program that opens no file can still name the formats' targets in its pipelines.
+target_link_options(reaxis_frontends INTERFACE
+                    LINKER:-u,$<$<PLATFORM_ID:Darwin>:_>kReaxisTargetsAreRegistered)
 
 # The report's page, with its style and script, as one string literal.
 find_package(nlohmann_json REQUIRED)

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <cctype>
+#include <string>
 #include <string_view>
 
 namespace reaxis {
@@ -18,6 +20,12 @@ inline std::string_view withoutBlanksAndComments(std::string_view text) {
     if (!text.starts_with("//")) return text;
     text.remove_prefix(std::min(text.find_first_of("\r\n"), text.size()));
   }
+}
+
+/// Of ASCII letters.
+inline std::string lowerCase(std::string text) {
+  std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
+  return text;
 }
 
 }  // namespace reaxis

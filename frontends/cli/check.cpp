@@ -57,6 +57,7 @@ CheckResult checkFiles(const CheckFlags& flags,
 void checkCommand(const CheckFlags& flags) {
   if (flags.second.empty() == flags.target.empty())
     throw UsageError({"expected either a second model or ", Setting::Target});
+  if (flags.json && flags.target.empty()) throw UsageError({"--json: expected ", Setting::Target});
   if (flags.second.empty()) return checkFit(flags);
   const CheckResult result = checkFiles(flags, showProgress);
   clearProgress();

@@ -84,6 +84,12 @@ struct OpsFlags {
 };
 void opsCommand(const OpsFlags& flags);
 
+struct TargetsFlags {
+  std::string name;
+  bool schema = false;
+};
+void targetsCommand(const TargetsFlags& flags);
+
 /// The data that the values of `convert --input` name.
 NamedTensors readInputs(const Strings& values);
 /// The values of a NAME=SIZE flag.

@@ -142,7 +142,7 @@ void declareExplain(CLI::App& command, ExplainFlags& flags) {
   addModel(command, "MODEL", flags.input)->required();
   FlagGroup(command, "Options")
       .option("--format", flags.format, "NAME",
-              "Convert for onnx or tflite (default: the model's)");
+              "Convert for onnx or tflite (default: the target's or the model's)");
   addConversionFlags(command, flags.conversion);
   addReportFlags(command, flags.report);
 }
@@ -193,6 +193,12 @@ void declareOps(CLI::App& command, OpsFlags& flags) {
   addOpRulesFlag(FlagGroup(command, "Options"), flags.opRules);
 }
 
+void declareTargets(CLI::App& command, TargetsFlags& flags) {
+  CLI::Option* name = command.add_option("NAME", flags.name, "Print this one's profile");
+  command.add_flag("--schema", flags.schema, "Print the JSON Schema of profiles")
+      ->excludes(name->option_text(" "));
+}
+
 void addCommands(CLI::App& app) {
   addCommand(app, "convert", "Convert a model's layout, and leave the least data movement",
              "reaxis convert model.onnx --to NHWC -o model.nhwc.onnx", declareConvert,
@@ -200,8 +206,10 @@ void addCommands(CLI::App& app) {
   addCommand(app, "explain", "Say why a conversion leaves each transpose, and what would remove it",
              "reaxis explain model.onnx --to NHWC --report model.html", declareExplain,
              explainCommand);
-  addCommand(app, "check", "Run two models on the same inputs, and compare their outputs",
-             "reaxis check model.onnx model.nhwc.onnx --dim batch=2", declareCheck, checkCommand);
+  addCommand(app, "check", "Compare two models' outputs, or say what a back end takes of one",
+             "reaxis check model.onnx model.nhwc.onnx --dim batch=2\n"
+             "  reaxis check model.tflite --target litert-gpu",
+             declareCheck, checkCommand);
   addCommand(app, "opt", "Run passes on a model, and print or save the result",
              "reaxis opt model.rx --passes='convert-layout{to=NHWC},dce' --print-ir-after-all",
              declareOpt, optCommand);
@@ -209,6 +217,8 @@ void addCommands(CLI::App& app) {
              "reaxis run model.onnx --input image=cat.npy -o outputs", declareRun, runCommand);
   addCommand(app, "ops", "List the ops of the IR and the custom ops, each with its axis rule",
              "reaxis ops conv pad", declareOps, opsCommand);
+  addCommand(app, "targets", "List the built-in targets, or print one's profile to start from",
+             "reaxis targets ethos-u55 > my-npu.json", declareTargets, targetsCommand);
 }
 
 ExitCode parseAndRun(int argc, const char* const* argv) {

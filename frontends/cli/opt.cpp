@@ -3,6 +3,8 @@
 #include "frontends/cli/commands.h"
 #include "frontends/common/option_error.h"
 #include "frontends/driver/formats.h"
+#include "passes/profile/profile_target.h"
+#include "passes/registry/pipeline_syntax.h"
 #include "reaxis/text.h"
 
 namespace reaxis::cli {
@@ -21,10 +23,20 @@ void optCommand(const OptFlags& flags) {
   if (flags.listPasses) return listPasses();
   if (flags.input.empty()) throw UsageError({"expected a model, or - for standard input"});
   // Bad flags are reported before a large model is read.
-  outputFormat(flags.output.empty() ? "-" : flags.output, flags.save);
+  const std::string output = flags.output.empty() ? "-" : flags.output;
+  SaveOptions saving = flags.save;
+  PassOptions defaults;
+  if (!saving.target.empty()) {
+    blameOption({Setting::Target}, [&] { targetNamed(saving.target); });
+    defaults.emplace_back("target", saving.target);
+  }
+  // Text IR and pictures can show the graph of any target.
+  if (!outputFormat(output, {}).target.create) saving.target.clear();
+  outputFormat(output, saving);
   PassManager manager;
   for (const std::string& pipeline : flags.pipelines) {
-    blameOption({"--passes"}, [&] { manager.add(pipeline); });
+    for (Pass& pass : blameOption({"--passes"}, [&] { return parsePipeline(pipeline, defaults); }))
+      manager.add(std::move(pass));
   }
   PassPrinter printer(flags.dumps);
 
@@ -32,7 +44,7 @@ void optCommand(const OptFlags& flags) {
   manager.observe(printer.observer()).run(graph);
   printer.printTimings();
   if (flags.output.empty()) return fmt::print("{}", dump(graph));
-  save(graph, flags.output, flags.save);
+  save(graph, flags.output, saving);
 }
 
 }  // namespace reaxis::cli

@@ -3,6 +3,7 @@
 #include "frontends/common/files.h"
 #include "frontends/common/option_error.h"
 #include "frontends/driver/convert.h"
+#include "frontends/driver/judged_write.h"
 #include "frontends/driver/pipeline.h"
 #include "frontends/driver/suggest.h"
 #include "frontends/report/page.h"
@@ -14,10 +15,25 @@ namespace fs = std::filesystem;
 
 Format formatFor(const fs::path& model, const ExplainOptions& options) {
   const SaveOptions& save = options.conversion.save;
-  if (options.output.empty())
-    return formatNamed(options.format.empty() ? inputFormat(model).name() : options.format, save);
+  if (options.output.empty()) {
+    return formatNamed(options.format.empty() ? formatNameFor(model, save.target) : options.format,
+                       save);
+  }
   if (!options.format.empty()) throw UsageError({"expected a format or an output, found both"});
   return conversionFormat(model, options.output, save);
+}
+
+/// Nothing for a model that the format cannot hold, whose transposes can still be explained.
+std::optional<TargetFit> fitIfWritten(Graph graph, const Format& format,
+                                      const ConvertOptions& options) {
+  if (!format.target.profile) return std::nullopt;
+  try {
+    for (const Pass& pass : finishingPasses(format)) pass.run(graph);
+    return writeJudged(graph, format, "", options.save);
+  } catch (const Error&) {
+    if (options.save.strict) throw;
+    return std::nullopt;
+  }
 }
 
 /// The page must not take the place of a model.
@@ -50,6 +66,7 @@ Explanation convertAndExplain(const fs::path& model, const ExplainOptions& optio
           : convertAndSave(source.graph, format, options.output, conversion, &result)};
 
   announce(conversion, "explaining");
+  if (options.output.empty()) explanation.summary.fit = fitIfWritten(result, format, conversion);
   const layout::Diagnosis diagnosis =
       layout::diagnose(result, withTarget(conversion.layout, result, format));
   for (const layout::Conflict& conflict : diagnosis.conflicts)

@@ -1,7 +1,6 @@
 #include "frontends/driver/formats.h"
 
 #include <algorithm>
-#include <cctype>
 #include <iostream>
 #include <sstream>
 
@@ -68,8 +67,10 @@ Format onnxFormat(const OnnxWriteOptions& options, Strings notes = {}) {
           },
       .write = [options](const Graph& graph, const fs::path& path, const SaveOptions&,
                          const Inspect&) { writeOnnx(graph, path, options); },
-      .target = {options.forOnnxRuntime ? "onnxruntime" : "onnx", "ONNX",
-                 [options](const Graph& graph) { return onnxTarget(graph, options); }},
+      .target = {.name = options.forOnnxRuntime ? "onnxruntime" : "onnx",
+                 .title = "ONNX",
+                 .create = [options](const Graph& graph) { return onnxTarget(graph, options); },
+                 .versionOf = onnxOpsetOf},
       .usualProfile = options.forOnnxRuntime ? "onnxruntime-webgpu" : "onnxruntime-cpu",
       .closing = {inlineForOnnx()},
       .notes = std::move(notes),
@@ -130,14 +131,6 @@ const std::vector<Format>& formats() {
   return kFormats;
 }
 
-// A pipeline may name a target before any file has been opened.
-[[maybe_unused]] const bool kTargetsAreRegistered = [] {
-  for (const Format& format : formats()) {
-    if (format.target.create) registerFormatTarget(format.target);
-  }
-  return true;
-}();
-
 /// The entries for the file's extension, the standard one first.
 std::vector<const Format*> formatsOf(const fs::path& path, bool toRead) {
   const std::string extension =
@@ -190,6 +183,14 @@ Format withCheckedWeights(Format format, const std::string& weights) {
 
 }  // namespace
 
+// A pipeline may name a target before any file has been opened. The linker is told to keep this.
+extern "C" const bool kReaxisTargetsAreRegistered = [] {
+  for (const Format& format : formats()) {
+    if (format.target.create) registerFormatTarget(format.target);
+  }
+  return true;
+}();
+
 const Format& inputFormat(const fs::path& path) {
   try {
     return *formatsOf(path, true).front();
@@ -220,16 +221,21 @@ Format formatNamed(const std::string& name, const SaveOptions& options) {
                     fmt::format(": expected one of {}, found '{}'", fmt::join(names, ", "), name)});
 }
 
+std::string formatNameFor(const fs::path& model, const std::string& target) {
+  if (target.empty()) return inputFormat(model).name();
+  const NamedTarget named = blameOption({Setting::Target}, [&] { return targetNamed(target); });
+  const std::string& wanted = named.profile ? named.profile->format : named.name;
+  for (const Format& format : formats()) {
+    if (!wanted.empty() && format.target.name == wanted) return format.name();
+  }
+  return inputFormat(model).name();
+}
+
 Format conversionFormat(const fs::path& input, const fs::path& output, const SaveOptions& options) {
   const Format format = outputFormat(output, options);
   return format.isPicture() ? formatNamed(inputFormat(input).name(), options) : format;
 }
 
 bool isStandardStream(const fs::path& path) { return path == "-"; }
-
-std::string lowerCase(std::string text) {
-  std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
-  return text;
-}
 
 }  // namespace reaxis

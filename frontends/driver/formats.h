@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/support/check.h"
+#include "core/support/source_text.h"
 #include "frontends/common/op_rules.h"
 #include "passes/target/named_target.h"
 #include "reaxis/io.h"
@@ -28,7 +29,7 @@ struct Format {
                      const Inspect&)>
       write;
   /// Shows a file's operators. Only a format with a vocabulary of its own has it, and only such a
-  /// format's `write` shows them too.
+  /// format's `write` shows them too, and does no more if the path is empty.
   void (*inspect)(const std::filesystem::path&, const Inspect&) = nullptr;
   /// What the format can hold and the back end can run. It has no name if that is everything.
   NamedTarget target;
@@ -58,6 +59,8 @@ const Format& inputFormat(const std::filesystem::path& path);
 Format outputFormat(const std::filesystem::path& path, const SaveOptions& options);
 /// The same by a name such as "tflite".
 Format formatNamed(const std::string& name, const SaveOptions& options);
+/// The name of the format that `target` reads, or else of the model's own.
+std::string formatNameFor(const std::filesystem::path& model, const std::string& target);
 /// What to convert for: the output's format, or the input's if the output is a picture.
 Format conversionFormat(const std::filesystem::path& input, const std::filesystem::path& output,
                         const SaveOptions& options);
@@ -74,6 +77,5 @@ auto aboutFile(const std::filesystem::path& path, Body&& body) {
 }
 
 bool isStandardStream(const std::filesystem::path& path);
-std::string lowerCase(std::string text);
 
 }  // namespace reaxis

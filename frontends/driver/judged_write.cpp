@@ -1,5 +1,6 @@
 #include "frontends/driver/judged_write.h"
 
+#include "core/support/permutation.h"
 #include "frontends/common/option_error.h"
 #include "frontends/report/fit_wording.h"
 #include "passes/profile/fit.h"
@@ -11,23 +12,53 @@ bool speaksOfIr(const Format& format) {
   return format.target.profile->vocabulary == &irVocabulary();
 }
 
+Strings flagsThatFixExtents(const Graph& graph) {
+  Strings flags;
+  for (ValueId input : graph.body().arguments) {
+    for (const Dim& extent : graph[input].type.shape) {
+      const std::string* symbol = extent.symbolName();
+      if (symbol != nullptr && !contains(flags, *symbol + "=SIZE"))
+        flags.insert(flags.end(), {"--dim", *symbol + "=SIZE"});
+    }
+  }
+  return flags;
+}
+
+TargetFit fitOf(const Program& program, const Format& format, const Strings& fixingExtents) {
+  TargetFit fit = profile::measureFit(*format.target.profile, program);
+  for (Fallback& fallback : fit.fallbacks) {
+    if (fallback.limit == "shape") fallback.flags = fixingExtents;
+    if (fallback.limit == "layout") fallback.flags = {"--to", "auto"};
+  }
+  return fit;
+}
+
+TargetFit fitOfIr(const Graph& graph, const Format& format) {
+  return fitOf(programOf(graph, format.target.versionOf(graph)), format,
+               flagsThatFixExtents(graph));
+}
+
 }  // namespace
 
 std::optional<TargetFit> writeJudged(const Graph& graph, const Format& format,
                                      const std::filesystem::path& path,
                                      const SaveOptions& options) {
   std::optional<TargetFit> fit;
+  const auto accept = [&](TargetFit found) {
+    if (options.strict && !found.fallbacks.empty())
+      throw OptionError(
+          {"not written, because of ", Setting::Strict, "\n" + report::fitText(found)});
+    fit = std::move(found);
+  };
   Inspect judge;
-  if (format.target.profile) {
+  if (format.target.profile && speaksOfIr(format)) {
+    accept(fitOfIr(graph, format));
+  } else if (format.target.profile) {
     judge = [&](const Program& program) {
-      fit = profile::measureFit(*format.target.profile, program);
-      if (options.strict && !fit->fallbacks.empty())
-        throw OptionError(
-            {"not written, because of ", Setting::Strict, "\n" + report::fitText(*fit)});
+      accept(fitOf(program, format, flagsThatFixExtents(graph)));
     };
-    if (speaksOfIr(format)) std::exchange(judge, nullptr)(programOf(graph));
   }
-  format.write(graph, path, options, judge);
+  if (judge || !path.empty()) format.write(graph, path, options, judge);
   return fit;
 }
 
@@ -36,15 +67,13 @@ TargetFit checkTarget(const std::filesystem::path& model, const std::string& tar
   const Format format = formatNamed(inputFormat(model).name(), {.target = target});
   if (!format.target.profile)
     throw UsageError({Setting::Target, ": expected a back end, such as xnnpack, or a profile"});
+  if (speaksOfIr(format)) return fitOfIr(load(model, options), format);
   TargetFit fit;
-  const Inspect judge = [&](const Program& program) {
-    fit = profile::measureFit(*format.target.profile, program);
-  };
-  if (speaksOfIr(format)) {
-    judge(programOf(load(model, options)));
-  } else {
-    aboutFile(model, [&] { format.inspect(model, judge); });
-  }
+  aboutFile(model, [&] {
+    format.inspect(model, [&](const Program& program) {
+      fit = fitOf(program, format, {"--dim", "NAME=SIZE"});
+    });
+  });
   return fit;
 }
 

@@ -6,7 +6,7 @@
 namespace reaxis {
 
 /// Nothing for a target without a profile. With `options.strict`, an operator that falls back is
-/// an Error, and no file is written.
+/// an Error, and no file is written. With an empty path it only judges.
 std::optional<TargetFit> writeJudged(const Graph& graph, const Format& format,
                                      const std::filesystem::path& path, const SaveOptions& options);
 

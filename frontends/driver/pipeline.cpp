@@ -54,8 +54,11 @@ std::vector<Pass> conversionPasses(const Graph& graph, const Format& format, Lay
   passes.push_back(recognise(idiomsFor(format, layout)));
   append(passes, format.lowering);
   // The limits of a format without a lowering can all wait, but not those of its back end.
-  if (format.lowering.empty() && format.target.profile)
-    passes.push_back(legalize(withProfile({}, format.target.profile), Stage::BeforeLayout));
+  if (format.lowering.empty() && format.target.profile) {
+    passes.push_back(
+        legalize(withProfile({.versionOf = format.target.versionOf}, format.target.profile),
+                 Stage::BeforeLayout));
+  }
   if (own) passes.push_back(legalize(ownTarget, Stage::BeforeLayout));
   passes.push_back(convertLayout(layout, report));
   append(passes, cleanUp);

@@ -39,4 +39,7 @@ void writeOnnx(const Graph& graph, const std::filesystem::path& path,
 /// What writeOnnx can spell at the graph's opset, and at what price.
 std::shared_ptr<const Target> onnxTarget(const Graph& graph, const OnnxWriteOptions& options = {});
 
+/// The oldest opset that the file may get.
+int onnxOpsetOf(const Graph& graph);
+
 }  // namespace reaxis

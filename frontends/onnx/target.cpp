@@ -37,7 +37,7 @@ double transposePenalty(const Op& op) {
 class OnnxTarget : public Target {
  public:
   OnnxTarget(const Graph& graph, bool forOnnxRuntime)
-      : opset_(fixedOpset(graph).value_or(kDefaultOpset)),
+      : opset_(onnxOpsetOf(graph)),
         opsetIsFixed_(fixedOpset(graph).has_value()),
         fromOnnx_(hasEnvelope(graph)),
         forOnnxRuntime_(forOnnxRuntime) {}
@@ -99,6 +99,10 @@ Pass inlineForOnnx() {
             };
             return inlineGroups(graph, lacksFunction) || removed;
           }};
+}
+
+int onnxOpsetOf(const Graph& graph) {
+  return onnx::fixedOpset(graph).value_or(onnx::kDefaultOpset);
 }
 
 std::shared_ptr<const Target> onnxTarget(const Graph& graph, const OnnxWriteOptions& options) {

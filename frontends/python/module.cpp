@@ -34,7 +34,8 @@ using Arguments = std::vector<fs::path>;
 ConversionFlags makeFlags(std::string to, Strings layouts, Strings inputLayouts,
                           Strings outputLayouts, Strings dims, Strings inputShapes, Strings assumed,
                           bool freezeInitializers, bool allowExternalLinks, std::string signature,
-                          std::vector<fs::path> opRules, std::string target, std::string weights) {
+                          std::vector<fs::path> opRules, std::string target, std::string weights,
+                          bool strict) {
   return {.to = std::move(to),
           .layouts = std::move(layouts),
           .inputLayouts = std::move(inputLayouts),
@@ -46,7 +47,7 @@ ConversionFlags makeFlags(std::string to, Strings layouts, Strings inputLayouts,
                    .allowExternalLinks = allowExternalLinks,
                    .signature = std::move(signature),
                    .opRules = std::move(opRules)},
-          .save = {.target = std::move(target), .weights = std::move(weights)}};
+          .save = {.target = std::move(target), .weights = std::move(weights), .strict = strict}};
 }
 
 ConvertOptions quietOptions(const ConversionFlags& flags) {
@@ -79,8 +80,11 @@ std::pair<std::string, std::string> explainFile(const fs::path& model, const Con
 auto checkFiles(const fs::path& first, const fs::path& second, const ConversionFlags& flags,
                 const Arguments& inputs, uint64_t seed, std::optional<double> rtol,
                 std::optional<double> atol) {
-  cli::CheckFlags check{
-      first, second, flags, {{inputs.begin(), inputs.end()}, flags.dims, seed}, {rtol, atol}};
+  cli::CheckFlags check{.first = first,
+                        .second = second,
+                        .ports = flags,
+                        .data = {{inputs.begin(), inputs.end()}, flags.dims, seed},
+                        .tolerance = {rtol, atol}};
   // Here they are the sizes of the noise, and fix nothing.
   check.ports.dims.clear();
   const CheckResult result = cli::checkFiles(check, [](const std::string&) {});
@@ -90,6 +94,10 @@ auto checkFiles(const fs::path& first, const fs::path& second, const ConversionF
                          output.difference.mismatch, output.vacuous);
   }
   return std::pair(outputs, report::legible(result.firstDifference));
+}
+
+std::string checkFit(const fs::path& model, const ConversionFlags& flags) {
+  return report::fitJson(checkTarget(model, flags.save.target, flags.load));
 }
 
 /// A graph never changes once Python has it, so threads can share it without the GIL.
@@ -150,6 +158,7 @@ void defineModule(nb::module_& module) {
   module.def("convert", convertFile, withoutGil);
   module.def("explain", explainFile, withoutGil);
   module.def("check", checkFiles, withoutGil);
+  module.def("check_target", checkFit, withoutGil);
   module.def("run_command", runCommand, withoutGil);
 
   nb::class_<Graph>(module, "Graph");  // NOLINT(bugprone-unused-raii)

@@ -1,6 +1,7 @@
 #include "frontends/report/fit_wording.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 #include <vector>
@@ -9,23 +10,32 @@
 
 namespace reaxis::report {
 
-std::string fitText(const TargetFit& fit) {
+std::vector<std::string> fitLines(const TargetFit& fit) {
   const std::string runs =
       legible(fit.target) + (fit.assumesQuantization ? ", after quantization, runs" : " runs");
-  if (fit.fallbacks.empty()) return fmt::format("{} all {} operators", runs, fit.operators);
-  std::string text =
+  if (fit.fallbacks.empty()) return {fmt::format("{} all {} operators", runs, fit.operators)};
+  std::vector lines = {
       fmt::format("{} {} of {} operators, in {} partition{}; the others fall back:", runs,
                   fit.operators - std::ssize(fit.fallbacks), fit.operators, fit.partitions,
-                  fit.partitions == 1 ? "" : "s");
+                  fit.partitions == 1 ? "" : "s")};
   std::map<std::pair<std::string, std::string>, std::vector<const Fallback*>> groups;
-  for (const Fallback& fallback : fit.fallbacks)
+  std::map<std::vector<std::string>, int> helped;
+  for (const Fallback& fallback : fit.fallbacks) {
     groups[{fallback.op, fallback.reason}].push_back(&fallback);
-  for (const auto& [key, group] : groups) {
-    text += fmt::format("\n  {} x {}, {}`{}`: {}", group.size(), legible(key.first),
-                        group.size() == 1 ? "" : "first ", legible(group[0]->name),
-                        legible(key.second));
+    if (!fallback.flags.empty()) ++helped[fallback.flags];
   }
-  return text;
+  for (const auto& [key, group] : groups) {
+    lines.push_back(fmt::format("{} x {}, {}`{}`: {}", group.size(), legible(key.first),
+                                group.size() == 1 ? "" : "first ", legible(group[0]->name),
+                                legible(key.second)));
+  }
+  for (const auto& [flags, count] : helped)
+    lines.push_back(fmt::format("`{}` would help {} of them", legible(commandLine(flags)), count));
+  return lines;
+}
+
+std::string fitText(const TargetFit& fit) {
+  return fmt::format("{}", fmt::join(fitLines(fit), "\n  "));
 }
 
 }  // namespace reaxis::report

@@ -2,12 +2,15 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "reaxis/target_fit.h"
 
 namespace reaxis::report {
 
-/// A verdict, and then a line for each kind of operator and reason. It has no last line feed.
+/// A verdict, then a line for each kind of operator and reason, and one for each flag that helps.
+std::vector<std::string> fitLines(const TargetFit& fit);
+/// Those lines, without a last line feed.
 std::string fitText(const TargetFit& fit);
 
 }  // namespace reaxis::report

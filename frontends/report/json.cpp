@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "frontends/report/drawing.h"
+#include "frontends/report/fit_wording.h"
 #include "frontends/report/wording.h"
 #include "passes/layout/movement.h"
 #include "reaxis/text.h"
@@ -34,7 +35,8 @@ Json fitObject(const TargetFit& fit) {
     return {{"op", fallback.op},
             {"name", fallback.name},
             {"limit", fallback.limit},
-            {"reason", fallback.reason}};
+            {"reason", fallback.reason},
+            {"flags", fallback.flags}};
   };
   return {{"target", fit.target},
           {"assumes_quantization", fit.assumesQuantization},
@@ -135,6 +137,7 @@ std::string pageJson(const PageContents& contents) {
   const Json json = {{"title", legible(contents.title)},
                      {"layout", summary.layout},
                      {"verdict", verdictText(explanation)},
+                     {"fit", summary.fit ? fitLines(*summary.fit) : Strings{}},
                      {"notes", listOf(summary.report.notes, legible)},
                      {"suggestions", listOf(explanation.suggestions, suggestionJson)},
                      {"groups", groupsJson(contents, after)},

@@ -219,6 +219,13 @@ function drawReasons() {
   for (const note of contents.notes) advise(...withCode(note));
 }
 
+function drawFit() {
+  const [summary, ...fallbacks] = contents.fit;
+  byId("fit").hidden = !summary;
+  byId("fit-summary").textContent = summary ?? "";
+  for (const line of fallbacks) byId("fallbacks").append(element("li", "", ...withCode(line)));
+}
+
 function drawSummary() {
   document.title = byId("title").textContent = `${contents.title} in ${contents.layout}`;
   byId("summary").textContent =
@@ -234,5 +241,6 @@ function drawSummary() {
 byId("fold").checked = contents.before.vertices.length > FOLD_ABOVE;
 for (const control of document.querySelectorAll("nav input")) control.onchange = drawPanes;
 drawSummary();
+drawFit();
 drawReasons();
 drawPanes();

@@ -4,6 +4,7 @@
 
 #include "core/support/check.h"
 #include "core/support/quoting.h"
+#include "frontends/report/fit_wording.h"
 #include "passes/layout/movement.h"
 
 namespace reaxis::report {
@@ -109,6 +110,7 @@ std::string explanationText(const Explanation& explanation) {
                               movementText(summary.after), summary.after.bytes,
                               verdictText(explanation)));
   std::string text;
+  if (summary.fit && !summary.fit->fallbacks.empty()) text = fitText(*summary.fit) + "\n\n";
   for (const std::string& line : lines) text += legible(line) + '\n';
   return text;
 }

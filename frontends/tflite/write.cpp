@@ -32,6 +32,7 @@ void writeTflite(const Graph& graph, const std::filesystem::path& path,
   nameTensors(model);
   noteOldestRuntime(model);
   if (options.inspect) options.inspect(programOf(model));
+  if (path.empty()) return;
   OutputFile file(path);
   encode(model, [&](std::span<const std::byte> bytes) { file.write(bytes); });
   file.commit();

@@ -1,18 +1,36 @@
+// The files that are compiled in.
+#include <map>
+
+#include "core/support/nearest.h"
 #include "passes/profile/profile_files.h"
 
 namespace reaxis::profile {
+namespace {
 
-const std::vector<BuiltInProfile>& builtInProfiles() {
-  static const std::vector<BuiltInProfile> kProfiles = {
+const std::map<std::string, std::string_view>& builtInTexts() {
+  static const std::map<std::string, std::string_view> kTexts = {
 #include "builtin_profiles.inc"
   };
-  return kProfiles;
+  return kTexts;
 }
+
+}  // namespace
 
 Strings builtInProfileNames() {
   Strings names;
-  for (const BuiltInProfile& profile : builtInProfiles()) names.emplace_back(profile.name);
+  for (const auto& [name, text] : builtInTexts()) names.push_back(name);
   return names;
+}
+
+std::string_view builtInText(const std::string& name) {
+  checkKnown("target", name, builtInProfileNames());
+  return builtInTexts().at(name);
+}
+
+std::string_view schemaText() {
+  return
+#include "profile_schema.inc"
+      ;
 }
 
 }  // namespace reaxis::profile

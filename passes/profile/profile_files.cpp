@@ -136,10 +136,7 @@ class ProfileReader {
 
  private:
   static std::string textOf(const std::string& target) {
-    if (!isProfilePath(target)) {
-      checkKnown("target", target, builtInProfileNames());
-      return std::string(std::ranges::find(builtInProfiles(), target, &BuiltInProfile::name)->text);
-    }
+    if (!isProfilePath(target)) return std::string(builtInText(target));
     const std::ifstream file(target, std::ios::binary);
     check(file.is_open(), "cannot read {}: {}", target, std::strerror(errno));
     std::ostringstream text;

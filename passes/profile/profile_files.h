@@ -9,13 +9,12 @@
 
 namespace reaxis::profile {
 
-struct BuiltInProfile {
-  std::string_view name, text;
-};
-
-/// Sorted by name.
-const std::vector<BuiltInProfile>& builtInProfiles();
+/// Sorted.
 Strings builtInProfileNames();
+/// Throws Error, with the nearest name, if there is no such profile.
+std::string_view builtInText(const std::string& name);
+/// The JSON Schema of profiles.
+std::string_view schemaText();
 
 /// Whether a target is given as a file rather than by name.
 bool isProfilePath(std::string_view target);

@@ -5,6 +5,7 @@
 #include "core/ir/op_hooks.h"
 #include "core/support/nearest.h"
 #include "core/support/permutation.h"
+#include "core/support/source_text.h"
 #include "passes/profile/profile_files.h"
 #include "passes/target/kernels.h"
 #include "passes/target/limits.h"
@@ -17,10 +18,12 @@ bool hasReason(const Target::Limit& limit) { return !limit.reason.empty(); }
 
 class ProfileTarget : public FusingTarget {
  public:
-  ProfileTarget(std::shared_ptr<const Target> format, std::shared_ptr<const Profile> profile)
+  ProfileTarget(std::shared_ptr<const Target> format, std::shared_ptr<const Profile> profile,
+                int version)
       : format_(std::move(format)),
         fusing_(dynamic_cast<const FusingTarget*>(format_.get())),
         profile_(std::move(profile)),
+        version_(version),
         timePerByte_(referenceTimePerByte()) {}
 
   int maxRank(const Op& op) const override { return capped(format_->maxRank(op), op); }
@@ -139,7 +142,10 @@ class ProfileTarget : public FusingTarget {
   std::optional<Operations> operationsOf(const Op& op) const {
     std::optional<Operations> operations = profile_->vocabulary->operationsOf(op);
     if (!operations) return std::nullopt;
-    for (Operation& operation : *operations) profile_->quantize(operation);
+    for (Operation& operation : *operations) {
+      profile_->quantize(operation);
+      operation.version = std::max(operation.version, version_);
+    }
     return operations;
   }
 
@@ -147,6 +153,7 @@ class ProfileTarget : public FusingTarget {
   /// The same, if it fuses.
   const FusingTarget* fusing_;
   std::shared_ptr<const Profile> profile_;
+  int version_;
   double timePerByte_;
 };
 
@@ -156,14 +163,17 @@ class ProfileTarget : public FusingTarget {
 NamedTarget withProfile(NamedTarget format, std::shared_ptr<const profile::Profile> profile) {
   format.name = profile->name;
   format.profile = profile;
-  format.create = [inFormat = std::move(format.create), profile](const Graph& graph) {
+  format.create = [inFormat = std::move(format.create), versionOf = format.versionOf,
+                   profile](const Graph& graph) {
     return std::make_shared<profile::ProfileTarget>(
-        inFormat ? inFormat(graph) : std::make_shared<Target>(), profile);
+        inFormat ? inFormat(graph) : std::make_shared<Target>(), profile, versionOf(graph));
   };
   return format;
 }
 
-NamedTarget targetNamed(const std::string& name) {
+NamedTarget targetNamed(const std::string& given) {
+  check(!given.empty(), "expected a target");
+  const std::string name = profile::isProfilePath(given) ? given : lowerCase(given);
   Strings names = formatTargetNames();
   if (contains(names, name)) return formatTarget(name);
   for (const std::string& builtIn : profile::builtInProfileNames()) names.push_back(builtIn);

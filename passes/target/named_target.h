@@ -22,6 +22,8 @@ struct NamedTarget {
   std::function<std::shared_ptr<const Target>(const Graph&)> create;
   /// The names that the profiles for this format use.
   const Vocabulary* vocabulary = &irVocabulary();
+  /// The version of all of a graph's ops, if the format has one, as ONNX has its opset.
+  int (*versionOf)(const Graph&) = [](const Graph& /*graph*/) { return 0; };
   /// Null for a format alone.
   std::shared_ptr<const profile::Profile> profile;
 };

@@ -64,32 +64,48 @@ Strings irAttributesOf(const std::string& name) {
   return names;
 }
 
-void visitRegion(const Graph& graph, RegionId region, const Program::Visit& visit, Ints& writers,
-                 int64_t& count) {
-  for (NodeId id : graph[region].nodes) {
-    const Node& node = graph[id];
-    if (isConstant(node)) continue;
-    if (!node.def->groupsNodes) {
-      Operation operation = operationOf(graph.op(node));
-      if (isOpaque(*node.def))
-        operation.attributes = {{"domain", node.origin.domain}, {"kind", node.origin.kind}};
-      Ints sources;
-      for (ValueId operand : node.operands) {
-        if (operand != ValueId::None && writers[indexOf(operand)] >= 0)
-          sources.push_back(writers[indexOf(operand)]);
-      }
-      const bool hasOwnName = !node.origin.name.empty() || node.results.empty();
-      visit(operation, hasOwnName ? node.origin.name : graph[node.results[0]].name, sources);
-      ++count;
+class OperationWalk {
+ public:
+  OperationWalk(const Graph& graph, int version, const Program::Visit& visit)
+      : graph_(graph), version_(version), visit_(visit), writers_(graph.valueCount(), -1) {}
+
+  void visitRegion(RegionId region) {
+    for (NodeId id : graph_[region].nodes) {
+      const Node& node = graph_[id];
+      if (isConstant(node)) continue;
+      if (!node.def->groupsNodes) visitNode(node);
+      const int64_t own = count_ - 1;
+      // A back end takes an op that Reaxis does not know with all that is in it, or not at all.
+      for (RegionId inner : isOpaque(*node.def) ? std::vector<RegionId>{} : node.regions)
+        visitRegion(inner);
+      for (ValueId result : node.results)
+        writers_[indexOf(result)] = node.def->groupsNodes ? count_ - 1 : own;
     }
-    const int64_t own = count - 1;
-    // A back end takes an op that Reaxis does not know with all that is in it, or not at all.
-    for (RegionId inner : isOpaque(*node.def) ? std::vector<RegionId>{} : node.regions)
-      visitRegion(graph, inner, visit, writers, count);
-    for (ValueId result : node.results)
-      writers[indexOf(result)] = node.def->groupsNodes ? count - 1 : own;
   }
-}
+
+ private:
+  void visitNode(const Node& node) {
+    Operation operation = operationOf(graph_.op(node));
+    operation.version = version_;
+    if (isOpaque(*node.def))
+      operation.attributes = {{"domain", node.origin.domain}, {"kind", node.origin.kind}};
+    Ints sources;
+    for (ValueId operand : node.operands) {
+      if (operand != ValueId::None && writers_[indexOf(operand)] >= 0)
+        sources.push_back(writers_[indexOf(operand)]);
+    }
+    const bool hasOwnName = !node.origin.name.empty() || node.results.empty();
+    visit_(operation, hasOwnName ? node.origin.name : graph_[node.results[0]].name, sources);
+    ++count_;
+  }
+
+  const Graph& graph_;
+  int version_;
+  const Program::Visit& visit_;
+  /// For each value, the number of the operation that gives it.
+  Ints writers_;
+  int64_t count_ = 0;
+};
 
 }  // namespace
 
@@ -104,6 +120,9 @@ Operation operationOf(const Op& op) {
   for (const Operand& operand : op.operands)
     operation.ports.push_back(
         {operand.type, operand.present, operand.data.has_value(), operand.data});
+  // An operand that is left out keeps its number, which would otherwise be that of a result.
+  for (; operation.operands < std::ssize(op.def->operands); ++operation.operands)
+    operation.ports.push_back({.present = false});
   for (const Type& result : op.results) operation.ports.push_back({result});
   return operation;
 }
@@ -115,17 +134,15 @@ const Vocabulary& irVocabulary() {
   return kVocabulary;
 }
 
-Program programOf(const Graph& graph) {
+Program programOf(const Graph& graph, int version) {
   bool isQuantized = false;
   graph.forEachNode([&](NodeId id) {
     const Node& node = graph[id];
     isQuantized =
         isQuantized || (node.is("dequantize") && graph.constant(node.operands[0]) == nullptr);
   });
-  return {isQuantized, [&graph](const Program::Visit& visit) {
-            Ints writers(graph.valueCount(), -1);
-            int64_t count = 0;
-            visitRegion(graph, RegionId::Body, visit, writers, count);
+  return {isQuantized, [&graph, version](const Program::Visit& visit) {
+            OperationWalk(graph, std::max(version, 1), visit).visitRegion(RegionId::Body);
           }};
 }
 

@@ -65,7 +65,7 @@ struct Program {
 
 using Inspect = std::function<void(const Program&)>;
 
-/// It refers to `graph`.
-Program programOf(const Graph& graph);
+/// It refers to `graph`, and gives each operation that version.
+Program programOf(const Graph& graph, int version);
 
 }  // namespace reaxis

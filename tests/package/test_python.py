@@ -126,6 +126,22 @@ def test_check(tile, tmp_path):
     assert reaxis.check(tile, other, input={"x": -ones}, atol=2.5)
 
 
+def test_targets(tile, tmp_path):
+    profile, output = tmp_path / "own.json", tmp_path / "out.onnx"
+    profile.write_text('{"version": 1, "static_shapes": true}')
+    with pytest.raises(reaxis.Error, match="not written, because of strict"):
+        reaxis.convert(tile, output, target=profile, strict=True)
+    fit = reaxis.convert(tile, output, target=profile).fit
+    assert [(entry.op, entry.flags) for entry in fit.fallbacks] == [
+        ("max_pool", ["--dim", "n=SIZE"]),
+        ("tile", ["--dim", "n=SIZE"]),
+    ]
+    assert not fit
+    assert reaxis.check_target(output, profile).operators == 2
+    assert reaxis.check_target(output, "onnxruntime-cpu")
+    assert reaxis.explain(tile, target=profile, dim={"n": 1}).fit
+
+
 def test_passes_with_dumps():
     graph, dumps = reaxis.Graph.parse(TILE), {}
     result = graph.run("convert-layout{to=NHWC},dce", lambda name, g: dumps.update({name: str(g)}))

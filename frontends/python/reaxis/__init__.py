@@ -6,13 +6,15 @@
 
 from importlib.metadata import version
 
-from ._commands import check, convert, explain
+from ._commands import check, check_target, convert, explain
 from ._graph import Graph
 from ._native import Error, InternalError, UsageError
 from ._results import (
     CheckResult,
     Demand,
     Explanation,
+    Fallback,
+    Fit,
     KeptTranspose,
     Movement,
     OutputCheck,
@@ -26,6 +28,8 @@ __all__ = [
     "Demand",
     "Error",
     "Explanation",
+    "Fallback",
+    "Fit",
     "Graph",
     "InternalError",
     "KeptTranspose",
@@ -35,6 +39,7 @@ __all__ = [
     "Summary",
     "UsageError",
     "check",
+    "check_target",
     "convert",
     "explain",
 ]

@@ -1,4 +1,4 @@
-"""`convert`, `explain` and `check`."""
+"""`convert`, `explain`, `check` and `check_target`."""
 
 import json
 from collections.abc import Mapping
@@ -7,8 +7,17 @@ from typing import TypeVar, Unpack, overload
 
 from . import _native
 from ._files import FilePath, Model, Proto, array_file, model_file, scratch_folder
-from ._options import CheckOptions, ConvertOptions, flag_values, to_flags
-from ._results import CheckResult, Explanation, OutputCheck, Summary, read_explanation, read_summary
+from ._options import CheckOptions, ConvertOptions, LoadOptions, flag_values, to_flags
+from ._results import (
+    CheckResult,
+    Explanation,
+    Fit,
+    OutputCheck,
+    Summary,
+    read_explanation,
+    read_fit,
+    read_summary,
+)
 
 AnyProto = TypeVar("AnyProto", bound=Proto)
 
@@ -112,3 +121,11 @@ def check(
         models = model_file(first, folder, "first"), model_file(second, folder, "second")
         outputs, difference = _native.check(*models, flags, inputs, seed, rtol, atol)
     return CheckResult([OutputCheck(*output) for output in outputs], difference)
+
+
+def check_target(model: Model, target: FilePath, **options: Unpack[LoadOptions]) -> Fit:
+    """Says what a back end takes of a model as it stands, whichever tool wrote it."""
+    to_flags(options, LoadOptions)
+    flags = to_flags({**options, "target": target}, ConvertOptions)
+    with scratch_folder() as folder:
+        return read_fit(json.loads(_native.check_target(model_file(model, folder), flags))["fit"])

@@ -16,8 +16,9 @@ class LoadOptions(TypedDict, total=False):
 
 
 class SaveOptions(TypedDict, total=False):
-    target: str
+    target: FilePath
     weights: str
+    strict: bool
 
 
 class CheckOptions(LoadOptions, total=False):
@@ -57,6 +58,7 @@ def to_flags(given: Mapping[str, object], allowed: type) -> _native.Flags:
         options.get("allow_external_links", False),
         options.get("signature", ""),
         [rules] if isinstance(rules, str | os.PathLike) else list(rules),
-        options.get("target", ""),
+        os.fspath(options.get("target", "")),
         options.get("weights", ""),
+        options.get("strict", False),
     )

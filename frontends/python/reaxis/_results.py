@@ -13,6 +13,32 @@ class Movement:
 
 
 @dataclass(frozen=True)
+class Fallback:
+    """An operator that the back end leaves to the CPU."""
+
+    op: str
+    name: str
+    limit: str
+    reason: str
+    flags: list[str]
+    """The arguments of `reaxis convert` that would help, if any."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    """True if the back end takes every operator."""
+
+    target: str
+    assumes_quantization: bool
+    operators: int
+    partitions: int
+    fallbacks: list[Fallback]
+
+    def __bool__(self) -> bool:
+        return not self.fallbacks
+
+
+@dataclass(frozen=True)
 class Summary:
     layout: str
     before: Movement
@@ -20,6 +46,8 @@ class Summary:
     notes: list[str]
     largest_error: float | None
     """Of any output, if the result was verified."""
+    fit: Fit | None = field(default=None, kw_only=True)
+    """What the back end takes of the result, if the target has a profile."""
 
 
 @dataclass(frozen=True)
@@ -85,9 +113,14 @@ class CheckResult:
         return not self.first_difference
 
 
+def read_fit(data: dict[str, Any]) -> Fit:
+    return Fit(**data | {"fallbacks": [Fallback(**entry) for entry in data["fallbacks"]]})
+
+
 def read_summary(data: dict[str, Any]) -> Summary:
     before, after = Movement(**data["before"]), Movement(**data["after"])
-    return Summary(data["layout"], before, after, data["notes"], data["largest_error"])
+    fit = None if data["fit"] is None else read_fit(data["fit"])
+    return Summary(data["layout"], before, after, data["notes"], data["largest_error"], fit=fit)
 
 
 def read_explanation(data: dict[str, Any], text: str) -> Explanation:

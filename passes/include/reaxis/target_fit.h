@@ -13,6 +13,8 @@ struct Fallback {
   std::string op, name;
   /// The first limit that it breaks, such as "rank", and that limit in a sentence.
   std::string limit, reason;
+  /// The arguments of `reaxis convert` that would lift it, if any, such as "--dim", "batch=SIZE".
+  std::vector<std::string> flags;
 };
 
 struct TargetFit {

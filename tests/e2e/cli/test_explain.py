@@ -173,10 +173,11 @@ def browser():
         yield driver
 
 
-def open_report(browser, folder, text):
+def open_report(browser, folder, text, *flags):
     """Returns a function that gives the text of the elements that match a selector."""
-    reaxis("explain", write(folder, text), "--to", "NHWC", "--report", folder / "report.html")
-    browser.get((folder / "report.html").as_uri())
+    page = folder / "report.html"
+    reaxis("explain", write(folder, text), "--to", "NHWC", "--report", page, *flags)
+    browser.get(page.as_uri())
     # The page's policy would log any request, as the console would any error.
     assert browser.get_log("browser") == []
     script = "return [...document.querySelectorAll(arguments[0])].map(e => e.textContent.trim())"
@@ -196,6 +197,17 @@ def test_page_shows_graphs_reasons_and_ir(browser, tmp_path):
     browser.find_element(By.ID, "show-ir").click()
     assert 'layout = "NHWC"' in browser.find_element(By.CSS_SELECTOR, "#after pre").text
     assert "transpose" not in browser.find_element(By.CSS_SELECTOR, "#before pre").text
+
+
+@pytest.mark.browser
+def test_page_lists_what_falls_back(browser, tmp_path):
+    profile = tmp_path / "own.json"
+    rule = {"require": {"never": {"that": False, "reason": MARKUP}}}
+    profile.write_text(json.dumps({"version": 1, "ops": {"relu": rule}}))
+    texts = open_report(browser, tmp_path, TWO_PORTS, "--target", profile)
+    assert texts("#fit-summary")[0].startswith("own runs 3 of 4 operators")
+    assert texts("#fallbacks li")[0].endswith(MARKUP)
+    assert texts("img") == []
 
 
 @pytest.mark.browser
