@@ -5,6 +5,7 @@
 
 #include "core/ir/op_hooks.h"
 #include "passes/legalize/expression.h"
+#include "passes/target/limits.h"
 #include "reaxis/error.h"
 
 namespace reaxis::legalization {
@@ -90,7 +91,7 @@ Replacement Widening::widenOperands(Builder& builder, const Node& node, const Op
       continue;
     }
     const std::vector<Target::Limit> limits = target_.limitsOn(graph, graph[nodes.back()]);
-    if (std::ranges::count(limits, "type", &Target::Limit::on) > 0) {
+    if (contains(namesOf(limits, false), "type")) {
       nodes.resize(firstNew);
       continue;
     }
