@@ -119,6 +119,11 @@ std::optional<Operations> trialOperations(const Op& given) {
     // It reads a dynamic extent that only another part of the graph has.
     return std::nullopt;
   }
+  // Values of 8 bits are nearly always codes, whose parameters only the whole graph tells.
+  for (TensorInfo& tensor : out.subgraph().tensors) {
+    if (!tensor.quantization && (tensor.dtype == DType::I8 || tensor.dtype == DType::U8))
+      tensor.quantization = Quantization{{1}, {0}};
+  }
   OperationMaker maker(out.subgraph(), [&](TensorId id) { return out.type(id); });
   Operations operations;
   for (Operator& written : out.subgraph().operators) {

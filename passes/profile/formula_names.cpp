@@ -150,6 +150,7 @@ const std::map<std::string, Function>& formulaFunctions() {
   static const std::map<std::string, Function> kFunctions = {
       {"has", onPort([](S, P) { return Value::of(1); }, Value::of(0))},
       {"is_constant", onPort([](S, P p) { return Value::of(p.isConstant); }, Value::of(0))},
+      {"is_static", onPort([](S, P p) { return Value::of(p.type.isStatic()); })},
       {"type", onPort([](S, P p) { return Value{toString(p.type.dtype)}; })},
       {"shape",
        onPort([](S s, P p) { return p.type.ranked ? extentValues(s, p.type.shape) : Value{}; })},

@@ -79,7 +79,10 @@ double Profile::priceOf(const Subject& subject, bool fallsBack) const {
     return price ? *price : usual.number(subject).value_or(0);
   };
   const Rule* rule = ruleFor(subject.operation.name);
-  if (fallsBack || rule == nullptr) return priceBy(fallbackPrice, kFallingBack);
+  if (fallsBack || rule == nullptr) {
+    const auto own = fallbackPrices.find(subject.operation.name);
+    return priceBy(own != fallbackPrices.end() ? own->second : fallbackPrice, kFallingBack);
+  }
   const double* factor = layoutFactor(*rule, subject.operation);
   return priceBy(rule->price, kOnBackEnd) * (factor != nullptr ? *factor : 1);
 }

@@ -47,6 +47,8 @@ struct Profile {
   Strings quantizedOps;
   DType quantizedType = DType::Unknown;
   std::optional<Formula> fallbackPrice;
+  /// For the ops that have one of their own.
+  std::map<std::string, std::optional<Formula>> fallbackPrices;
 
   /// Null for an op that the back end lacks.
   const Rule* ruleFor(const std::string& op) const;

@@ -206,6 +206,7 @@ class ProfileReader {
                       inherited("other_ops", flagIn),
                       inherited("quantizer", [&](const Json& j) { readQuantizer(j); }),
                       inherited("fallback_price", [](const Json& j) { formulaIn(j, {}); }),
+                      inherited("fallback_prices", [&](const Json& j) { readFallbackPrices(j); }),
                       inherited("every_op", [](const Json& j) { ruleIn(j, {}); }),
                       {"ops", [&](const Json& j) { addOps(j); }}});
     profile_.name = json.value("name", path.stem().string());
@@ -232,6 +233,14 @@ class ProfileReader {
                {{"type", [&](const Json& j) { profile_.quantizedType = typeIn(j); }},
                 {"ops", [&](const Json& j) { profile_.quantizedOps = listIn<Strings>(j, opIn); }}});
     check(json.size() == 2, "expected the fields 'type' and 'ops'");
+  }
+
+  void readFallbackPrices(const Json& json) {
+    profile_.fallbackPrices.clear();
+    forEachField(json, [&](const std::string& op, const Json& price) {
+      checkKnown("op", op, profile_.vocabulary->names());
+      profile_.fallbackPrices[op] = formulaIn(price, profile_.vocabulary->attributesOf(op));
+    });
   }
 
   void addOps(const Json& json) {
@@ -278,6 +287,7 @@ class ProfileReader {
     profile_.needsStaticShapes = fields_.value("static_shapes", false);
     profile_.pricesEveryOp = everyOp.contains("price");
     if (!fields_.contains("quantizer")) profile_.quantizedOps.clear();
+    if (!fields_.contains("fallback_prices")) profile_.fallbackPrices.clear();
     if (fields_.contains("fallback_price"))
       profile_.fallbackPrice = formulaIn(fields_["fallback_price"], {});
   }

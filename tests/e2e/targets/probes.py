@@ -125,7 +125,8 @@ def disagreements(probes, paths, target, taken):
         limits = broken_limits(path, target)
         if is_taken != (probe.limit is None):
             found.append(f"{path.name}: the back end {'takes' if is_taken else 'refuses'} it")
-        if probe.limit not in (limits or {None}):
+        # A report leaves out what follows the slash in a limit's name.
+        if (probe.limit and probe.limit.split("/")[0]) not in (limits or {None}):
             found.append(f"{path.name}: the profile finds {sorted(limits) or 'no fault'}")
     return found
 
@@ -145,7 +146,9 @@ def read_profile(name):
 def limits_of(rule):
     if isinstance(rule, bool):
         return set() if rule else {"op"}
-    return {FIELDS[field] for field in FIELDS if field in rule} | set(rule.get("require", ()))
+    return {FIELDS[field] for field in FIELDS if rule.get(field) is not None} | set(
+        rule.get("require", ())
+    )
 
 
 def unprobed(probes, target):
