@@ -29,7 +29,7 @@ const Decompositions& allDecompositions() {
           elementwiseDecompositions, indexingDecompositions, integerOpDecompositions,
           fourAxesDecompositions, movementDecompositions, productDecompositions,
           quantizeDecompositions, reductionDecompositions, resizeDecompositions, rankDecompositions,
-          repeatDecompositions, normDecompositions}) {
+          repeatDecompositions, blockCopyDecompositions, normDecompositions}) {
       for (Decomposition& decomposition : family()) all.push_back(std::move(decomposition));
     }
     return all;

@@ -56,6 +56,7 @@ bool lifts(const Decomposition& decomposition, const Strings& broken, Stage earl
 Replacement decompose(const Decomposition& decomposition, Builder& builder, const Node& node);
 
 // Each file in this folder that holds decompositions has one of these.
+Decompositions blockCopyDecompositions();
 Decompositions convolutionDecompositions();
 Decompositions elementwiseDecompositions();
 Decompositions fourAxesDecompositions();
