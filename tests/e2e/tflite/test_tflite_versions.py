@@ -28,7 +28,7 @@ def oldest_runtime(path):
 
 def test_types_ranks_and_options_raise_versions(tmp_path):
     """The values are those of TensorFlow 2.18's exporter."""
-    path = litert.convert(saved(FAULT.read_text(), tmp_path), tmp_path)
+    path = litert.convert(saved(FAULT.read_text(), tmp_path), tmp_path, "--target", "tflite")
     raised = {code: version for code, version in versions(path).items() if version > 1}
     assert raised == {
         "ADD": 4,
