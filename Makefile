@@ -111,4 +111,5 @@ help: ## List the targets
 
 include frontends/package/packages.mk
 include tests/bench/other-tools.mk
+include tests/judge/npu.mk
 include tests/judge/webgpu.mk

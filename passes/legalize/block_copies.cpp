@@ -189,7 +189,7 @@ Decompositions blockCopyDecompositions() {
       {"pad-by-concatenating", {"pad"}, {"op"}, padByConcatenating, kLate},
       {"slice-without-steps", {"slice"}, {"op", "strides"}, sliceWithoutSteps, kLate},
       {"concat-in-groups", {"concat"}, {"operands"}, concatInGroups, kLate},
-      {"upsample-by-concatenating", {"resize"}, {"op"}, upsampleByConcatenating, kLate},
+      {"upsample-by-concatenating", {"resize"}, {"op", "factor"}, upsampleByConcatenating, kLate},
   };
 }
 

@@ -179,7 +179,7 @@ Decompositions convolutionDecompositions() {
       {"conv-as-sum-over-frames", {"conv"}, {"groups"}, convolveAndSumFrames},
       {"conv-transpose-as-conv",
        {"conv_transpose"},
-       {"rank", "groups", "dilations"},
+       {"rank", "groups", "dilations", "strides"},
        lowerConvTranspose},
       {"conv-of-known-channels", {"conv", "conv_transpose"}, {"channels"}, stateChannels},
       {"conv-transpose-then-crop",

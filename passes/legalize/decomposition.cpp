@@ -25,11 +25,13 @@ const Decompositions& allDecompositions() {
   static const Decompositions kAll = [] {
     Decompositions all;
     for (const auto family :
-         {windowDecompositions, convolutionDecompositions, poolDecompositions,
-          elementwiseDecompositions, indexingDecompositions, integerOpDecompositions,
-          fourAxesDecompositions, movementDecompositions, productDecompositions,
-          quantizeDecompositions, reductionDecompositions, resizeDecompositions, rankDecompositions,
-          repeatDecompositions, blockCopyDecompositions, normDecompositions}) {
+         {windowDecompositions,      convolutionDecompositions,     poolDecompositions,
+          elementwiseDecompositions, indexingDecompositions,        integerOpDecompositions,
+          fourAxesDecompositions,    movementDecompositions,        productDecompositions,
+          quantizeDecompositions,    reductionDecompositions,       resizeDecompositions,
+          rankDecompositions,        repeatDecompositions,          blockCopyDecompositions,
+          normDecompositions,        plainArithmeticDecompositions, pieceDecompositions,
+          transposeDecompositions,   upsamplingDecompositions}) {
       for (Decomposition& decomposition : family()) all.push_back(std::move(decomposition));
     }
     return all;

@@ -64,6 +64,8 @@ Decompositions indexingDecompositions();
 Decompositions integerOpDecompositions();
 Decompositions movementDecompositions();
 Decompositions normDecompositions();
+Decompositions pieceDecompositions();
+Decompositions plainArithmeticDecompositions();
 Decompositions poolDecompositions();
 Decompositions productDecompositions();
 Decompositions quantizeDecompositions();
@@ -71,6 +73,8 @@ Decompositions rankDecompositions();
 Decompositions reductionDecompositions();
 Decompositions repeatDecompositions();
 Decompositions resizeDecompositions();
+Decompositions transposeDecompositions();
+Decompositions upsamplingDecompositions();
 Decompositions windowDecompositions();
 
 }  // namespace reaxis::legalization

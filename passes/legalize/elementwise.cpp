@@ -240,7 +240,7 @@ Decompositions elementwiseDecompositions() {
       formula("hard_sigmoid", lowerHardSigmoid),
       formula("shrink", lowerShrink),
       formula("is_inf", lowerIsInf),
-      formula("prelu", lowerPrelu),
+      {"prelu", {"prelu"}, {"op", "quantizer"}, lowerPrelu, Stage::Formulas},
       formula("mean", lowerMean),
       formula("fmod", lowerTruncatedRemainder),
       formula("batch_norm", lowerBatchNorm),

@@ -64,7 +64,7 @@ class Legalizer {
     }
     if (!replacement && contains(broken, "type") && mayWiden(match.node()))
       replacement = widening_.widen(match.builder(), match.node());
-    if (!replacement && broken.size() < limits.size()) {
+    if (!replacement && broken.size() < limits.size() && !willJoinItsHost(match)) {
       if (const Decomposition* best = planner_.bestFor(match.builder(), match.node(), limits))
         replacement = decompose(*best, match.builder(), match.node());
     }
@@ -75,6 +75,12 @@ class Legalizer {
       handOnOrigin(match.node(), std::span(nodes).subspan(firstNew));
     }
     return replacement;
+  }
+
+  bool willJoinItsHost(const Match& match) const {
+    return willBeFused(target_, graph_, match.node(), [&](ValueId value) {
+      return match.hasOneReader(value) && match.isInSameRegion(value);
+    });
   }
 
   /// A view may yet dissolve into a layout.

@@ -20,13 +20,13 @@ Expression meanByChannel(Expression x, const Ints& axes) {
   return mean + x.constant(Tensor::zeros(x.type().dtype, {x.shape().back().value()}));
 }
 
-/// The op's epsilon, or else one that only keeps a lane of zeros from becoming NaN.
-Expression positiveEpsilon(const Original& op) {
+/// The epsilon, or else one that only keeps a lane of zeros from becoming NaN.
+Expression positive(const Original& op, double epsilon) {
   const DType dtype = op.type(0).dtype;
   double least = std::numeric_limits<float>::min();
   if (dtype == DType::F16) least = 0x1p-24;
   if (dtype == DType::F64) least = std::numeric_limits<double>::min();
-  return op.x().number(std::max(op.real("epsilon"), least));
+  return op.x().number(std::max(epsilon, least));
 }
 
 Expression scaledAndShifted(const Original& op, Expression x, bool scales = true) {
@@ -37,9 +37,10 @@ Expression scaledAndShifted(const Original& op, Expression x, bool scales = true
 
 Expression divideByNorm(const Original& op) {
   const bool isL1 = op.text("kind") == "l1";
-  const Expression total = reduced(op.x().apply(isL1 ? "abs" : "square"), "sum", op.ints("axes"));
-  const Expression norm = isL1 ? total : total.apply("sqrt");
-  return scaledAndShifted(op, op.x() / norm.apply("max", {positiveEpsilon(op)}));
+  const double epsilon = op.real("epsilon");
+  const Expression total = reduced(op.x().apply(isL1 ? "abs" : "square"), "sum", op.ints("axes"))
+                               .apply("max", {positive(op, isL1 ? epsilon : epsilon * epsilon)});
+  return scaledAndShifted(op, isL1 ? op.x() / total : op.x() * total.apply("rsqrt"));
 }
 
 Expression standardize(const Original& op, Expression (*mean)(Expression, const Ints&)) {
@@ -47,7 +48,7 @@ Expression standardize(const Original& op, Expression (*mean)(Expression, const 
   Expression x = op.x();
   if (op.text("kind") == "standard") x = x - mean(x, axes);
   const Expression variance = mean(x.apply("square"), axes);
-  Expression factor = (variance + positiveEpsilon(op)).apply("rsqrt");
+  Expression factor = (variance + positive(op, op.real("epsilon"))).apply("rsqrt");
   // A scale that is the same along a lane joins the factor, which saves a pass over x.
   const bool scalesFactor =
       op.has(kScale) && broadcastShapes(factor.shape(), op.shape(kScale)) != op.shape(0);

@@ -1,7 +1,10 @@
 #include "passes/legalize/outlook.h"
 
 #include <algorithm>
+#include <map>
 
+#include "core/ir/op_hooks.h"
+#include "passes/target/kernels.h"
 #include "passes/target/limits.h"
 
 namespace reaxis::legalization {
@@ -14,6 +17,47 @@ bool readsOnlyConstants(const Graph& graph, const Node& node) {
   return std::ranges::all_of(node.operands, [&](ValueId id) {
     return id == ValueId::None || graph.constant(id) != nullptr;
   });
+}
+
+/// Lets the nodes from `first` on read constants where they will once folding is done. The values
+/// are computed only if a limit asks for them.
+void standInForFolding(Builder& builder, size_t first) {
+  Graph& graph = builder.graph();
+  const std::vector<NodeId>& all = graph[builder.region()].nodes;
+  const std::vector<NodeId> nodes(all.begin() + static_cast<int64_t>(first), all.end());
+  std::map<ValueId, ValueId> folded;
+  for (NodeId id : nodes) {
+    Node& node = graph[id];
+    for (ValueId& operand : node.operands) {
+      if (folded.contains(operand)) operand = folded[operand];
+    }
+    if (node.operands.empty() || node.results.size() != 1 || !readsOnlyConstants(graph, node))
+      continue;
+    const Op op = graph.op(node);
+    const Type& type = op.results[0];
+    if (!type.isStatic() || node.is("dequantize")) continue;
+    folded[node.results[0]] = builder.constant(
+        Tensor::deferred(type.dtype, toInts(type.shape), [op](std::span<std::byte> out) {
+          std::ranges::copy(evaluateOp(op).at(0).bytes(), out.begin());
+        }));
+  }
+}
+
+/// Whether the node reads a quantized value, and the target has an integer kernel for it.
+bool runsOnCodes(const Target& target, const Graph& graph, const Node& node) {
+  const auto* fusing = dynamic_cast<const FusingTarget*>(&target);
+  if (fusing == nullptr) return false;
+  const auto isDequantized = [&](ValueId id) {
+    while (id != ValueId::None && graph[id].producer != NodeId::None) {
+      const Node& producer = graph[graph[id].producer];
+      if (producer.is("dequantize")) return graph.constant(producer.operands[0]) == nullptr;
+      if (producer.def->copiedOperands == 0) break;
+      id = producer.operands[0];
+    }
+    return false;
+  };
+  return std::ranges::any_of(node.operands, isDequantized) &&
+         fusing->integerKernelOf(graph, node).use != IntegerUse::None;
 }
 
 }  // namespace
@@ -33,6 +77,7 @@ Outlook Planner::ofNode(Builder& builder, const Node& node, int depth) {
   const Graph& graph = builder.graph();
   // Constants are folded, and a reshape merges with those around it, whatever its rank.
   if (readsOnlyConstants(graph, node) || node.is("reshape")) return {};
+  if (willBeFused(target_, graph, node, [](ValueId /*value*/) { return true; })) return {};
   std::vector<Target::Limit> limits = target_.limitsOn(graph, node);
   // Layouts are for the solver to mend.
   if (stage_ != Stage::AfterLayout)
@@ -59,9 +104,11 @@ std::optional<Outlook> Planner::ofParts(const Decomposition& decomposition, Buil
     whole.emplace();
     const size_t end = graph[builder.region()].nodes.size();
     nodesLeft_ -= static_cast<int>(end - firstNew);
+    standInForFolding(builder, firstNew);
     for (size_t i = firstNew; i < end; ++i) {
       const Outlook part = ofNode(builder, graph[graph[builder.region()].nodes[i]], depth + 1);
-      *whole = {whole->time + part.time, whole->fits && part.fits};
+      *whole = {whole->time + part.time, whole->fits && part.fits,
+                whole->computations + part.computations};
     }
   }
   graph[builder.region()].nodes.resize(firstNew);
@@ -73,11 +120,15 @@ Planner::Choice Planner::choose(Builder& builder, const Node& node,
   const bool fallsBack = std::ranges::any_of(
       limits, [](const Target::Limit& limit) { return limit.fallsBack && !limit.reason.empty(); });
   const Strings ofBackEnd = namesOf(limits, true);
-  Choice best = {nullptr, {timeOf(builder.graph(), node), !fallsBack}};
+  Choice best = {
+      nullptr, {timeOf(builder.graph(), node), !fallsBack, node.def->copiedOperands == 0 ? 1 : 0}};
+  // A value between two computations would have no scale, and both would run in floats.
+  const bool staysOneComputation =
+      !ofBackEnd.empty() && runsOnCodes(target_, builder.graph(), node);
   for (const Decomposition& decomposition : allDecompositions()) {
     if (!lifts(decomposition, ofBackEnd, stage_, latest, builder.graph(), node)) continue;
     const std::optional<Outlook> parts = ofParts(decomposition, builder, node, depth);
-    if (!parts || !parts->fits) continue;
+    if (!parts || !parts->fits || (staysOneComputation && parts->computations > 1)) continue;
     // A preference holds whatever the price.
     const bool beats = best.decomposition != nullptr
                            ? parts->time < best.outlook.time
@@ -90,6 +141,19 @@ Planner::Choice Planner::choose(Builder& builder, const Node& node,
 double Planner::timeOf(const Graph& graph, const Node& node) const {
   const Op op = withWeights(graph, node);
   return target_.price({op, op, "", sizeOf_}).value_or(Target::Price()).time;
+}
+
+bool willBeFused(const Target& target, const Graph& graph, const Node& node,
+                 const std::function<bool(ValueId)>& hasOneReader) {
+  const auto* fusing = dynamic_cast<const FusingTarget*>(&target);
+  if (fusing == nullptr || (!node.is("relu") && !node.is("clip"))) return false;
+  const Node* host = &node;
+  do {
+    const ValueId value = host->operands[0];
+    if (graph[value].producer == NodeId::None || !hasOneReader(value)) return false;
+    host = &graph[graph[value].producer];
+  } while (host->def->isView);
+  return !host->operands.empty() && fusing->takesActivation(graph, *host, node);
 }
 
 std::optional<Target::Price> priceOnceLegal(const Target& target,

@@ -12,6 +12,8 @@ struct Outlook {
   double time = 0;
   /// Whether the back end runs all of it.
   bool fits = true;
+  /// How many of its ops do more than copy elements.
+  int computations = 0;
 };
 
 class Planner {
@@ -44,6 +46,11 @@ class Planner {
   std::function<double(const Dim&)> sizeOf_;
   int nodesLeft_ = 0;
 };
+
+/// Whether the node is an activation that the kernel before it will apply, so that the back end
+/// never sees it. `hasOneReader` is asked about each value between the two.
+bool willBeFused(const Target& target, const Graph& graph, const Node& node,
+                 const std::function<bool(ValueId)>& hasOneReader);
 
 /// The target's price, or that of the op's parts where legalize would replace it. Nothing if the
 /// target forbids the proposal.

@@ -53,6 +53,44 @@ Replacement flattenBatch(const Original& op) {
   return op.x().with(op.builder.add("matmul", operands, op.attributes)).reshaped(whole);
 }
 
+/// The same product with `weights` as its right side, and without a flag on the left one.
+Expression withWeightsOnTheRight(const Original& op, int weights) {
+  const bool swaps = weights == kA;
+  const Attributes flag = {
+      {"transpose_b", op.flag(swaps ? "transpose_a" : "transpose_b") != swaps}};
+  const Expression x = op.operand(swaps ? kB : kA);
+  const bool flipsX = op.flag(swaps ? "transpose_b" : "transpose_a") != swaps;
+  const Expression y =
+      (flipsX ? x.matrixTransposed() : x).apply("matmul", {op.operand(weights)}, flag);
+  return op.flag("transpose_result") == swaps ? y : y.matrixTransposed();
+}
+
+/// Leaves products with one constant matrix each.
+Replacement multiplyByEachWeight(const Original& op) {
+  constexpr int64_t kMostMatrices = 256;
+  const int weights = op.operands[kB].data ? kB : kA;
+  if (!op.operands[weights].data || op.has(kBias) || op.real("alpha") != 1) return std::nullopt;
+  const Dims& shape = op.shape(weights);
+  const Dim count = extentOf(shape, 0, op.rank(weights) - 2);
+  if (count == 0 || count.value() > kMostMatrices) return std::nullopt;
+  if (count == 1) return withWeightsOnTheRight(op, weights);
+  // Counted from the end, since the operands may differ in rank.
+  const auto back = static_cast<int>(
+      shape.end() - std::ranges::find_if(shape, [](const Dim& extent) { return extent != 1; }));
+  const Dim& extent = shape.end()[-back];
+  const int other = weights == kA ? kB : kA;
+  const bool isShared = op.rank(other) < back || op.shape(other).end()[-back] == 1;
+  if (!isShared && op.shape(other).end()[-back] != extent) return std::nullopt;
+  ValueIds products;
+  for (int64_t i = 0; i < extent.value(); ++i) {
+    ValueIds operands = op.node.operands;
+    operands[weights] = op.operand(weights).sliced(op.rank(weights) - back, i, 1);
+    if (!isShared) operands[other] = op.operand(other).sliced(op.rank(other) - back, i, 1);
+    products.push_back(op.builder.add("matmul", operands, op.attributes));
+  }
+  return ValueIds{op.builder.add("concat", products, {{"axis", op.result().rank() - back}})};
+}
+
 /// A value with a letter for each axis.
 struct Term {
   Expression value;
@@ -146,6 +184,7 @@ Decompositions productDecompositions() {
       {"einsum", {"einsum"}, {"op"}, lowerEinsum, Stage::Formulas},
       {"matmul-then-bias", {"matmul"}, {"bias"}, addBiasAfterwards, Stage::AfterLayout},
       {"matmul-without-flags", {"matmul"}, {"flags"}, transposeOperands, Stage::AfterLayout},
+      {"matmul-by-each-weight", {"matmul"}, {"weights"}, multiplyByEachWeight, Stage::AfterLayout},
       {"matmul-with-one-batch-axis", {"matmul"}, {"rank"}, flattenBatch, Stage::AfterLayout},
   };
 }

@@ -1,4 +1,6 @@
 // Compound reductions as plain ones, and ops along an axis as ones along the last.
+#include <cmath>
+
 #include "core/ops/lanes.h"
 #include "passes/legalize/decomposition.h"
 
@@ -23,6 +25,35 @@ Replacement lowerReduce(const Original& op) {
   const Expression top =
       reduced(x, "max", true).apply("clip", {x.number(-largest), x.number(largest)});
   return sum((x - top).apply("exp")).apply("log") + top.reshaped(op.result().shape);
+}
+
+// In a narrower type the sum could overflow.
+Replacement averageBySumming(const Original& op) {
+  const Dim count = product(permuted(op.shape(0), op.ints("axes")));
+  if (op.text("kind") != "mean" || op.type(0).dtype != DType::F32 || !count.isStatic() ||
+      count == 0)
+    return std::nullopt;
+  Attributes summing = op.attributes;
+  summing.set("kind", "sum");
+  return op.again(op.x(), summing) * (1 / static_cast<double>(count.value()));
+}
+
+/// One long axis as two of about the same length, which are reduced in turn.
+Replacement reduceInBlocks(const Original& op) {
+  const Ints axes = op.ints("axes");
+  const bool repeats = op.text("kind") == "sum" || op.text("kind") == "mean";
+  if (axes.size() != 1 || !repeats || !isFloat(op.type(0).dtype) || !op.type(0).isStatic())
+    return std::nullopt;
+  const Dims view = around(op.shape(0), axes[0]);
+  const int64_t length = view[1].value();
+  auto blocks = static_cast<int64_t>(std::sqrt(length));
+  while (blocks > 1 && length % blocks != 0) --blocks;
+  if (blocks <= 1) return std::nullopt;
+  const Attributes middle = {{"kind", op.text("kind")}, {"axes", Ints{1}}, {"keep_dims", true}};
+  const Expression ofBlocks =
+      op.again(op.x().reshaped({view[0] * blocks, length / blocks, view[2]}), middle);
+  return op.again(ofBlocks.reshaped({view[0], blocks, view[2]}), middle)
+      .reshaped(op.result().shape);
 }
 
 Replacement findLastByFlipping(const Original& op) {
@@ -90,6 +121,8 @@ Replacement findSmallestByNegating(const Original& op) {
 Decompositions reductionDecompositions() {
   return {
       {"reduce-plainly", {"reduce"}, {"kind"}, lowerReduce},
+      {"mean-as-sum", {"reduce"}, {"length"}, averageBySumming, Stage::AfterLayout},
+      {"reduce-in-blocks", {"reduce"}, {"size"}, reduceInBlocks, Stage::AfterLayout},
       {"arg-reduce-after-flip", {"arg_reduce"}, {"last"}, findLastByFlipping},
       {"hardmax", {"hardmax"}, {"op"}, lowerHardmax},
       {"move-axes-last", {"softmax", "hardmax", "top_k", "trilu"}, {"axes"}, moveAxesLast},

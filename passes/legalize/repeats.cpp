@@ -71,8 +71,12 @@ Decompositions repeatDecompositions() {
   const Strings both = {"expand", "tile"};
   return {
       {"expand-as-tile", {"expand"}, {"op"}, expandByTiling, Stage::AfterLayout},
-      {"repeat-by-multiplying", both, {"op"}, repeatByMultiplying, Stage::AfterLayout},
-      {"repeat-by-concatenating", both, {"op", "rank"}, repeatByConcatenating, Stage::AfterLayout},
+      {"repeat-by-multiplying", both, {"op", "quantizer"}, repeatByMultiplying, Stage::AfterLayout},
+      {"repeat-by-concatenating",
+       both,
+       {"op", "rank", "quantizer"},
+       repeatByConcatenating,
+       Stage::AfterLayout},
   };
 }
 

@@ -56,6 +56,17 @@ Replacement resizeTransposed(const Original& op, const Ints& perm) {
       .transposed(inverted(perm));
 }
 
+/// The batch and the channels then count as channels together.
+Replacement resizeOutermostAxes(const Original& op) {
+  if (op.operandCount() > 1 || op.attributes.has("axes")) return std::nullopt;
+  const Ints axes = resizedAxes(op);
+  Ints perm = countUp(0, op.rank(0));
+  const bool hasUnitBatch = !perm.empty() && op.shape(0)[0] == 1;
+  std::stable_partition(perm.begin() + (hasUnitBatch ? 1 : 0), perm.end(),
+                        [&](int64_t axis) { return contains(axes, axis); });
+  return resizeTransposed(op, perm);
+}
+
 /// The part of the resize that concerns one or two `axes`, as one of a stack of images.
 Expression resizeAsImages(const Original& op, Expression x, Ints axes) {
   const Ints perm = axesLast(op.rank(0), axes);
@@ -95,8 +106,9 @@ Replacement resizeInnermostAxes(const Original& op) {
 Decompositions resizeDecompositions() {
   return {
       {"resize-as-floats", {"resize"}, {"type"}, interpolateAsFloats},
-      {"resize-each-axis", {"resize"}, {"coordinates"}, resizeEachAxis},
+      {"resize-each-axis", {"resize"}, {"coordinates", "factor"}, resizeEachAxis},
       {"resize-innermost-axes", {"resize"}, {"axes"}, resizeInnermostAxes},
+      {"resize-outermost-axes", {"resize"}, {"batch"}, resizeOutermostAxes},
   };
 }
 

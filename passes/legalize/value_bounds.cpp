@@ -5,6 +5,7 @@
 
 #include "core/ir/op_hooks.h"
 #include "core/ops/support.h"
+#include "core/support/permutation.h"
 
 namespace reaxis {
 namespace {
@@ -121,6 +122,7 @@ class BoundFinder {
     if (node.def->copiedOperands == 1) return reach(operands[0], sign);
     if (node.is("relu")) return sign < 0 ? 0 : std::max(reach(operands[0], sign), 0.0);
     if (node.is("max") || node.is("min") || node.is("clip")) return reachOfExtreme(node, sign);
+    if (sign < 0 && givesNoNegatives(node)) return 0;
     const auto bound = kBounds.find(node.def->name);
     if (bound == kBounds.end()) return HUGE_VAL;
     // Where the first operand has no bound, weights need not be read.
@@ -128,6 +130,17 @@ class BoundFinder {
     for (size_t i = 0; i < operands.size() && (i == 0 || magnitudes[0] < HUGE_VAL); ++i)
       magnitudes[i] = magnitude(operands[i]);
     return bound->second(graph_.op(node), magnitudes);
+  }
+
+  bool givesNoNegatives(const Node& node) {
+    static const Strings kAlways = {"abs", "exp", "sigmoid", "sqrt", "rsqrt", "square"};
+    static const Strings kOfSuchOperands = {"add", "mul", "div", "reduce"};
+    const std::string& name = node.def->name;
+    if (contains(kAlways, name) || (name == "mul" && node.operands[0] == node.operands[1]))
+      return true;
+    if (!contains(kOfSuchOperands, name)) return false;
+    if (name == "reduce" && graph_.op(node).text("kind").starts_with("log")) return false;
+    return std::ranges::all_of(node.operands, [&](ValueId id) { return reach(id, -1) <= 0; });
   }
 
   double reachOfExtreme(const Node& node, int sign) {

@@ -46,8 +46,8 @@ bool Profile::offersLayouts() const {
       ops, [](const auto& entry) { return entry.second && !entry.second->layouts.empty(); });
 }
 
-void Profile::quantize(Operation& operation) const {
-  if (!contains(quantizedOps, operation.name)) return;
+void Profile::quantize(Operation& operation, bool anyOp) const {
+  if (!anyOp && !contains(quantizedOps, operation.name)) return;
   for (Operation::Port& port : operation.ports) {
     if (port.type.dtype == DType::F32) port.type.dtype = quantizedType;
   }

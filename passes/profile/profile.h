@@ -54,8 +54,9 @@ struct Profile {
   const Rule* ruleFor(const std::string& op) const;
   bool offersLayouts() const;
 
-  /// Gives the operation the types that it has once the model is quantized.
-  void quantize(Operation& operation) const;
+  /// Gives the operation the types that it has once the model is quantized. `anyOp` is for a
+  /// model that has its scales already, and so does not depend on the quantizer.
+  void quantize(Operation& operation, bool anyOp = false) const;
   /// Dynamic extents are not among them, since no rewrite removes those.
   std::vector<Target::Limit> limitsOn(const Operation& operation) const;
   /// In nanoseconds, on the back end or else on what it falls back to.

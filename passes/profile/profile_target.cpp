@@ -19,11 +19,12 @@ bool hasReason(const Target::Limit& limit) { return !limit.reason.empty(); }
 class ProfileTarget : public FusingTarget {
  public:
   ProfileTarget(std::shared_ptr<const Target> format, std::shared_ptr<const Profile> profile,
-                int version)
+                int version, bool isQuantized)
       : format_(std::move(format)),
         fusing_(dynamic_cast<const FusingTarget*>(format_.get())),
         profile_(std::move(profile)),
         version_(version),
+        isQuantized_(isQuantized),
         timePerByte_(referenceTimePerByte()) {}
 
   int maxRank(const Op& op) const override { return capped(format_->maxRank(op), op); }
@@ -143,7 +144,7 @@ class ProfileTarget : public FusingTarget {
     std::optional<Operations> operations = profile_->vocabulary->operationsOf(op);
     if (!operations) return std::nullopt;
     for (Operation& operation : *operations) {
-      profile_->quantize(operation);
+      profile_->quantize(operation, isQuantized_);
       operation.version = std::max(operation.version, version_);
     }
     return operations;
@@ -154,6 +155,7 @@ class ProfileTarget : public FusingTarget {
   const FusingTarget* fusing_;
   std::shared_ptr<const Profile> profile_;
   int version_;
+  bool isQuantized_;
   double timePerByte_;
 };
 
@@ -166,7 +168,8 @@ NamedTarget withProfile(NamedTarget format, std::shared_ptr<const profile::Profi
   format.create = [inFormat = std::move(format.create), versionOf = format.versionOf,
                    profile](const Graph& graph) {
     return std::make_shared<profile::ProfileTarget>(
-        inFormat ? inFormat(graph) : std::make_shared<Target>(), profile, versionOf(graph));
+        inFormat ? inFormat(graph) : std::make_shared<Target>(), profile, versionOf(graph),
+        !profile->quantizedOps.empty() && programOf(graph, versionOf(graph)).isQuantized);
   };
   return format;
 }

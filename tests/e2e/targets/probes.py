@@ -167,5 +167,6 @@ def unprobed(probes, target):
             f"{limit} of {', '.join(sorted(codes))}"
             for limit in limits_of(rule)
             if not any((code, limit) in seen for code in codes)
+            and (limit == "op" or not lacking.issuperset(codes))
         ]
     return sorted(missing)
