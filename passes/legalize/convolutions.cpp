@@ -176,7 +176,7 @@ Decompositions convolutionDecompositions() {
   return {
       {"conv-along-depth", {"conv"}, {"rank"}, convolveAlongDepthOnly},
       {"conv-of-each-frame", {"conv"}, {"rank"}, convolveEachFrame},
-      {"conv-as-sum-over-frames", {"conv"}, {"groups"}, convolveAndSumFrames},
+      {"conv-as-sum-over-frames", {"conv"}, {"groups", "op"}, convolveAndSumFrames},
       {"conv-transpose-as-conv",
        {"conv_transpose"},
        {"rank", "groups", "dilations", "strides"},
@@ -190,7 +190,7 @@ Decompositions convolutionDecompositions() {
        true},
       {"blocks-by-transpose",
        {"depth_to_space", "space_to_depth"},
-       {"op", "mode"},
+       {"op", "mode", "batch"},
        moveBlocksByTranspose},
   };
 }

@@ -31,7 +31,8 @@ const Decompositions& allDecompositions() {
           quantizeDecompositions,    reductionDecompositions,       resizeDecompositions,
           rankDecompositions,        repeatDecompositions,          blockCopyDecompositions,
           normDecompositions,        plainArithmeticDecompositions, pieceDecompositions,
-          transposeDecompositions,   upsamplingDecompositions}) {
+          transposeDecompositions,   upsamplingDecompositions,      broadcastingDecompositions,
+          groupDecompositions,       standInDecompositions}) {
       for (Decomposition& decomposition : family()) all.push_back(std::move(decomposition));
     }
     return all;

@@ -57,9 +57,11 @@ Replacement decompose(const Decomposition& decomposition, Builder& builder, cons
 
 // Each file in this folder that holds decompositions has one of these.
 Decompositions blockCopyDecompositions();
+Decompositions broadcastingDecompositions();
 Decompositions convolutionDecompositions();
 Decompositions elementwiseDecompositions();
 Decompositions fourAxesDecompositions();
+Decompositions groupDecompositions();
 Decompositions indexingDecompositions();
 Decompositions integerOpDecompositions();
 Decompositions movementDecompositions();
@@ -73,6 +75,7 @@ Decompositions rankDecompositions();
 Decompositions reductionDecompositions();
 Decompositions repeatDecompositions();
 Decompositions resizeDecompositions();
+Decompositions standInDecompositions();
 Decompositions transposeDecompositions();
 Decompositions upsamplingDecompositions();
 Decompositions windowDecompositions();

@@ -6,6 +6,7 @@
 #include "core/ir/op_hooks.h"
 #include "core/rules/arrangement.h"
 #include "passes/legalize/decomposition.h"
+#include "passes/simplify/rules.h"
 
 namespace reaxis::legalization {
 namespace {
@@ -30,19 +31,28 @@ std::optional<Op> withFourAxes(const Op& op) {
   return std::nullopt;
 }
 
-Replacement runOnFourAxes(const Original& op) {
-  const std::optional<Op> lower = withFourAxes(op);
-  if (!lower) return std::nullopt;
+/// `view` is the same op on the same elements in other shapes.
+Replacement runAs(const Original& op, const std::optional<Op>& view) {
+  if (!view) return std::nullopt;
   Node node = op.node;
-  node.attributes = lower->attributes;
+  node.attributes = view->attributes;
   for (int i = 0; i < op.operandCount(); ++i) {
-    if (op.has(i) && op.shape(i) != lower->shape(i))
-      node.operands[i] = op.operand(i).reshaped(lower->shape(i));
+    if (op.has(i) && op.shape(i) != view->shape(i))
+      node.operands[i] = op.operand(i).reshaped(view->shape(i));
   }
-  ValueIds results = op.builder.insert(node, lower->results);
+  ValueIds results = op.builder.insert(node, view->results);
   for (size_t i = 0; i < results.size(); ++i)
     results[i] = op.builder.reshape(results[i], op.results[i].shape);
   return results;
+}
+
+Replacement runOnFourAxes(const Original& op) { return runAs(op, withFourAxes(op)); }
+
+Replacement addLeadingAxes(const Original& op) {
+  if (op.results.size() != 1 || highestRank(op) >= kViewRank) return std::nullopt;
+  Dims shape = op.result().shape;
+  shape.insert(shape.begin(), kViewRank - shape.size(), 1);
+  return runAs(op, withResultShape(op, shape));
 }
 
 Replacement transposeMergedAxes(const Original& op) {
@@ -74,6 +84,7 @@ Replacement placeOneAxisFirst(const Original& op) {
 Decompositions fourAxesDecompositions() {
   return {
       {"view-of-four-axes", {}, {"rank"}, runOnFourAxes, Stage::AfterLayout, true},
+      {"leading-unit-axes", {}, {"low_rank"}, addLeadingAxes, Stage::AfterLayout, true},
       {"transpose-of-merged-axes",
        {"transpose"},
        {"rank"},

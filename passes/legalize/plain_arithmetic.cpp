@@ -115,7 +115,7 @@ Decompositions plainArithmeticDecompositions() {
       ofFloats("min-as-max", {"min"}, "quantizer", minimumAsMaximum),
       ofFloats("largest-as-smallest", {"reduce"}, "quantizer", largestAsSmallest),
       ofFloats("rectifier-as-max", {"leaky_relu", "prelu"}, "quantizer", rectifyByMaximum),
-      ofFloats("leaky-relu-as-prelu", {"leaky_relu"}, "quantizer", leakAsPrelu),
+      {"leaky-relu-as-prelu", {"leaky_relu"}, {"quantizer", "alpha"}, leakAsPrelu, Stage::Formulas},
       ofFloats("clip-after-product", {"clip"}, "quantizer", clipAfterProduct, Stage::AfterLayout),
       ofFloats("constants-of-full-rank", {"max"}, "broadcast", alignConstants, Stage::AfterLayout),
       ofFloats("div-by-root", {"div"}, "op", divideByRoot),

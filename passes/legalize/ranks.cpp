@@ -1,4 +1,4 @@
-// Ops of a lower rank. Neighbouring axes that an op treats alike become one:
+// Ops of another rank. Neighbouring axes that an op treats alike become one:
 //
 //     add(f32[2, 3, 4, 5, 6], f32[5, 6])  =>  add(f32[24, 30], f32[1, 30])
 #include "core/ir/op_hooks.h"
@@ -99,6 +99,21 @@ Replacement broadcastBeforehand(const Original& op) {
   return op.builder.insert(full);
 }
 
+/// For a back end that lines up the axes of operands only if they all have four.
+Replacement giveOperandsFourAxes(const Original& op) {
+  constexpr int kRank = 4;
+  if (combinedAxes(op) != Ints{} || op.result().rank() > kRank) return std::nullopt;
+  Node raised = op.node;
+  for (int i = 0; i < op.operandCount(); ++i) {
+    if (!op.has(i)) continue;
+    Dims shape = op.shape(i);
+    shape.insert(shape.begin(), kRank - shape.size(), 1);
+    raised.operands[i] = op.operand(i).reshaped(shape);
+  }
+  if (raised.operands == op.node.operands) return std::nullopt;
+  return op.x().with(op.builder.insert(raised)[0]).reshaped(op.result().shape);
+}
+
 Replacement reduceEachAxis(const Original& op) {
   const Strings ofThemselves = {"sum", "mean", "max", "min", "prod"};
   const bool rounds = op.text("kind") == "mean" && !isFloat(op.type(0).dtype);
@@ -115,7 +130,13 @@ Replacement reduceEachAxis(const Original& op) {
 Decompositions rankDecompositions() {
   return {
       {"merge-axes", {}, {"rank"}, mergeAxes, Stage::AfterLayout, true},
-      {"broadcast-beforehand", {}, {"rank"}, broadcastBeforehand, Stage::AfterLayout, true},
+      {"operands-of-four-axes", {}, {"broadcast"}, giveOperandsFourAxes, Stage::AfterLayout, true},
+      {"broadcast-beforehand",
+       {},
+       {"rank", "broadcast"},
+       broadcastBeforehand,
+       Stage::AfterLayout,
+       true},
       {"reduce-each-axis", {"reduce"}, {"rank"}, reduceEachAxis, Stage::AfterLayout},
   };
 }

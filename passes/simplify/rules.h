@@ -17,6 +17,9 @@ Replacement reshapeAfterQuantize(const Match& match);
 /// Whether an op may be given another form.
 using FormFilter = std::function<bool(const Op& proposed, const Op& current)>;
 
+/// The op that gives the same elements as `op` in `shape`, which differs only in unit axes.
+std::optional<Op> withResultShape(const Op& op, const Dims& shape);
+
 /// Runs chains of ops with or without unit axes, where the reshapes around them then cancel. It
 /// needs to know each value's readers, so it is a walk of its own. Returns whether it found any.
 bool cancelUnitAxes(Graph& graph, const FormFilter& allows);

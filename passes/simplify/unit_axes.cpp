@@ -57,25 +57,6 @@ std::optional<NewAxes> axesFor(const LabelledOp& op, int unitLabel, const Dims& 
   return axes;
 }
 
-/// The op that gives the same elements as `op` in `shape`, which differs only in unit axes.
-std::optional<Op> withResultShape(const Op& op, const Dims& shape) {
-  std::optional<AxisRule> rule = axisRuleOf(op);
-  if (!rule || !takesAnyRank(op, *rule) || !hasLayouts(shape)) return std::nullopt;
-  for (int i = 0; i < op.operandCount(); ++i) {
-    if (rule->operands[i].labels && !hasLayouts(op.shape(i))) return std::nullopt;
-  }
-  const int unitLabel = rule->addLabel({});
-  const LabelledOp labelled(op, *rule);
-  const std::optional<NewAxes> axes = axesFor(labelled, unitLabel, shape);
-  if (!axes) return std::nullopt;
-  std::optional<Arrangement> arranged = labelled.realizeInOneOrder(*axes, unitLabel);
-  if (!arranged) return std::nullopt;
-  canonicalize(arranged->op);
-  // An extent that only run time knows would get another symbol.
-  if (inferResults(arranged->op)[0].shape != shape) return std::nullopt;
-  return std::move(arranged->op);
-}
-
 /// Whether each value has one reader, and that in its own region.
 std::vector<bool> findPrivateValues(const Graph& graph) {
   std::vector<int> readers(graph.valueCount());
@@ -162,6 +143,24 @@ class Chain {
 };
 
 }  // namespace
+
+std::optional<Op> withResultShape(const Op& op, const Dims& shape) {
+  std::optional<AxisRule> rule = axisRuleOf(op);
+  if (!rule || !takesAnyRank(op, *rule) || !hasLayouts(shape)) return std::nullopt;
+  for (int i = 0; i < op.operandCount(); ++i) {
+    if (rule->operands[i].labels && !hasLayouts(op.shape(i))) return std::nullopt;
+  }
+  const int unitLabel = rule->addLabel({});
+  const LabelledOp labelled(op, *rule);
+  const std::optional<NewAxes> axes = axesFor(labelled, unitLabel, shape);
+  if (!axes) return std::nullopt;
+  std::optional<Arrangement> arranged = labelled.realizeInOneOrder(*axes, unitLabel);
+  if (!arranged) return std::nullopt;
+  canonicalize(arranged->op);
+  // An extent that only run time knows would get another symbol.
+  if (inferResults(arranged->op)[0].shape != shape) return std::nullopt;
+  return std::move(arranged->op);
+}
 
 bool cancelUnitAxes(Graph& graph, const FormFilter& allows) {
   const std::vector<bool> isPrivate = findPrivateValues(graph);
