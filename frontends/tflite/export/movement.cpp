@@ -63,6 +63,10 @@ TensorIds writeSlice(Emitter& out, const Op& op, const TensorIds& in) {
   bool isBlock = true;
   for (size_t axis = 0; axis < ranges.size(); ++axis) {
     if (!ranges[axis].first.isUnknown()) start[axis] = ranges[axis].first;
+    // The GPU accelerator does not clamp a stop to the extent.
+    const auto& [first, count, step] = ranges[axis];
+    if (first.isStatic() && count.isStatic() && count != 0 && step > 0)
+      stop[axis] = first + (count - 1) * step + 1;
     isBlock = isBlock && ranges[axis].step == 1 && !ranges[axis].count.isUnknown();
   }
   if (isBlock) return {sliceOf(out, in[0], start, op.results[0].shape)};
