@@ -75,7 +75,13 @@ class OperationMaker {
   Operation::Port portOf(TensorId id) const {
     if (id == kNoTensor) return {.present = false};
     const TensorInfo& tensor = subgraph_.tensors[id];
-    return {typeOf_(id), true, tensor.data || isWeight_[id], tensor.data, tensor.quantization};
+    // A file stores no buffer for it, as for the shape of a scalar.
+    const bool isEmptyList = tensor.dtype == DType::I32 && tensor.shape == Ints{0};
+    return {.type = typeOf_(id),
+            .isConstant = tensor.data || isWeight_[id] || isEmptyList,
+            .data = tensor.data,
+            .quantization = tensor.quantization,
+            .identity = id};
   }
 
   const Subgraph& subgraph_;
@@ -98,7 +104,7 @@ std::optional<Op> inOwnLayouts(const Op& op) {
 }
 
 /// Writes the op into a subgraph of its own.
-std::optional<Operations> trialOperations(const Op& given) {
+std::optional<Operations> writtenAlone(const Op& given, const std::string& activation) {
   static const NominalSizes kSizes(Graph(), {});
   const Mapping* mapping = findMapping(*given.def);
   if (mapping == nullptr || !mapping->write) return std::nullopt;
@@ -127,10 +133,18 @@ std::optional<Operations> trialOperations(const Op& given) {
   OperationMaker maker(out.subgraph(), [&](TensorId id) { return out.type(id); });
   Operations operations;
   for (Operator& written : out.subgraph().operators) {
+    if (!activation.empty() && !rowOf(written.code).activationOptions.empty())
+      written.options.fields.set("fused_activation_function", activation);
     written.version = versionOf(out.subgraph(), written);
     operations.push_back(maker.next(written));
   }
   return operations;
+}
+
+std::optional<Operations> trialOperations(const Op& op) { return writtenAlone(op, ""); }
+
+std::optional<Operations> trialWithActivation(const Op& host, const Op& activation) {
+  return writtenAlone(host, activationOf(activation));
 }
 
 Strings optionNames(const std::string& code) {
@@ -166,7 +180,7 @@ void visitOperators(const Model& model, const Program::Visit& visit) {
 
 const Vocabulary& operatorVocabulary() {
   static constexpr Vocabulary kVocabulary = {operatorCodes, optionNames, mainOperator,
-                                             trialOperations};
+                                             trialOperations, trialWithActivation};
   return kVocabulary;
 }
 

@@ -157,6 +157,10 @@ const std::map<std::string, Function>& formulaFunctions() {
       {"rank", onPort([](S, P p) { return p.type.ranked ? Value::of(p.type.rank()) : Value{}; })},
       {"size",
        onPort([](S s, P p) { return p.type.ranked ? productOf(s, p.type.shape) : Value{}; })},
+      {"is_dequantized",
+       onPort([](S, P p) { return Value::of(p.isConstant && !p.data); }, Value::of(0))},
+      {"tensor",
+       onPort([](S, P p) { return p.identity ? Value::of(double(*p.identity)) : Value{}; })},
       {"layout_of", onPort([](S, P p) { return Value{p.layout}; })},
       {"values", onPort([](S, P p) {
          const bool isKnown = p.data && isComputable(p.data->dtype());

@@ -89,7 +89,11 @@ class ProfileTarget : public FusingTarget {
 
   bool takesActivation(const Graph& graph, const Node& host,
                        const Node& activation) const override {
-    return fusing_ != nullptr && fusing_->takesActivation(graph, host, activation);
+    if (fusing_ == nullptr || !fusing_->takesActivation(graph, host, activation)) return false;
+    const auto withActivation = profile_->vocabulary->withActivation;
+    if (withActivation == nullptr) return true;
+    const Op op = withWeights(graph, host);
+    return runsAll(withActivation(op, graph.op(activation))) || !runsAll(operationsOf(op));
   }
 
   IntegerKernel integerKernelOf(const Graph& graph, const Node& node) const override {
@@ -128,6 +132,13 @@ class ProfileTarget : public FusingTarget {
           operation.ports[i].type.shape == proposal.op.shape(i))
         operation.ports[i].layout = proposal.layouts[i];
     }
+  }
+
+  bool runsAll(std::optional<Operations> operations) const {
+    return operations && std::ranges::all_of(*operations, [&](Operation& operation) {
+             profile_->quantize(operation);
+             return std::ranges::none_of(profile_->limitsOn(operation), hasReason);
+           });
   }
 
   const Rule* ruleFor(const Op& op) const {

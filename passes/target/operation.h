@@ -21,6 +21,8 @@ struct Operation {
     std::optional<Quantization> quantization;
     /// Such as "NHWC", for an image whose layout is known.
     std::string layout;
+    /// Tells apart the tensors of one TFLite operator.
+    std::optional<int64_t> identity;
   };
 
   std::string name;
@@ -46,6 +48,8 @@ struct Vocabulary {
   std::string (*nameOf)(const Op&);
   /// Those that an op is written as; nothing if it must be decomposed first.
   std::optional<Operations> (*operationsOf)(const Op&);
+  /// The same once `host` has taken over an activation. Null if the format fuses none.
+  std::optional<Operations> (*withActivation)(const Op& host, const Op& activation) = nullptr;
 };
 
 /// Each op of the IR is one operation.
