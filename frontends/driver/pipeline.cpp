@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "passes/legalize/legalize.h"
-#include "passes/profile/profile_target.h"
 #include "passes/recognise/recognise.h"
 #include "passes/simplify/simplify.h"
 #include "passes/target/check.h"
@@ -54,11 +53,8 @@ std::vector<Pass> conversionPasses(const Graph& graph, const Format& format, Lay
   passes.push_back(recognise(idiomsFor(format, layout)));
   append(passes, format.lowering);
   // The limits of a format without a lowering can all wait, but not those of its back end.
-  if (format.lowering.empty() && format.target.profile) {
-    passes.push_back(
-        legalize(withProfile({.versionOf = format.target.versionOf}, format.target.profile),
-                 Stage::BeforeLayout));
-  }
+  if (format.lowering.empty() && format.target.profile)
+    passes.push_back(legalizeFallbacks(format.target));
   if (own) passes.push_back(legalize(ownTarget, Stage::BeforeLayout));
   passes.push_back(convertLayout(layout, report));
   append(passes, cleanUp);

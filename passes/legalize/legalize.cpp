@@ -18,10 +18,11 @@ namespace {
 
 class Legalizer {
  public:
-  Legalizer(Graph& graph, const Target& target, Stage stage)
+  Legalizer(Graph& graph, const Target& target, Stage stage, bool onlyFallbacks = false)
       : graph_(graph),
         target_(target),
         stage_(stage),
+        onlyFallbacks_(onlyFallbacks),
         firstNewValue_(graph.valueCount()),
         widening_(target),
         planner_(target, stage, NominalSizes(graph, {}).asFunction()) {}
@@ -53,6 +54,7 @@ class Legalizer {
     const std::vector<Target::Limit> limits = target_.limitsOn(graph_, match.node());
     if (limits.empty()) return std::nullopt;
     const Strings broken = namesOf(limits, false);
+    if (onlyFallbacks_ && broken.size() == limits.size()) return std::nullopt;
     std::vector<NodeId>& nodes = graph_[match.builder().region()].nodes;
     const size_t firstNew = nodes.size();
     Replacement replacement;
@@ -111,6 +113,7 @@ class Legalizer {
   Graph& graph_;
   const Target& target_;
   Stage stage_;
+  bool onlyFallbacks_;
   size_t firstNewValue_;
   Widening widening_;
   Planner planner_;
@@ -138,6 +141,13 @@ Pass legalize(const NamedTarget& target) {
                        last = legalize(target, Stage::AfterLayout)](Graph& graph) {
             const bool changed = first.run(graph);
             return last.run(graph) || changed;
+          }};
+}
+
+Pass legalizeFallbacks(NamedTarget target) {
+  return {"legalize", [target = std::move(target)](Graph& graph) {
+            return legalization::Legalizer(graph, *target.create(graph), Stage::BeforeLayout, true)
+                .run();
           }};
 }
 

@@ -29,6 +29,8 @@ enum class Stage : uint8_t {
 Pass legalize(NamedTarget target, Stage stage);
 /// For a graph that has been through no earlier stage.
 Pass legalize(const NamedTarget& target);
+/// Before layouts are chosen, and only for the nodes that break a limit of the back end.
+Pass legalizeFallbacks(NamedTarget target);
 
 /// decompose applies one decomposition once to each node that it suits, whatever the target. Throws
 /// Error if there is none of that name.

@@ -133,6 +133,8 @@ const std::map<std::string, Value (*)(const Subject&)>& formulaVariables() {
       {"false", [](S) { return Value::of(0); }},
       {"name", [](S s) { return Value{s.operation.name}; }},
       {"version", [](S s) { return Value::of(s.operation.version); }},
+      {"source_domain", [](S s) { return Value{s.operation.sourceDomain}; }},
+      {"source_kind", [](S s) { return Value{s.operation.sourceKind}; }},
       {"operands", [](S s) { return Value::of(s.operation.operands); }},
       {"out", [](S s) { return Value::of(s.operation.operands); }},
       {"results",

@@ -58,9 +58,8 @@ Strings irNames() {
 }
 
 Strings irAttributesOf(const std::string& name) {
-  const OpDef& def = opNamed(name);
-  Strings names = isOpaque(def) ? Strings{"domain", "kind"} : Strings{};
-  for (const AttributeDef& attribute : def.attributes) names.push_back(attribute.name);
+  Strings names;
+  for (const AttributeDef& attribute : opNamed(name).attributes) names.push_back(attribute.name);
   return names;
 }
 
@@ -87,8 +86,8 @@ class OperationWalk {
   void visitNode(const Node& node) {
     Operation operation = operationOf(graph_.op(node));
     operation.version = version_;
-    if (isOpaque(*node.def))
-      operation.attributes = {{"domain", node.origin.domain}, {"kind", node.origin.kind}};
+    operation.sourceDomain = node.origin.domain;
+    operation.sourceKind = node.origin.kind;
     Ints sources;
     for (ValueId operand : node.operands) {
       if (operand != ValueId::None && writers_[indexOf(operand)] >= 0)

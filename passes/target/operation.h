@@ -27,6 +27,8 @@ struct Operation {
 
   std::string name;
   int version = 1;
+  /// The operator of a file that an op of the IR was read from, where that is known.
+  std::string sourceDomain, sourceKind;
   /// With their defaults.
   Attributes attributes;
   /// The operands, then the results.

@@ -1,5 +1,6 @@
 """Running Reaxis on ONNX models, and judging what it writes."""
 
+import json
 import os
 import subprocess
 from pathlib import Path
@@ -42,6 +43,22 @@ def judged(source, result, nhwc=False, dims=None):
     verdict = score.score(source, result, nhwc, dims)
     assert verdict["ok"], verdict
     return verdict
+
+
+def on_webgpu(*command, scratch):
+    """The JSON that a judge prints, with the runtime and the driver of `make test-webgpu`."""
+    vulkan = Path(os.environ["REAXIS_VULKAN"])
+    driver = {
+        "LD_LIBRARY_PATH": str(vulkan / "lib"),
+        "VK_DRIVER_FILES": str(next(vulkan.glob("share/vulkan/icd.d/lvp_icd.*.json"))),
+        "XDG_RUNTIME_DIR": str(scratch),
+    }
+    python = Path(os.environ["REAXIS_WEBGPU_VENV"]) / "bin" / "python"
+    done = subprocess.run(
+        [python, *command], capture_output=True, text=True, env=os.environ | driver
+    )
+    assert done.stdout, done.stderr
+    return json.loads(done.stdout.splitlines()[-1])
 
 
 def kinds(path):

@@ -1,32 +1,17 @@
 """Both channels-last spellings on ONNX Runtime's WebGPU provider, for `make test-webgpu`."""
 
-import json
-import os
-import subprocess
-from pathlib import Path
-
 import numpy as np
 import onnx
 import pytest
 import score
-from onnx_support import TESTS, reaxis, saved
+from onnx_support import TESTS, on_webgpu, reaxis, saved
 
 SPELLINGS = {"functions": ["--to", "NHWC"], "runtime_domain": ["--target", "onnxruntime"]}
 pytestmark = [pytest.mark.webgpu, pytest.mark.parametrize("spelling", SPELLINGS)]
 
 
 def verdict(source, result):
-    vulkan = Path(os.environ["REAXIS_VULKAN"])
-    driver = {
-        "LD_LIBRARY_PATH": str(vulkan / "lib"),
-        "VK_DRIVER_FILES": str(next(vulkan.glob("share/vulkan/icd.d/lvp_icd.*.json"))),
-        "XDG_RUNTIME_DIR": str(result.parent),
-    }
-    python = Path(os.environ["REAXIS_WEBGPU_VENV"]) / "bin" / "python"
-    command = [python, TESTS / "judge" / "webgpu.py", source, result]
-    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | driver)
-    assert done.stdout, done.stderr
-    return json.loads(done.stdout.splitlines()[-1])
+    return on_webgpu(TESTS / "judge" / "webgpu.py", source, result, scratch=result.parent)
 
 
 def check(source, spelling, folder, through=None):
