@@ -134,7 +134,8 @@ Replacement recogniseActivation(const Match& match) {
 }  // namespace
 
 bool recogniseActivations(Graph& graph) {
-  return applyRewrites(graph, {{"activations", {"mul", "div"}, recogniseActivation}});
+  const bool changed = applyRewrites(graph, {{"activations", {"mul", "div"}, recogniseActivation}});
+  return recogniseRoundedGelus(graph) || changed;
 }
 
 }  // namespace reaxis

@@ -10,6 +10,7 @@ bool recogniseDilations(Graph& graph);
 bool recogniseNanGuards(Graph& graph);
 bool recogniseFrames(Graph& graph);
 bool recogniseNorms(Graph& graph);
+bool recogniseRoundedGelus(Graph& graph);
 bool recogniseUpsampling(Graph& graph);
 
 }  // namespace reaxis
