@@ -20,7 +20,7 @@ TYPED_PYTHON = $(shell find .ci frontends tests examples -name '*.py' \
 
 .NOTPARALLEL:
 .PHONY: all configure programs demo test test-slow test-random test-differential test-report
-.PHONY: bench sanitize fuzz bless lint format clean help
+.PHONY: test-quantized bench sanitize fuzz bless lint format clean help
 
 all: configure ## Build an optimized build/reaxis
 	cmake --build --preset release --target reaxis
@@ -49,6 +49,11 @@ test: programs $(VENV)/.installed ## Run the C++ tests, the examples and the end
 
 test-slow: all $(VENV)/.installed ## Run the wide end-to-end tests
 	$(PYTEST) -m slow
+
+test-quantized: all $(VENV)/.installed ## Quantize three whole models, test their TFLite files, and time them
+	$(PYTEST) -m slow tests/e2e/tflite/test_tflite_quantized_models.py
+	@for file in build/quantized/*.*.tflite; do echo $$file; \
+	  $(VENV)/python tests/judge/cpu.py $$file $${file%%.*}.tflite || exit; done
 
 test-random: programs ## Convert 100,000 random graphs
 	REAXIS_GRAPHS=100000 build/reaxis_tests --gtest_filter='ConvertLayoutProperty.*'

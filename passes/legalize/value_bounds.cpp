@@ -35,9 +35,10 @@ double ofConvolution(const Op& op, const Floats& operands) {
   return ofWeightedSum(product(kernel), operands);
 }
 
+// The integer kernel assumes as much of a dynamic extent, and a clip would keep it from being used.
 double ofProduct(const Op& op, const Floats& operands) {
   const Dim& terms = op.shape(kA)[op.rank(kA) - (op.flag("transpose_a") ? 2 : 1)];
-  return ofWeightedSum(terms, operands) *
+  return ofWeightedSum(terms.isStatic() ? terms : Dim(kLongestSumOfCodes), operands) *
          std::max(std::abs(op.real("alpha")), std::abs(op.real("beta")));
 }
 
@@ -62,6 +63,10 @@ const std::map<std::string, Bound, std::less<>> kBounds = {
     {"conv_transpose", ofConvolution},
     {"depth_to_space", first},
     {"dequantize", [](const Op&, const Floats& of) { return 2 * of[kData] * of[kScale]; }},
+    {"div",
+     [](const Op& op, const Floats& of) {
+       return op.operands[1].data && op.data(1).size() == 1 ? of[0] / of[1] : HUGE_VAL;
+     }},
     {"gelu", first},
     {"hard_swish", first},
     {"leaky_relu",

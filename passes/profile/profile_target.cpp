@@ -97,7 +97,10 @@ class ProfileTarget : public FusingTarget {
   }
 
   IntegerKernel integerKernelOf(const Graph& graph, const Node& node) const override {
-    return fusing_ != nullptr ? fusing_->integerKernelOf(graph, node) : IntegerKernel{};
+    if (fusing_ == nullptr) return {};
+    IntegerKernel kernel = fusing_->integerKernelOf(graph, node);
+    kernel.needsSymmetry = kernel.use == IntegerUse::Contracts && limitsZeroPoint(graph.op(node));
+    return kernel;
   }
 
  private:
@@ -118,6 +121,17 @@ class ProfileTarget : public FusingTarget {
         time += profile_->priceOf({operation}, false);
     }
     return time > 0 ? time / (kSide * kSide * kSide * sizeof(float)) : 1;
+  }
+
+  /// Whether the op would break the limit `zero_point` on codes whose zero point is not 0.
+  bool limitsZeroPoint(const Op& op) const {
+    return std::ranges::any_of(operationsOf(op).value_or(Operations{}), [&](Operation onCodes) {
+      for (Operation::Port& port : onCodes.ports) {
+        port.type.dtype = DType::I8;
+        port.quantization = Quantization{{1}, {1}};
+      }
+      return contains(namesOf(profile_->limitsOn(onCodes), true), "zero_point");
+    });
   }
 
   static void nameLayouts(Operation& operation, const Proposal& proposal) {

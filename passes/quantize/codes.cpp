@@ -2,6 +2,7 @@
 
 #include "core/ir/op_hooks.h"
 #include "passes/fuse/grouping.h"
+#include "passes/target/limits.h"
 
 namespace reaxis {
 namespace {
@@ -40,9 +41,9 @@ ValueId addDequantize(Builder& builder, const Codes& codes) {
 Codes addQuantize(Builder& builder, ValueId real, const Quantization& parameters, DType dtype) {
   const Graph& graph = builder.graph();
   const ValueId codes = builder.add("quantize", withParameters(builder, real, parameters, dtype));
-  if (graph.constant(real) == nullptr) return {codes, parameters};
-  const Tensor data = evaluateOp(graph.op(graph[graph[codes].producer])).at(0);
-  return {builder.constant(data, graph[real].name), parameters};
+  const Op op = withWeights(graph, graph[graph[codes].producer]);
+  if (!op.operands[0].data) return {codes, parameters};
+  return {builder.constant(evaluateOp(op).at(0), graph[real].name), parameters};
 }
 
 ValueIds addIntegerKernel(Builder& builder, const FloatKernel& kernel,

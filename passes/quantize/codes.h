@@ -18,7 +18,7 @@ struct Codes {
 std::optional<Codes> codesOf(const Graph& graph, ValueId real);
 
 ValueId addDequantize(Builder& builder, const Codes& codes);
-/// A constant gives a constant.
+/// A constant gives a constant, and so does a dequantized one.
 Codes addQuantize(Builder& builder, ValueId real, const Quantization& parameters,
                   DType dtype = DType::I8);
 

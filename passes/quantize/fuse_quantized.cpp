@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/ir/op_hooks.h"
 #include "core/ops/pad.h"
 #include "passes/fuse/grouping.h"
+#include "passes/legalize/value_bounds.h"
+#include "passes/quantize/centred_products.h"
 #include "passes/quantize/codes.h"
 #include "passes/quantize/weighted_sums.h"
 #include "passes/target/fused_kernel.h"
@@ -17,6 +20,8 @@ namespace {
 using CodeOperands = std::vector<std::optional<Codes>>;
 
 constexpr float kMostCoarsening = 4;
+/// Of an operand's scale to the result's, in a kernel that rescales.
+constexpr float kLeastRatio = 0x1p-10;
 
 Quantization asSigned(Quantization parameters) {
   parameters.zeroPoints[0] += INT8_MIN;
@@ -40,7 +45,7 @@ std::optional<Quantization> resultParameters(const IntegerKernel& kernel,
     fits = true;
   } else if (kernel.use == IntegerUse::Rescales) {
     fits = std::ranges::all_of(inputs, [&](const Quantization& input) {
-      return ratio(input) >= 0x1p-10 && ratio(input) < 128;
+      return ratio(input) >= kLeastRatio && ratio(input) < 128;
     });
   } else if (kernel.use == IntegerUse::Prescribes) {
     // Its steps must not be much coarser than the source's.
@@ -51,20 +56,34 @@ std::optional<Quantization> resultParameters(const IntegerKernel& kernel,
   return fits ? std::optional(wanted) : std::nullopt;
 }
 
-/// Whether every real number that codes of `inner` stand for lies in the range of `outer`, give or
-/// take a step.
-bool covers(const Quantization& outer, const Quantization& inner) {
-  const auto real = [](const Quantization& parameters, int64_t code) {
-    return parameters.scales[0] * static_cast<float>(code - parameters.zeroPoints[0]);
-  };
-  return real(outer, INT8_MIN - 1) <= real(inner, INT8_MIN) &&
-         real(inner, INT8_MAX) <= real(outer, INT8_MAX + 1);
+float realOf(const Quantization& parameters, int64_t code) {
+  return parameters.scales[0] * static_cast<float>(code - parameters.zeroPoints[0]);
 }
 
-bool hasShortSums(const Op& product) {
+/// The lowest and the highest number that a kernel with the parameters `result` can give.
+std::vector<float> reachOf(const Graph& graph, const FusedKernel& kernel,
+                           const Quantization& result) {
+  const auto ends = [](const Quantization& parameters) {
+    return std::vector{realOf(parameters, INT8_MIN), realOf(parameters, INT8_MAX)};
+  };
+  const std::optional<Codes> input = codesOf(graph, kernel.main->operands[0]);
+  const bool rises = kernel.main->is("sigmoid") || kernel.main->is("tanh");
+  if (!rises || !input) return ends(result);
+  const Tensor extremes = Tensor::of(DType::F32, {2}, ends(input->parameters));
+  return evaluateOp({kernel.main->def, {}, {operandOf(extremes)}}).at(0).values<float>();
+}
+
+/// Whether both numbers lie in the range of `parameters`, give or take a step.
+bool covers(const Quantization& parameters, const std::vector<float>& reach) {
+  return realOf(parameters, INT8_MIN - 1) <= reach[0] &&
+         reach[1] <= realOf(parameters, INT8_MAX + 1);
+}
+
+/// Even if they were `stretch` times as long.
+bool hasShortSums(const Op& product, int stretch = 1) {
   const int inner = product.rank(0) - (product.flag("transpose_a") ? 2 : 1);
   const Dim& terms = product.shape(0)[inner];
-  return !terms.isStatic() || terms.value() <= INT32_MAX / (UINT8_MAX * UINT8_MAX);
+  return !terms.isStatic() || terms.value() <= kLongestSumOfCodes / stretch;
 }
 
 class QuantizedFuser {
@@ -84,6 +103,8 @@ class QuantizedFuser {
       return ValueIds{addRequantize(builder_, *codes, *wanted).value};
     const FloatKernel kernel = kernelThatMakes(real);
     if (kernel.main == nullptr) return std::nullopt;
+    if (kernel.main->is("div") && kernel.activation == nullptr)
+      return multiplyByInverse(*kernel.main, *wanted);
     const IntegerKernel twin = target_.integerKernelOf(graph_, *kernel.main);
     if (twin.use == IntegerUse::None ||
         (twin.use == IntegerUse::Contracts && !hasShortSums(graph_.op(*kernel.main)))) {
@@ -188,6 +209,26 @@ class QuantizedFuser {
         scaled};
   }
 
+  /// No integer kernel divides, as attention does by the root of its width.
+  Replacement multiplyByInverse(const Node& quotient, const Quantization& wanted) {
+    const std::optional<float> divisor = numberIn(quotient.operands[1]);
+    if (!divisor || !std::isnormal(1 / *divisor) || !activationCodes(quotient.operands[0]))
+      return std::nullopt;
+    const Ints& shape = graph_.constant(quotient.operands[1])->shape();
+    const ValueId inverse = builder_.constant(Tensor::of(DType::F32, shape, Floats{1 / *divisor}));
+    const ValueId product = builder_.add("mul", {quotient.operands[0], inverse});
+    return ValueIds{addQuantize(builder_, product, wanted).value};
+  }
+
+  /// A constant addend may have steps too fine for the kernel. It is then so small that rounding it
+  /// again moves the sum by a thousandth of a step.
+  Codes coarseEnough(ValueId real, const Codes& codes, const Quantization& wanted) {
+    const float least = wanted.scales[0] * kLeastRatio;
+    if (graph_.constant(codes.value) == nullptr || codes.parameters.scales[0] >= least)
+      return codes;
+    return addQuantize(builder_, real, {{2 * least}, {0}});
+  }
+
   /// x times a number has the codes that x has with a coarser scale, so the kernel that makes x can
   /// give them. A hard sigmoid ends so.
   Replacement fuseThroughFactor(const Node& product, const Quantization& wanted) {
@@ -215,8 +256,9 @@ class QuantizedFuser {
     }
     const std::optional<Codes> codes = codesOf(graph_, requantize->dequantizes[0]->results[0]);
     const std::optional<FusedKernel> source = codes ? fusedKernelOf(codes->value) : std::nullopt;
-    if (!source || source->main == nullptr || !covers(given, codes->parameters) ||
-        target_.integerKernelOf(graph_, *source->main).use != IntegerUse::Prescribes) {
+    if (!source || source->main == nullptr ||
+        target_.integerKernelOf(graph_, *source->main).use != IntegerUse::Prescribes ||
+        !covers(given, reachOf(graph_, *source, codes->parameters))) {
       return std::nullopt;
     }
     return ValueIds{addDequantize(builder_, *codes)};
@@ -225,6 +267,20 @@ class QuantizedFuser {
   std::optional<FusedKernel> fusedKernelOf(ValueId value) const {
     const NodeId producer = graph_[value].producer;
     return producer == NodeId::None ? std::nullopt : kernelIn(graph_, graph_[producer]);
+  }
+
+  /// Restates a product so that its right side has the zero point 0. It is then fused in turn.
+  Replacement centre(Node product, const CodeOperands& codes, const Quantization& wanted) {
+    const Op op = graph_.op(product);
+    const int right = op.flag("transpose_result") ? 0 : 1;
+    const int64_t zero = codes[right]->parameters.zeroPoints[0];
+    if (zero == 0 || graph_.constant(codes[0]->value) || graph_.constant(codes[1]->value) ||
+        !hasShortSums(op, zero == INT8_MIN ? 3 : 2)) {
+      return std::nullopt;
+    }
+    product.operands = centredOperands(builder_, op, *codes[1 - right], *codes[right], right);
+    const ValueId real = builder_.insert(product, op.results)[0];
+    return ValueIds{addQuantize(builder_, real, wanted).value};
   }
 
   Replacement fuse(const FloatKernel& kernel, const IntegerKernel& twin,
@@ -239,10 +295,15 @@ class QuantizedFuser {
     for (int i = 0; i < twin.inputs; ++i) {
       operands[i] = exactCodes(kernel.main->operands[i]);
       if (!operands[i] || operands[i]->parameters.scales.size() > 1) return std::nullopt;
+      if (twin.use == IntegerUse::Rescales)
+        operands[i] = coarseEnough(kernel.main->operands[i], *operands[i], wanted);
       inputs.push_back(operands[i]->parameters);
     }
     const std::optional<Quantization> given = resultParameters(twin, inputs, wanted);
     if (!given) return std::nullopt;
+    if (twin.needsSymmetry && kernel.activation == nullptr) {
+      if (Replacement centred = centre(*kernel.main, operands, wanted)) return centred;
+    }
     const Codes result = {addIntegerKernel(builder_, kernel, operands, *given)[0], *given};
     return ValueIds{addRequantize(builder_, result, wanted).value};
   }

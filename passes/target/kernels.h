@@ -29,6 +29,8 @@ struct IntegerKernel {
   Quantization result;
   /// For Weighs: two operands, and the axis of the weights that has the output channels.
   int data = 0, weights = 1, channelAxis = 0;
+  /// For Contracts: whether the back end takes it only if its right side has the zero point 0.
+  bool needsSymmetry = false;
 };
 
 class FusingTarget : public Target {
