@@ -162,14 +162,18 @@ void visitOperators(const Model& model, const Program::Visit& visit) {
   int64_t count = 0;
   for (const Subgraph& subgraph : model.subgraphs) {
     OperationMaker maker(subgraph, [&](TensorId id) { return typeOf(subgraph.tensors[id]); });
+    const int64_t first = count;
     Ints writers(subgraph.tensors.size(), -1);
     for (const Operator& op : subgraph.operators) {
+      Operation operation = maker.next(op);
       Ints sources;
-      for (TensorId id : op.inputs) {
-        if (id != kNoTensor && writers[id] >= 0) sources.push_back(writers[id]);
+      for (size_t i = 0; i < op.inputs.size(); ++i) {
+        const int64_t writer = op.inputs[i] != kNoTensor ? writers[op.inputs[i]] : -1;
+        if (writer < 0) continue;
+        sources.push_back(writer);
+        operation.ports[i].maker = subgraph.operators[writer - first].code;
       }
-      visit(maker.next(op), op.outputs.empty() ? "" : subgraph.tensors[op.outputs[0]].name,
-            sources);
+      visit(operation, op.outputs.empty() ? "" : subgraph.tensors[op.outputs[0]].name, sources);
       for (TensorId id : op.outputs) writers[id] = count;
       ++count;
     }

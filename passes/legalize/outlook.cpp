@@ -120,8 +120,7 @@ Planner::Choice Planner::choose(Builder& builder, const Node& node,
   const bool fallsBack = std::ranges::any_of(
       limits, [](const Target::Limit& limit) { return limit.fallsBack && !limit.reason.empty(); });
   const Strings ofBackEnd = namesOf(limits, true);
-  Choice best = {
-      nullptr, {timeOf(builder.graph(), node), !fallsBack, node.def->copiedOperands == 0 ? 1 : 0}};
+  Choice best = {nullptr, {}};
   // A value between two computations would have no scale, and both would run in floats.
   const bool staysOneComputation =
       !ofBackEnd.empty() && runsOnCodes(target_, builder.graph(), node);
@@ -129,13 +128,14 @@ Planner::Choice Planner::choose(Builder& builder, const Node& node,
     if (!lifts(decomposition, ofBackEnd, stage_, latest, builder.graph(), node)) continue;
     const std::optional<Outlook> parts = ofParts(decomposition, builder, node, depth);
     if (!parts || !parts->fits || (staysOneComputation && parts->computations > 1)) continue;
-    // A preference holds whatever the price.
-    const bool beats = best.decomposition != nullptr
-                           ? parts->time < best.outlook.time
-                           : !fallsBack || parts->time <= best.outlook.time;
-    if (beats) best = {&decomposition, *parts};
+    if (best.decomposition == nullptr || parts->time < best.outlook.time)
+      best = {&decomposition, *parts};
   }
-  return best;
+  // A preference holds whatever the price.
+  if (best.decomposition != nullptr && !fallsBack) return best;
+  const double ownTime = timeOf(builder.graph(), node);
+  if (best.decomposition != nullptr && best.outlook.time <= ownTime) return best;
+  return {nullptr, {ownTime, !fallsBack, node.def->copiedOperands == 0 ? 1 : 0}};
 }
 
 double Planner::timeOf(const Graph& graph, const Node& node) const {

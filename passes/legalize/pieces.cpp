@@ -1,5 +1,6 @@
 // An op as slices of its operand that are put together again, for a target that limits lengths,
 // strides, dilations or gathers.
+#include "core/ir/op_hooks.h"
 #include "core/ops/operands.h"
 #include "core/ops/slice.h"
 #include "passes/legalize/windows.h"
@@ -97,16 +98,25 @@ Replacement convolveStackedTaps(const Original& op) {
   return joinedPieces(op, pieces, 1).apply("conv", others);
 }
 
-/// Computes every position, and keeps those that the strides reach.
+/// Takes half of an even stride, or else none, and keeps the positions that the whole would reach.
 Replacement convolveThenSubsample(const Original& op) {
-  if (!op.type(0).isStatic() || contains(op.result().shape, 0) || !op.attributes.has("strides"))
+  const Attributes& given = op.attributes;
+  if (!op.type(0).isStatic() || contains(op.result().shape, 0) || !given.has("strides") ||
+      given.has("pads") || given.has("padding"))
     return std::nullopt;
-  const Window window = windowOf(op);
-  Attributes dense = {{"groups", op.integer("groups")}};
-  if (op.attributes.has("dilations")) dense.set("dilations", op.ints("dilations"));
-  Expression y = op.again(paddedFor(window, op.x(), 0), dense);
-  for (int i = 0; i < std::ssize(window); ++i)
-    y = y.sliced(i + 2, 0, window[i].output, window[i].stride);
+  const Ints strides = op.ints("strides");
+  Ints shorter = strides;
+  for (int64_t& stride : shorter) stride = stride % 2 == 0 ? stride / 2 : 1;
+  if (shorter == strides) return std::nullopt;
+  Attributes denser = op.attributes;
+  denser.set("strides", shorter);
+  Expression y = op.again(op.x(), denser);
+  const Ints places = layoutOf(op, *op.def->findAttribute("layout")).sourceAxes();
+  for (int axis = 0; axis < op.rank(0); ++axis) {
+    const int64_t spatial = places[axis] - 2;
+    if (spatial >= 0)
+      y = y.sliced(axis, 0, op.result().shape[axis], strides[spatial] / shorter[spatial]);
+  }
   return y;
 }
 
@@ -123,11 +133,7 @@ Decompositions pieceDecompositions() {
        .lifts = {"dilations"},
        .apply = convolveStackedTaps,
        .lastStage = BeforeLayout},
-      {.name = "conv-then-subsample",
-       .ops = {"conv"},
-       .lifts = {"strides"},
-       .apply = convolveThenSubsample,
-       .lastStage = BeforeLayout},
+      {"conv-then-subsample", {"conv"}, {"strides"}, convolveThenSubsample, AfterLayout, true},
   };
 }
 

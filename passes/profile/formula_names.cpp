@@ -164,6 +164,7 @@ const std::map<std::string, Function>& formulaFunctions() {
       {"tensor",
        onPort([](S, P p) { return p.identity ? Value::of(double(*p.identity)) : Value{}; })},
       {"layout_of", onPort([](S, P p) { return Value{p.layout}; })},
+      {"made_by", onPort([](S, P p) { return Value{p.maker}; })},
       {"values", onPort([](S, P p) {
          const bool isKnown = p.data && isComputable(p.data->dtype());
          return isKnown ? listOf(p.data->values<double>()) : Value{};

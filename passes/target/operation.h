@@ -19,6 +19,8 @@ struct Operation {
     bool isConstant = false;
     std::optional<Tensor> data;
     std::optional<Quantization> quantization;
+    /// In a whole TFLite file, the operator that writes it.
+    std::string maker;
     /// Such as "NHWC", for an image whose layout is known.
     std::string layout;
     /// Tells apart the tensors of one TFLite operator.

@@ -73,6 +73,12 @@ CASES = {
         constant("w", weights(4, 1, 3, 3)) + "%y = conv(%x, %w) {groups = 4, strides = [4, 4]}",
         U55,
     ),
+    "patches_by_four": (
+        IMAGE,
+        constant("w", weights(2, 4, 7, 7))
+        + "%y = conv(%x, %w) {strides = [4, 4], pads = [3, 3, 3, 3]}",
+        U55,
+    ),
     "transposed_by_three": (
         IMAGE,
         constant("w", weights(4, 2, 3, 3)) + "%y = conv_transpose(%x, %w) {strides = [3, 3]}",

@@ -13,7 +13,7 @@ from probes import (
     unprobed,
     weights,
 )
-from tflite_source import Info, fed
+from tflite_source import Info, Net, fed
 from vela_judge import ACCELERATORS, judged, runs_wholly
 
 IMAGE = (1, 6, 6, 4)
@@ -52,6 +52,12 @@ def conv(size=12, **options):
     return op(
         "CONV_2D", real(1, size, size, 4), weights(4, 3, 3, 4), weights(4), **window(**options)
     )
+
+
+def conv_after(code, *operands, stride):
+    net = Net()
+    x = net.op(code, real(1, 12, 12, 4), *operands)
+    return net.returning(net.op("CONV_2D", x, weights(4, 3, 3, 4), weights(4), **window(stride)))
 
 
 def depthwise(**options):
@@ -172,6 +178,8 @@ def window_probes():
     yield runs(op("FULLY_CONNECTED", real(2, 3, 8), weights(4, 8), weights(4), keep_num_dims=True))
     yield breaks("constant", op("FULLY_CONNECTED", real(3, 4), weights(5, 4), real(5)))
     yield runs(op("FULLY_CONNECTED", real(3, 4), real(5, 4), None))
+    yield runs(conv_after("PAD", [[0, 0], [1, 1], [1, 1], [0, 0]], stride=3))
+    yield runs(conv_after("SLICE", [0, 1, 1, 0], [1, 11, 11, 4], stride=4))
     yield runs(transposed_conv(9, 9, (2, 2), "VALID"))
     yield from pair("padding", transposed_conv(8, 8, (2, 2)), transposed_conv(7, 7, (2, 2)))
     yield breaks("constant", op("TRANSPOSE_CONV", IMAGE, real(4, 1, 1, 4), image(), **window()))
@@ -227,6 +235,7 @@ def differing_probes():
     yield "op", on_codes("REVERSE_V2", [2])
     yield "padding", conv(size=13, stride=4, padding="SAME")
     yield "strides", conv(stride=4, dilation=2)
+    yield "strides/pad", conv_after("PAD", [[0, 0], [1, 1], [1, 1], [0, 0]], stride=4)
     yield "strides", depthwise(stride=4)
     yield "strides", transposed_conv(12, 12, (3, 3))
     yield "strides", transposed_conv(4, 8, (1, 2))
