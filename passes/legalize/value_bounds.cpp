@@ -74,7 +74,6 @@ const std::map<std::string, Bound, std::less<>> kBounds = {
     {"matmul", ofProduct},
     {"max_pool", first},
     {"mul", [](const Op&, const Floats& of) { return of[0] * of[1]; }},
-    {"neg", first},
     {"normalize", ofNorm},
     {"pad", ofPad},
     {"reduce",
@@ -127,6 +126,7 @@ class BoundFinder {
     if (node.def->copiedOperands == 1) return reach(operands[0], sign);
     if (node.is("relu")) return sign < 0 ? 0 : std::max(reach(operands[0], sign), 0.0);
     if (node.is("max") || node.is("min") || node.is("clip")) return reachOfExtreme(node, sign);
+    if (isNegation(node)) return reach(operands[0], -sign);
     if (sign < 0 && givesNoNegatives(node)) return 0;
     const auto bound = kBounds.find(node.def->name);
     if (bound == kBounds.end()) return HUGE_VAL;
@@ -135,6 +135,12 @@ class BoundFinder {
     for (size_t i = 0; i < operands.size() && (i == 0 || magnitudes[0] < HUGE_VAL); ++i)
       magnitudes[i] = magnitude(operands[i]);
     return bound->second(graph_.op(node), magnitudes);
+  }
+
+  bool isNegation(const Node& node) const {
+    const Tensor* factor = node.is("mul") ? graph_.constant(node.operands[1]) : nullptr;
+    return node.is("neg") ||
+           (factor != nullptr && factor->size() == 1 && factor->values<double>()[0] == -1);
   }
 
   bool givesNoNegatives(const Node& node) {
