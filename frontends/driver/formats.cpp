@@ -131,6 +131,13 @@ const std::vector<Format>& formats() {
   return kFormats;
 }
 
+bool registerTargets() {
+  for (const Format& format : formats()) {
+    if (format.target.create) registerFormatTarget(format.target);
+  }
+  return true;
+}
+
 /// The entries for the file's extension, the standard one first.
 std::vector<const Format*> formatsOf(const fs::path& path, bool toRead) {
   const std::string extension =
@@ -184,12 +191,7 @@ Format withCheckedWeights(Format format, const std::string& weights) {
 }  // namespace
 
 // A pipeline may name a target before any file has been opened. The linker is told to keep this.
-extern "C" const bool kReaxisTargetsAreRegistered = [] {
-  for (const Format& format : formats()) {
-    if (format.target.create) registerFormatTarget(format.target);
-  }
-  return true;
-}();
+extern "C" const bool kReaxisTargetsAreRegistered = registerTargets();
 
 const Format& inputFormat(const fs::path& path) {
   try {
