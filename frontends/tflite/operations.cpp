@@ -44,6 +44,38 @@ Type typeOf(const TensorInfo& tensor) {
   return type;
 }
 
+/// Whether the shapes of its operands, and its constants, settle those of its results.
+bool hasSettledResults(const Subgraph& subgraph, const Operator& op, const Types& types) {
+  static const Strings kShapedByValues = {"CUSTOM",
+                                          "IF",
+                                          "NON_MAX_SUPPRESSION_V4",
+                                          "NON_MAX_SUPPRESSION_V5",
+                                          "RANGE",
+                                          "READ_VARIABLE",
+                                          "UNIQUE",
+                                          "WHERE",
+                                          "WHILE"};
+  return !contains(kShapedByValues, op.code) && std::ranges::all_of(op.inputs, [&](TensorId id) {
+    if (id == kNoTensor || subgraph.tensors[id].data) return true;
+    const bool mayListExtents = types[id].dtype == DType::I32 || types[id].dtype == DType::I64;
+    return types[id].isStatic() && !mayListExtents;
+  });
+}
+
+/// Some writers mark an extent as dynamic although nothing can change it. Back ends see the size.
+Types typesOf(const Subgraph& subgraph) {
+  Types types;
+  for (const TensorInfo& tensor : subgraph.tensors) types.push_back(typeOf(tensor));
+  for (const Operator& op : subgraph.operators) {
+    if (!hasSettledResults(subgraph, op, types)) continue;
+    for (TensorId id : op.outputs) {
+      const Ints& initial = subgraph.tensors[id].initialShape;
+      if (!initial.empty()) types[id].shape = {initial.begin(), initial.end()};
+    }
+  }
+  return types;
+}
+
 /// Goes through the operators of one subgraph in their order.
 class OperationMaker {
  public:
@@ -161,7 +193,8 @@ std::string mainOperator(const Op& op) {
 void visitOperators(const Model& model, const Program::Visit& visit) {
   int64_t count = 0;
   for (const Subgraph& subgraph : model.subgraphs) {
-    OperationMaker maker(subgraph, [&](TensorId id) { return typeOf(subgraph.tensors[id]); });
+    const Types types = typesOf(subgraph);
+    OperationMaker maker(subgraph, [&](TensorId id) { return types[id]; });
     const int64_t first = count;
     Ints writers(subgraph.tensors.size(), -1);
     for (const Operator& op : subgraph.operators) {
