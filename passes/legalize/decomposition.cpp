@@ -32,7 +32,7 @@ const Decompositions& allDecompositions() {
           rankDecompositions,        repeatDecompositions,          blockCopyDecompositions,
           normDecompositions,        plainArithmeticDecompositions, pieceDecompositions,
           transposeDecompositions,   upsamplingDecompositions,      broadcastingDecompositions,
-          groupDecompositions,       standInDecompositions}) {
+          groupDecompositions,       standInDecompositions,         lookupDecompositions}) {
       for (Decomposition& decomposition : family()) all.push_back(std::move(decomposition));
     }
     return all;

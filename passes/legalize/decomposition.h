@@ -64,6 +64,7 @@ Decompositions fourAxesDecompositions();
 Decompositions groupDecompositions();
 Decompositions indexingDecompositions();
 Decompositions integerOpDecompositions();
+Decompositions lookupDecompositions();
 Decompositions movementDecompositions();
 Decompositions normDecompositions();
 Decompositions pieceDecompositions();

@@ -91,6 +91,7 @@ Outlook Planner::ofNode(Builder& builder, const Node& node, int depth) {
   const bool isRefused = std::ranges::any_of(
       limits, [](const Target::Limit& limit) { return !limit.fallsBack && !limit.reason.empty(); });
   outlook.fits = outlook.fits && !isRefused;
+  outlook.fitsButForTypes = outlook.fitsButForTypes && !isRefused;
   return outlook;
 }
 
@@ -108,7 +109,8 @@ std::optional<Outlook> Planner::ofParts(const Decomposition& decomposition, Buil
     for (size_t i = firstNew; i < end; ++i) {
       const Outlook part = ofNode(builder, graph[graph[builder.region()].nodes[i]], depth + 1);
       *whole = {whole->time + part.time, whole->fits && part.fits,
-                whole->computations + part.computations};
+                whole->computations + part.computations,
+                whole->fitsButForTypes && part.fitsButForTypes};
     }
   }
   graph[builder.region()].nodes.resize(firstNew);
@@ -127,20 +129,29 @@ Planner::Choice Planner::choose(Builder& builder, const Node& node,
   for (const Decomposition& decomposition : allDecompositions()) {
     if (!lifts(decomposition, ofBackEnd, stage_, latest, builder.graph(), node)) continue;
     const std::optional<Outlook> parts = ofParts(decomposition, builder, node, depth);
-    if (!parts || !parts->fits || (staysOneComputation && parts->computations > 1)) continue;
+    if (!parts || (staysOneComputation && parts->computations > 1)) continue;
+    // A cast of i64 indices falls back in any case, which should not hold back the rest of the op.
+    const bool leavesLess = contains(ofBackEnd, "type") && parts->fitsButForTypes &&
+                            parts->time < priceOf(builder.graph(), node).time;
+    if (!parts->fits && !leavesLess) continue;
     if (best.decomposition == nullptr || parts->time < best.outlook.time)
       best = {&decomposition, *parts};
   }
   // A preference holds whatever the price.
   if (best.decomposition != nullptr && !fallsBack) return best;
-  const double ownTime = timeOf(builder.graph(), node);
-  if (best.decomposition != nullptr && best.outlook.time <= ownTime) return best;
-  return {nullptr, {ownTime, !fallsBack, node.def->copiedOperands == 0 ? 1 : 0}};
+  const Target::Price own = priceOf(builder.graph(), node);
+  // A price sees the op alone, and so misses a limit that is about its neighbours.
+  if (best.decomposition != nullptr && (best.outlook.time <= own.time || !own.mayBeReplaced))
+    return best;
+  const bool onlyTypes = std::ranges::all_of(limits, [](const Target::Limit& limit) {
+    return !limit.fallsBack || limit.reason.empty() || limit.on == "type";
+  });
+  return {nullptr, {own.time, !fallsBack, node.def->copiedOperands == 0 ? 1 : 0, onlyTypes}};
 }
 
-double Planner::timeOf(const Graph& graph, const Node& node) const {
+Target::Price Planner::priceOf(const Graph& graph, const Node& node) const {
   const Op op = withWeights(graph, node);
-  return target_.price({op, op, "", sizeOf_}).value_or(Target::Price()).time;
+  return target_.price({op, op, "", sizeOf_}).value_or(Target::Price());
 }
 
 bool willBeFused(const Target& target, const Graph& graph, const Node& node,

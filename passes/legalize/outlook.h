@@ -14,6 +14,8 @@ struct Outlook {
   bool fits = true;
   /// How many of its ops do more than copy elements.
   int computations = 0;
+  /// Whether it would run all of it in other element types.
+  bool fitsButForTypes = true;
 };
 
 class Planner {
@@ -39,7 +41,7 @@ class Planner {
                                  const Node& node, int depth);
   Choice choose(Builder& builder, const Node& node, const std::vector<Target::Limit>& limits,
                 int depth, Stage latest);
-  double timeOf(const Graph& graph, const Node& node) const;
+  Target::Price priceOf(const Graph& graph, const Node& node) const;
 
   const Target& target_;
   Stage stage_;

@@ -1,8 +1,10 @@
-// Ops that file formats have and accelerators lack, as ops that accelerators have.
+// Ops that file formats have and accelerators lack or get wrong, as ops that accelerators run.
 #include <cmath>
 
-#include "core/ops/slice.h"
+#include "core/ops/pad.h"
+#include "core/tensor/minifloat.h"
 #include "passes/legalize/decomposition.h"
+#include "passes/legalize/value_bounds.h"
 
 namespace reaxis::legalization {
 namespace {
@@ -55,43 +57,61 @@ Replacement powerBySquaring(const Original& op) {
   return raisedTo(exponent < 0 ? 1 / op.x() : op.x(), std::llround(std::abs(exponent)));
 }
 
-Replacement gatherByList(const Original& op) {
-  if (op.rank(1) == 1) return std::nullopt;
-  return op.x()
-      .apply("gather", {op.operand(1).reshaped({product(op.shape(1))})}, op.attributes)
+Replacement accumulateForwards(const Original& op) {
+  const bool excludes = op.flag("exclusive");
+  if (op.has(1) || op.text("kind") != "sum" || (!excludes && !op.flag("reverse")))
+    return std::nullopt;
+  const auto turned = [&](Expression x) {
+    return op.flag("reverse") ? x.apply("flip", {}, {{"axes", Ints{op.axis()}}}) : x;
+  };
+  Expression x = turned(op.x());
+  if (excludes) {
+    Dims low(op.rank(0), 0);
+    low[op.axis()] = 1;
+    x = x.padded(low, Dims(op.rank(0), 0)).sliced(op.axis(), 0, op.shape(0)[op.axis()]);
+  }
+  return turned(x.apply("cumulative", {}, {{"axis", op.axis()}}));
+}
+
+Replacement findAlongMiddleAxis(const Original& op) {
+  if (op.axis() != op.rank(0) - 1) return std::nullopt;
+  Attributes attributes = op.attributes;
+  attributes.set("axis", 1);
+  return op.again(op.x().reshaped(around(op.shape(0), op.axis())), attributes)
       .reshaped(op.result().shape);
 }
 
-Expression gatheredRange(Expression x, int axis, const SliceRange& range) {
-  Ints indices = countUp(0, range.count.value());
-  for (int64_t& index : indices) index = range.first.value() + index * range.step;
-  return x.gathered(axis, indices);
-}
-
-Replacement flipByGathering(const Original& op) {
-  if (!op.type(0).isStatic()) return std::nullopt;
-  Expression x = op.x();
-  for (int64_t axis : op.ints("axes")) {
-    const Dim& extent = op.shape(0)[axis];
-    x = gatheredRange(x, static_cast<int>(axis), {extent - 1, extent, -1});
-  }
-  return x;
-}
-
-Replacement stepBackByGathering(const Original& op) {
-  if (op.has(1)) return std::nullopt;
-  const std::vector<SliceRange> ranges = sliceRanges(op);
-  const auto isKnown = [](const SliceRange& r) { return r.first.isStatic() && r.count.isStatic(); };
-  if (!std::ranges::all_of(ranges, isKnown) ||
-      std::ranges::all_of(ranges, [](const SliceRange& r) { return r.step > 0; }))
+// Among equal elements the first wins, so the padding is never found.
+Replacement findInWholeVectors(const Original& op) {
+  constexpr int64_t kLanes = 4;
+  const Dim& extent = op.shape(0)[op.axis()];
+  if (!op.flag("largest") || !isFloat(op.type(0).dtype) || !extent.isStatic() ||
+      extent.value() % kLanes == 0)
     return std::nullopt;
-  Expression x = op.x();
-  for (int axis = 0; axis < op.rank(0); ++axis) {
-    const SliceRange& range = ranges[axis];
-    x = range.step < 0 ? gatheredRange(x, axis, range)
-                       : x.sliced(axis, range.first, range.count, range.step);
-  }
-  return x;
+  Dims high(op.rank(0), 0);
+  high[op.axis()] = kLanes - extent.value() % kLanes;
+  Node padded = op.node;
+  padded.operands[0] = op.x().padded(Dims(op.rank(0), 0), high, -HUGE_VAL);
+  return op.builder.insert(padded, op.results);
+}
+
+/// Whether a max pool finds the same elements if it ignores this pad.
+bool neverWins(const Graph& graph, const Node& pad) {
+  const Op op = graph.op(pad);
+  if (!op.has(kPadValue)) return isNeverNegative(graph, pad.operands[0]);
+  return op.operands[kPadValue].data &&
+         op.data(kPadValue).values<double>()[0] <= -largestFinite(op.type(0).dtype);
+}
+
+/// A product with 1 keeps a back end from merging a pad into its reader.
+Replacement readCopyOfPad(const Original& op) {
+  const Graph& graph = op.builder.graph();
+  const Node* pad = graph.producer(op.x(), "pad");
+  if (pad == nullptr || !isFloat(op.type(0).dtype) || (op.is("max_pool") && neverWins(graph, *pad)))
+    return std::nullopt;
+  Node reader = op.node;
+  reader.operands[0] = op.x() * op.x().number(1);
+  return op.builder.insert(reader, op.results);
 }
 
 }  // namespace
@@ -103,9 +123,15 @@ Decompositions standInDecompositions() {
       {"arg-max-of-negation", {"arg_reduce"}, {"op"}, findLeastByNegating, kLate},
       {"lrn-by-slicing", {"lrn"}, {"op"}, dampBySlicing},
       {"pow-by-squaring", {"pow"}, {"whole_exponent"}, powerBySquaring, Stage::Formulas},
-      {"gather-by-list", {"gather"}, {"index_rank"}, gatherByList, kLate},
-      {"flip-by-gathering", {"flip"}, {"op", "length"}, flipByGathering, kLate},
-      {"step-back-by-gathering", {"slice"}, {"direction"}, stepBackByGathering, kLate},
+      {"cumulative-forwards", {"cumulative"}, {"direction"}, accumulateForwards, kLate},
+      {"arg-reduce-along-middle-axis", {"arg_reduce"}, {"length"}, findAlongMiddleAxis, kLate},
+      {"top-k-after-pad", {"top_k"}, {"length"}, findInWholeVectors, kLate},
+      {"copy-after-pad",
+       {"conv", "average_pool", "max_pool"},
+       {"merged_pad"},
+       readCopyOfPad,
+       kLate,
+       true},
   };
 }
 

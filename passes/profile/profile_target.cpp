@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "core/ir/op_hooks.h"
+#include "core/ops/operands.h"
+#include "core/ops/window.h"
 #include "core/support/nearest.h"
 #include "core/support/permutation.h"
 #include "core/support/source_text.h"
@@ -15,6 +17,16 @@ namespace profile {
 namespace {
 
 bool hasReason(const Target::Limit& limit) { return !limit.reason.empty(); }
+
+Op onPaddedInput(const Op& conv) {
+  Op plain = asChannelsFirst(conv);
+  const Dims& kernel = plain.shape(kKernel);
+  const auto window = windowAxes(plain, {kernel.begin() + 2, kernel.end()});
+  for (size_t i = 0; i < window.size(); ++i)
+    plain.operands[0].type.shape[i + 2] = window[i].input + window[i].padLow + window[i].padHigh;
+  for (const char* name : {"padding", "pads"}) plain.attributes.erase(name);
+  return plain;
+}
 
 class ProfileTarget : public FusingTarget {
  public:
@@ -81,7 +93,12 @@ class ProfileTarget : public FusingTarget {
     std::vector<Limit> limits = format_->limitsOn(graph, node);
     if (isOpaque(*node.def) || !node.regions.empty() || node.operands.empty()) return limits;
     const Op op = withWeights(graph, node);
-    for (const Operation& operation : operationsOf(op).value_or(Operations{})) {
+    std::optional<Operations> written = operationsOf(op);
+    // Its padding will become an op of its own, too late to lift the limits of the rest.
+    if (!written && op.is("conv")) written = operationsOf(onPaddedInput(op));
+    Operations operations = std::move(written).value_or(Operations{});
+    if (operations.size() == 1) addSurroundings(operations[0], graph, node);
+    for (const Operation& operation : operations) {
       for (Limit& limit : profile_->limitsOn(operation)) limits.push_back(std::move(limit));
     }
     return limits;
@@ -146,6 +163,19 @@ class ProfileTarget : public FusingTarget {
           operation.ports[i].type.shape == proposal.op.shape(i))
         operation.ports[i].layout = proposal.layouts[i];
     }
+  }
+
+  /// What an op alone does not tell of its first two operands, where its operator has those too.
+  void addSurroundings(Operation& operation, const Graph& graph, const Node& node) const {
+    const auto isShared = [&](int i) {
+      return i < operation.operands && i < std::ssize(node.operands) &&
+             node.operands[i] != ValueId::None && operation.ports[i].identity == i;
+    };
+    if (!isShared(0)) return;
+    if (isShared(1) && node.operands[0] == node.operands[1]) operation.ports[1].identity = 0;
+    const NodeId maker = graph[node.operands[0]].producer;
+    if (maker != NodeId::None && !operation.ports[0].isConstant && graph[maker].regions.empty())
+      operation.ports[0].maker = profile_->vocabulary->nameOf(graph.op(graph[maker]));
   }
 
   bool runsAll(std::optional<Operations> operations) const {
