@@ -20,7 +20,7 @@ TYPED_PYTHON = $(shell find .ci frontends tests examples -name '*.py' \
 
 .NOTPARALLEL:
 .PHONY: all configure programs demo test test-slow test-random test-differential test-report
-.PHONY: test-quantized bench sanitize fuzz bless lint format clean help
+.PHONY: test-quantized bench bench-targets sanitize fuzz bless lint format clean help
 
 all: configure ## Build an optimized build/reaxis
 	cmake --build --preset release --target reaxis
@@ -66,8 +66,13 @@ test-report: all $(VENV)/.installed ## Test the HTML report in Chromium, and .do
 	@$(INSTALL) chromium chromium-driver graphviz
 	$(PYTEST) -m browser
 
+# BENCH_TARGETS takes the flags of tests/bench/targets.py. By default it has the models of BENCH.
+BENCH_TARGETS = $(filter --models $(basename $(notdir $(wildcard tests/data/corpus/*))),$(BENCH))
+bench-targets: all build/venv-devices/.installed build/vulkan/.installed ## Count the models that each back end runs wholly; needs micromamba
+	$(VENV)/python tests/bench/targets.py $(BENCH_TARGETS)
+
 # BENCH takes the flags of tests/bench/run.py, such as --models and --peers.
-bench: all build/venv-peers/.installed build/venv-onnx2tf/.installed ## Print the tables of docs/reference/benchmarks.md
+bench: bench-targets build/venv-peers/.installed build/venv-onnx2tf/.installed ## Print the tables of docs/reference/benchmarks.md
 	cmake --build --preset release --target reaxis_bench
 	$(VENV)/python tests/bench/run.py --peers-python build/venv-peers/bin/python \
 	  --onnx2tf-python build/venv-onnx2tf/bin/python $(BENCH)
@@ -116,5 +121,6 @@ help: ## List the targets
 
 include frontends/package/packages.mk
 include tests/bench/other-tools.mk
+include tests/judge/gpu.mk
 include tests/judge/npu.mk
 include tests/judge/webgpu.mk

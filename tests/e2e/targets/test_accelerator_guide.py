@@ -11,10 +11,10 @@ import score
 from onnx_support import REAXIS, TESTS
 from tflite_source import operator_names, run
 from vela_judge import DEVICES
+from vulkan import driver_variables
 
 PAGE = TESTS.parent / "docs/guide/accelerators.md"
 PYTORCH = TESTS.parent / "build/pytorch"
-VULKAN = TESTS.parent / "build/vulkan"
 BLOCK = re.compile(r"^```(python|console)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
@@ -30,12 +30,7 @@ def run_python(code, folder):
     """The page has one environment. Here PyTorch has its own, and the GPU is in software."""
     if "import torch" in code:
         return output_of([PYTORCH / "bin/python", "-c", code], folder)
-    driver = {
-        "LD_LIBRARY_PATH": str(VULKAN / "lib"),
-        "VK_DRIVER_FILES": str(next(VULKAN.glob("share/vulkan/icd.d/lvp_icd.*.json"))),
-        "XDG_RUNTIME_DIR": str(folder),
-    }
-    return output_of([DEVICES / "bin/python", "-c", code], folder, **driver)
+    return output_of([DEVICES / "bin/python", "-c", code], folder, **driver_variables(folder))
 
 
 def run_session(text, folder):
