@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/ir/hash.h"
 #include "core/ir/op_hooks.h"
 #include "core/support/permutation.h"
 #include "passes/layout/pins.h"
@@ -36,25 +35,6 @@ double shortRunBytes(const Op& op, const NominalSizes& sizes) {
 
 bool isCheaper(const Option& a, const Option& b) {
   return std::pair(a.penaltyBytes, a.changes) < std::pair(b.penaltyBytes, b.changes);
-}
-
-bool sameType(const Type& a, const Type& b) { return a == b && a.axisNames == b.axisNames; }
-
-bool lookAlike(const Op& a, const Op& b) {
-  return a.def == b.def && a.attributes == b.attributes &&
-         std::ranges::equal(a.results, b.results, sameType) &&
-         std::ranges::equal(a.operands, b.operands, [](const Operand& x, const Operand& y) {
-           return sameType(x.type, y.type) && x.present == y.present &&
-                  x.data.has_value() == y.data.has_value();
-         });
-}
-
-size_t hashOfOp(const Op& op) {
-  size_t hash = mixHash(std::hash<const OpDef*>()(op.def), hashOf(op.attributes));
-  const auto mix = [&](const Dim& dim) { hash = mixHash(hash, hashOf(dim)); };
-  for (const Operand& operand : op.operands) std::ranges::for_each(operand.type.shape, mix);
-  for (const Type& result : op.results) std::ranges::for_each(result.shape, mix);
-  return hash;
 }
 
 /// The order of `rank` axes in which those from `first` up to `end` have moved to the end.
@@ -253,15 +233,6 @@ const Option& Menu::shapedLike(const Option& option, int port, const Dims& shape
     }
   }
   return *entry->second;
-}
-
-Menu* Menus::find(const Op& op, const std::string& variant, const std::function<Menu*()>& create) {
-  const size_t hash = hashOfOp(op);
-  for (auto [entry, end] = known_.equal_range(hash); entry != end; ++entry) {
-    if (entry->second.variant == variant && lookAlike(entry->second.op, op))
-      return entry->second.menu;
-  }
-  return known_.emplace(hash, Entry{op, variant, create()})->second.menu;
 }
 
 }  // namespace reaxis::layout

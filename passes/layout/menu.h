@@ -10,6 +10,7 @@
 #include "passes/layout/layout_table.h"
 #include "passes/layout/movement.h"
 #include "passes/solver/budget.h"
+#include "passes/target/op_memo.h"
 
 namespace reaxis::layout {
 
@@ -113,7 +114,9 @@ class Menus {
 
   /// Null for an op that can only stay as it is. `variant` tells apart ops that look alike but get
   /// different menus.
-  Menu* find(const Op& op, const std::string& variant, const std::function<Menu*()>& create);
+  Menu* find(const Op& op, const std::string& variant, const std::function<Menu*()>& create) {
+    return known_.find(op, variant, create);
+  }
 
   template <class... Choices>
   Menu* add(Op op, Choices... choices) {
@@ -121,15 +124,9 @@ class Menus {
   }
 
  private:
-  struct Entry {
-    Op op;
-    std::string variant;
-    Menu* menu;
-  };
-
   Context& context_;
   std::deque<Menu> menus_;
-  std::unordered_multimap<size_t, Entry> known_;
+  OpMemo<Menu*> known_;
 };
 
 }  // namespace reaxis::layout

@@ -208,7 +208,7 @@ class ProfileReader {
                       inherited("fallback_price", [](const Json& j) { formulaIn(j, {}); }),
                       inherited("fallback_prices", [&](const Json& j) { readFallbackPrices(j); }),
                       inherited("every_op", [](const Json& j) { ruleIn(j, {}); }),
-                      {"ops", [&](const Json& j) { addOps(j); }}});
+                      {"ops", [&](const Json& j) { addOps(j, isProfilePath(path.string())); }}});
     profile_.name = json.value("name", path.stem().string());
     profile_.summary = json.value("summary", "");
     if (extending.size() == 1) finish();
@@ -243,7 +243,8 @@ class ProfileReader {
     });
   }
 
-  void addOps(const Json& json) {
+  /// `checksRules` finds a fault while its file and place are known. Built-in rules have none.
+  void addOps(const Json& json, bool checksRules) {
     const Strings names = profile_.vocabulary->names();
     forEachField(json, [&](const std::string& key, const Json& rule) {
       requireKind(rule.is_object() || rule.is_boolean() || rule.is_null(), "a rule, true or false",
@@ -258,7 +259,7 @@ class ProfileReader {
         if (!patches.empty() && patches.back() == false) patches.clear();
         patches.push_back(rule == true ? Json::object() : rule);
         if (rule.is_null()) patches_.erase(op);
-        if (rule.is_object()) {
+        if (checksRules && rule.is_object()) {
           ruleIn(ruleOf(op, fields_.value("every_op", Json::object())),
                  profile_.vocabulary->attributesOf(op));
         }

@@ -11,6 +11,7 @@
 #include "passes/profile/profile_files.h"
 #include "passes/target/kernels.h"
 #include "passes/target/limits.h"
+#include "passes/target/op_memo.h"
 
 namespace reaxis {
 namespace profile {
@@ -70,17 +71,8 @@ class ProfileTarget : public FusingTarget {
     const std::optional<double> inFormat =
         penalty(proposal.op, proposal.current, proposal.dataLayout);
     if (!inFormat && !proposal.op.is("transpose")) return std::nullopt;
-    std::optional<Operations> operations = operationsOf(proposal.op);
-    if (!operations)
-      return Price{profile_->priceOf({operationOf(proposal.op), proposal.sizeOf}, true), true};
-    if (operations->size() == 1) nameLayouts(operations->front(), proposal);
-    Price price;
-    for (const Operation& operation : *operations) {
-      const std::vector<Limit> limits = profile_->limitsOn(operation);
-      price.time +=
-          profile_->priceOf({operation, proposal.sizeOf}, std::ranges::any_of(limits, hasReason));
-      price.mayBeReplaced = price.mayBeReplaced || !limits.empty();
-    }
+    const std::string variant = fmt::format("{}", fmt::join(proposal.layouts, " "));
+    Price price = prices_.find(proposal.op, variant, [&] { return priceOnBackEnd(proposal); });
     if (!profile_->pricesEveryOp && inFormat > 0)
       price.time += *inFormat * timePerByte_ * proposal.bytesOf(proposal.current.results[0]);
     return price;
@@ -93,14 +85,11 @@ class ProfileTarget : public FusingTarget {
     std::vector<Limit> limits = format_->limitsOn(graph, node);
     if (isOpaque(*node.def) || !node.regions.empty() || node.operands.empty()) return limits;
     const Op op = withWeights(graph, node);
-    std::optional<Operations> written = operationsOf(op);
-    // Its padding will become an op of its own, too late to lift the limits of the rest.
-    if (!written && op.is("conv")) written = operationsOf(onPaddedInput(op));
-    Operations operations = std::move(written).value_or(Operations{});
-    if (operations.size() == 1) addSurroundings(operations[0], graph, node);
-    for (const Operation& operation : operations) {
-      for (Limit& limit : profile_->limitsOn(operation)) limits.push_back(std::move(limit));
-    }
+    const Surroundings around = surroundingsOf(graph, node);
+    const std::vector<Limit>& own =
+        limits_.find(op, around.maker + (around.readsOneValueTwice ? " twice" : ""),
+                     [&] { return limitsOfBackEnd(op, around); });
+    limits.insert(limits.end(), own.begin(), own.end());
     return limits;
   }
 
@@ -122,6 +111,43 @@ class ProfileTarget : public FusingTarget {
 
  private:
   static constexpr int64_t kSide = 64;
+  /// Limits look at axes, widths and the like, and not at weights.
+  static constexpr int64_t kLongestList = 16;
+
+  /// What an op alone does not tell of its first two operands.
+  struct Surroundings {
+    /// The operation that gives the first.
+    std::string maker;
+    bool readsOneValueTwice = false;
+  };
+
+  Price priceOnBackEnd(const Proposal& proposal) const {
+    std::optional<Operations> operations = operationsOf(proposal.op);
+    if (!operations)
+      return {profile_->priceOf({operationOf(proposal.op), proposal.sizeOf}, true), true};
+    if (operations->size() == 1) nameLayouts(operations->front(), proposal);
+    Price price;
+    for (const Operation& operation : *operations) {
+      const std::vector<Limit> limits = profile_->limitsOn(operation);
+      price.time +=
+          profile_->priceOf({operation, proposal.sizeOf}, std::ranges::any_of(limits, hasReason));
+      price.mayBeReplaced = price.mayBeReplaced || !limits.empty();
+    }
+    return price;
+  }
+
+  std::vector<Limit> limitsOfBackEnd(const Op& op, const Surroundings& around) const {
+    std::optional<Operations> written = operationsOf(op);
+    // Its padding will become an op of its own, too late to lift the limits of the rest.
+    if (!written && op.is("conv")) written = operationsOf(onPaddedInput(op));
+    Operations operations = std::move(written).value_or(Operations{});
+    if (operations.size() == 1) addSurroundings(operations[0], op, around);
+    std::vector<Limit> limits;
+    for (const Operation& operation : operations) {
+      for (Limit& limit : profile_->limitsOn(operation)) limits.push_back(std::move(limit));
+    }
+    return limits;
+  }
 
   /// From channels first to channels last, on an image of the usual size.
   static const Op& referenceTranspose() {
@@ -165,17 +191,23 @@ class ProfileTarget : public FusingTarget {
     }
   }
 
-  /// What an op alone does not tell of its first two operands, where its operator has those too.
-  void addSurroundings(Operation& operation, const Graph& graph, const Node& node) const {
+  Surroundings surroundingsOf(const Graph& graph, const Node& node) const {
+    const ValueId first = node.operands[0];
+    if (first == ValueId::None) return {};
+    const NodeId maker = graph[first].producer;
+    const bool isNamed = maker != NodeId::None && graph[maker].regions.empty();
+    return {isNamed ? profile_->vocabulary->nameOf(graph.op(graph[maker])) : "",
+            node.operands.size() > 1 && node.operands[1] == first};
+  }
+
+  /// They hold where the operator has the op's own operands.
+  static void addSurroundings(Operation& operation, const Op& op, const Surroundings& around) {
     const auto isShared = [&](int i) {
-      return i < operation.operands && i < std::ssize(node.operands) &&
-             node.operands[i] != ValueId::None && operation.ports[i].identity == i;
+      return i < operation.operands && op.has(i) && operation.ports[i].identity == i;
     };
     if (!isShared(0)) return;
-    if (isShared(1) && node.operands[0] == node.operands[1]) operation.ports[1].identity = 0;
-    const NodeId maker = graph[node.operands[0]].producer;
-    if (maker != NodeId::None && !operation.ports[0].isConstant && graph[maker].regions.empty())
-      operation.ports[0].maker = profile_->vocabulary->nameOf(graph.op(graph[maker]));
+    if (isShared(1) && around.readsOneValueTwice) operation.ports[1].identity = 0;
+    if (!operation.ports[0].isConstant) operation.ports[0].maker = around.maker;
   }
 
   bool runsAll(std::optional<Operations> operations) const {
@@ -212,6 +244,9 @@ class ProfileTarget : public FusingTarget {
   int version_;
   bool isQuantized_;
   double timePerByte_;
+  /// Each pass has a target of its own, and plans with one set of sizes.
+  mutable OpMemo<Price> prices_{kLongestList};
+  mutable OpMemo<std::vector<Limit>> limits_{kLongestList};
 };
 
 }  // namespace
