@@ -25,9 +25,8 @@ Strings flagsThatFixExtents(const Graph& graph) {
 }
 
 TargetFit fitOf(const Program& program, const Format& format, const Strings& fixingExtents) {
-  TargetFit fit = profile::measureFit(*format.target.profile, program);
+  TargetFit fit = profile::measureFit(*format.target.profile, program, fixingExtents);
   for (Fallback& fallback : fit.fallbacks) {
-    if (fallback.limit == "shape") fallback.flags = fixingExtents;
     if (fallback.limit == "layout") fallback.flags = {"--to", "auto"};
   }
   return fit;

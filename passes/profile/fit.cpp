@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "core/support/permutation.h"
+
 namespace reaxis::profile {
 namespace {
 
@@ -38,18 +40,40 @@ class Turns {
   std::set<int64_t> ofBackEnd_;
 };
 
+/// Finds the operations that fixed extents would fold away, or give a constant operand.
+class ExtentArithmetic {
+ public:
+  bool add(const Operation& operation, const Ints& sources) {
+    const auto onExtents = std::ranges::count_if(sources, [&](int64_t i) { return isOf_[i]; });
+    const auto variables =
+        std::count_if(operation.ports.begin(), operation.ports.begin() + operation.operands,
+                      [](const Operation::Port& port) { return port.present && !port.isConstant; });
+    isOf_.push_back(contains(Strings{"SHAPE", "shape", "dims"}, operation.name) ||
+                    (onExtents > 0 && onExtents == variables));
+    return isOf_.back() || onExtents > 0;
+  }
+
+ private:
+  std::vector<bool> isOf_;
+};
+
 }  // namespace
 
-TargetFit measureFit(const Profile& profile, const Program& program) {
+TargetFit measureFit(const Profile& profile, const Program& program, const Strings& fixingExtents) {
   TargetFit fit = {.target = profile.name,
                    .assumesQuantization = !program.isQuantized && !profile.quantizedOps.empty()};
   Turns turns;
+  ExtentArithmetic arithmetic;
   program.forEach([&](const Operation& operation, const std::string& label, const Ints& sources) {
     std::optional<Operation> quantized;
     if (fit.assumesQuantization) profile.quantize(quantized.emplace(operation));
     const std::optional<Target::Limit> limit =
         firstLimitOn(profile, quantized ? *quantized : operation);
-    if (limit) fit.fallbacks.push_back({operation.name, label, limit->on, limit->reason});
+    const bool readsExtents = arithmetic.add(operation, sources);
+    if (limit) {
+      fit.fallbacks.push_back({operation.name, label, limit->on, limit->reason,
+                               readsExtents || limit->on == "shape" ? fixingExtents : Strings{}});
+    }
     turns.add(limit.has_value(), sources);
     ++fit.operators;
   });

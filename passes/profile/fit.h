@@ -6,6 +6,7 @@
 
 namespace reaxis::profile {
 
-TargetFit measureFit(const Profile& profile, const Program& program);
+/// A fallback that is due to dynamic extents gets the flags `fixingExtents`.
+TargetFit measureFit(const Profile& profile, const Program& program, const Strings& fixingExtents);
 
 }  // namespace reaxis::profile

@@ -218,6 +218,17 @@ def test_strict_writes_nothing_and_names_the_flag_that_helps(format):
     assert "runs all 5 operators" in reaxis(*command, "--strict", "--dim", "n=2")
 
 
+def test_fixed_sizes_help_arithmetic_on_extents_and_nothing_else():
+    source = model("""graph(%x: f32[n, m, 4]) {
+      %r = reshape(%x) {shape = [m, n, 4]}
+      %y = sin(%r)
+      return %y }""")
+    target = profile(format="tflite", other_ops=False)
+    found = fit("convert", source, "-o", "out.tflite", "--target", target)["fallbacks"]
+    helped = {entry["op"] for entry in found if entry["flags"]}
+    assert {"SHAPE", "RESHAPE"} <= helped == {entry["op"] for entry in found} - {"SIN"}
+
+
 def test_explain_and_its_page_judge_in_the_format_of_the_target():
     target = profile(format="tflite", ops={"SIN": False})
     assert "2 x SIN" in reaxis("explain", "chain.rx", "--target", target, "--report", "page.html")
