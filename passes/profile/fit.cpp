@@ -26,7 +26,8 @@ std::optional<Target::Limit> firstLimitOn(const Profile& profile, const Operatio
 class Turns {
  public:
   void add(bool fallsBack, const Ints& sources) {
-    int64_t turn = 0;
+    if (turns_.empty() && fallsBack) firstTurn_ = 1;
+    int64_t turn = firstTurn_;
     for (int64_t source : sources) turn = std::max(turn, turns_[source]);
     if ((turn % 2 == 1) != fallsBack) ++turn;
     turns_.push_back(turn);
@@ -36,6 +37,8 @@ class Turns {
   int64_t ofBackEnd() const { return std::ssize(ofBackEnd_); }
 
  private:
+  /// Whichever has the first operator begins.
+  int64_t firstTurn_ = 0;
   Ints turns_;
   std::set<int64_t> ofBackEnd_;
 };

@@ -142,6 +142,10 @@ def convolutions():
         net = op(code, real(*IMAGE), hybrid, weights(4), **options)
         yield runs(net) if code == "CONV_2D" else breaks("weights", net)
     yield runs(op("CONV_2D", real(*IMAGE), weights(4, 3, 3, 2), weights(4), **STEPS))
+    net, unknown = Net(), Info(shape=(1, 1, 1, 1), dynamic=(1, 2, 3))
+    image = net.op("RESHAPE", real(*IMAGE), given(IMAGE), out=unknown)
+    image = net.op("CONV_2D", image, weights(4, 3, 3, 4), weights(4), out=unknown, **STEPS)
+    yield breaks("channels", net.returning(image))
     unbiased = real(*IMAGE), weights(1, 3, 3, 4)
     options = STEPS | {"depth_multiplier": 1, "out": Info(shape=IMAGE)}
     yield breaks("bias", op("DEPTHWISE_CONV_2D", *unbiased, **options))
@@ -184,7 +188,7 @@ def reductions():
     for code in ("MEAN", "SUM", "REDUCE_MAX", "REDUCE_MIN"):
         yield from in_each_type(lambda x, out, code=code: op(code, x(2, 3, 4), [0, 2], out=out))
     yield breaks("constant", op("MEAN", real(2, 3), given([1])))
-    yield breaks("constant", op("SUM", real(2, 3), np.zeros(0, np.int32)))
+    yield breaks("axes", op("SUM", real(2, 3), np.zeros(0, np.int32)))
     yield breaks("axes", op("SUM", real(), [0]))
 
 
@@ -259,10 +263,10 @@ def probes():
     return [probe for family in families for probe in family()]
 
 
-def is_taken(path):
+def is_taken(probe, path):
     interpreter = Interpreter(str(path), num_threads=1)
     interpreter.allocate_tensors()
-    return not cpu.delegation(interpreter)["left"]
+    return probe.code not in cpu.delegation(interpreter)["left"]
 
 
 def test_each_operator_and_limit_has_a_probe(probes):
@@ -271,5 +275,5 @@ def test_each_operator_and_limit_has_a_probe(probes):
 
 def test_the_profile_agrees_with_the_delegate(probes, tmp_path):
     paths = save_all(probes, tmp_path)
-    found = disagreements(probes, paths, "xnnpack", map(is_taken, paths))
+    found = disagreements(probes, paths, "xnnpack", map(is_taken, probes, paths))
     assert not found, "\n".join(found)
