@@ -1,6 +1,9 @@
 // A convolution or matrix product with constant weights takes over a constant factor or addend for
-// each of its output channels. A transpose in between is no obstacle.
+// each of its output channels. A transpose in between is no obstacle. A matrix product also takes
+// over the scale and bias of a norm before it.
 #include <cmath>
+#include <cstring>
+#include <numeric>
 #include <unordered_map>
 
 #include "core/ir/op_hooks.h"
@@ -166,15 +169,105 @@ class Folder {
   ScaledWeights& scaled_;
 };
 
+/// Moves a norm's scale and bias into the products that read it, which saves two passes over x.
+class NormFolder {
+ public:
+  /// By the result of a norm: the same without its parameters.
+  using PlainNorms = std::unordered_map<ValueId, ValueId>;
+
+  NormFolder(const Match& match, PlainNorms& plain)
+      : match_(match), graph_(match.graph()), builder_(match.builder()), plain_(plain) {}
+
+  Replacement fold() {
+    const ValueId x = match_.operand(0);
+    const Node* norm = match_.producer(0, "normalize");
+    if (norm == nullptr || norm->operands.size() == 1 || !match_.isInSameRegion(x))
+      return std::nullopt;
+    const auto scale = parameterOf(*norm, kScale, 1);
+    const auto shift = parameterOf(*norm, kBias, 0);
+    const auto takesOver = [&](const Match::Reader& reader) { return canTakeOver(reader); };
+    if (!scale || !shift ||
+        std::ranges::count_if(match_.readers(x), takesOver) != match_.readerCount(x)) {
+      return std::nullopt;
+    }
+    Node product = match_.node();
+    const Tensor weights = *graph_.constant(product.operands[kWeights]);
+    const bool isTransposed = match_.op().flag("transpose_b");
+    std::vector<float> bias = parameterOf(product, kBias, 0).value();
+    addWeighted(weights, isTransposed, *shift, bias);
+    if (!allFinite(bias)) return std::nullopt;
+    const auto [entry, isNew] = plain_.try_emplace(x);
+    if (isNew) {
+      Node bare = *norm;
+      bare.operands.resize(1);
+      entry->second = builder_.insert(std::move(bare))[0];
+    }
+    product.operands = {entry->second,
+                        builder_.constant(scaledAlong(weights, isTransposed ? 1 : 0, *scale),
+                                          graph_[product.operands[kWeights]].name),
+                        builder_.constant(Tensor::of(DType::F32, {std::ssize(bias)}, bias))};
+    return builder_.insert(product);
+  }
+
+ private:
+  /// A number for each entry of the last axis of the node's result.
+  std::optional<std::vector<float>> parameterOf(const Node& node, int operand,
+                                                double neutral) const {
+    const Tensor number = Tensor::scalar(DType::F32, neutral);
+    const bool isGiven =
+        operand < std::ssize(node.operands) && node.operands[operand] != ValueId::None;
+    const Type& type = graph_[node.results[0]].type;
+    return perChannel(isGiven ? graph_.constant(node.operands[operand]) : &number, type,
+                      type.rank() - 1);
+  }
+
+  bool canTakeOver(const Match::Reader& reader) const {
+    const Node& node = *reader.node;
+    if (!node.is("matmul") || reader.operand != 0) return false;
+    const Op op = graph_.op(node);
+    const Tensor* weights = graph_.constant(node.operands[kWeights]);
+    return channelsOf(op) && !op.flag("transpose_a") && op.real("alpha") == 1 &&
+           weights != nullptr && weights->rank() == 2 && weights->size() > 0 &&
+           match_.hasOneReader(node.operands[kWeights]) && parameterOf(node, kBias, 0);
+  }
+
+  static void addWeighted(const Tensor& weights, bool isTransposed, const std::vector<float>& shift,
+                          std::vector<float>& bias) {
+    if (std::ranges::count(shift, 0.0F) == std::ssize(shift)) return;
+    Floats sums(bias.begin(), bias.end());
+    weights.readOnce([&](std::span<const std::byte> bytes) {
+      std::vector<float> row(weights.shape()[1]);
+      for (int64_t i = 0; i < weights.shape()[0]; ++i) {
+        std::memcpy(row.data(), &bytes[i * row.size() * sizeof(float)], row.size() * sizeof(float));
+        if (isTransposed) {
+          sums[i] = std::inner_product(row.begin(), row.end(), shift.begin(), sums[i]);
+        } else {
+          for (size_t j = 0; j < row.size(); ++j) sums[j] += double{row[j]} * shift[i];
+        }
+      }
+    });
+    std::ranges::transform(sums, bias.begin(), [](double sum) { return static_cast<float>(sum); });
+  }
+
+  const Match& match_;
+  const Graph& graph_;
+  Builder& builder_;
+  PlainNorms& plain_;
+};
+
 }  // namespace
 
 Pass foldIntoWeights() {
-  return {
-      "fold-into-weights", [](Graph& graph) {
-        ScaledWeights scaled;
-        const auto fold = [&](const Match& match) { return Folder(match, scaled).fold(); };
-        return applyRewrites(graph, {{"fold-into-weights", {"add", "sub", "mul", "div"}, fold}});
-      }};
+  return {"fold-into-weights", [](Graph& graph) {
+            ScaledWeights scaled;
+            const auto fold = [&](const Match& match) { return Folder(match, scaled).fold(); };
+            NormFolder::PlainNorms plain;
+            const auto foldNorm = [&](const Match& match) {
+              return NormFolder(match, plain).fold();
+            };
+            return applyRewrites(graph, {{"fold-into-weights", {"add", "sub", "mul", "div"}, fold},
+                                         {"fold-norm-parameters", {"matmul"}, foldNorm}});
+          }};
 }
 
 }  // namespace reaxis
