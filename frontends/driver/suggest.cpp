@@ -8,6 +8,7 @@
 #include "frontends/driver/convert.h"
 #include "frontends/driver/ports.h"
 #include "frontends/report/wording.h"
+#include "passes/layout/menu.h"
 #include "passes/layout/movement.h"
 
 namespace reaxis::report {
@@ -35,13 +36,13 @@ bool isTypeable(const std::string& name) {
   return !name.empty() && name[0] != '-' && legible(name) == name;
 }
 
-/// The layout of the spatial ops, unless the port has that already.
+/// The layout of the spatial ops, unless the port has that already or they may differ.
 std::string layoutToTry(const std::string& present, const std::string& to) {
   const auto plain = [](const std::string& name) {
     return NamedLayout(name, "NC").withSpatialRank(2).name();
   };
   const std::string now = present.empty() ? "NCHW" : plain(present);
-  if (now != plain(to)) return to;
+  if (to != layout::kAnyLayout && now != plain(to)) return to;
   return now == "NHWC" ? "NCHW" : "NHWC";
 }
 

@@ -3,6 +3,7 @@
 #include "passes/profile/profile_files.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
@@ -63,8 +64,10 @@ bool flagIn(const Json& json) {
 }
 
 int countIn(const Json& json) {
-  requireKind(json.is_number_unsigned() && json <= INT32_MAX, "a whole number from 0 up", json);
-  return json.get<int>();
+  const double count = json.is_number() ? json.get<double>() : -1;
+  requireKind(count >= 0 && count <= INT32_MAX && count == std::floor(count),
+              "a whole number from 0 up", json);
+  return static_cast<int>(count);
 }
 
 DType typeIn(const Json& json) {

@@ -135,7 +135,7 @@ def test_a_profile_from_a_windows_editor_means_the_same():
 
 
 def test_extends_merges_field_by_field_relative_to_the_file():
-    rule = {"types": ["f16"], "max_rank": 1}
+    rule = {"types": ["f16"], "max_rank": 1.0}
     profile("family/base.json", ops={"exp": rule, "sin": False})
     assert {limit for _, limit in left("family/base.json")} == {"type", "op"}
     child = profile(
@@ -296,6 +296,7 @@ def test_an_op_gets_the_only_layout_that_the_profile_offers():
     assert layouts_of_convolutions("--target", target, "--strict") == ["NHWC"] * 4
     found = fit("check", "model.rx", "--target", target, code=1)
     assert found["fallbacks"][0]["flags"] == ["--to", "auto"]
+    assert "--input-layout x=NHWC" in reaxis("explain", "model.rx", "--target", target)
 
 
 @pytest.mark.parametrize(("cheap", "transposes"), [("NHWC", 2), ("NCHW", 4)])
