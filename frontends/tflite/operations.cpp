@@ -55,6 +55,10 @@ bool hasSettledResults(const Subgraph& subgraph, const Operator& op, const Types
                                           "UNIQUE",
                                           "WHERE",
                                           "WHILE"};
+  // Its kernel believes the operand's marks, and works out the shape only when it runs.
+  const bool hasOperand = !op.inputs.empty() && op.inputs[0] != kNoTensor;
+  if (op.code == "SLICE" && hasOperand && contains(subgraph.tensors[op.inputs[0]].shape, kDynamic))
+    return false;
   return !contains(kShapedByValues, op.code) && std::ranges::all_of(op.inputs, [&](TensorId id) {
     if (id == kNoTensor || subgraph.tensors[id].data) return true;
     const bool mayListExtents = types[id].dtype == DType::I32 || types[id].dtype == DType::I64;
