@@ -194,7 +194,7 @@ def products():
     shapes = (2, 3, 4), (4,), (2, 8)
     yield from pair("low_rank", *(dense(real(*s), weights(5, 4), weights(5)) for s in shapes))
     biases = None, weights(5)
-    yield from pair("constant/weights", *(dense(real(2, 4), real(5, 4), b) for b in biases))
+    yield from pair("constant/weights", *(dense(real(2, 3, 4), real(5, 4), b) for b in biases))
     batches = (2, 6), (1, 6), (2, 1), ()
     products = (op("BATCH_MATMUL", real(2, 6, 3, 4), real(*batch, 4, 5)) for batch in batches)
     yield from pair("broadcast", *products)
