@@ -82,7 +82,9 @@ def report_of(log: str) -> Report:
     report: Report = json.loads(measured[1]) if measured else {"error": ["the runtime crashed"]}
     if "error" in report:
         report["error"] += [line for line in log.splitlines() if re.match(r"ERROR|[EF]\d+ ", line)]
-    if invalid := re.search(r"Validation error: .*", log):
+    invalid = re.search(r"Validation error: .*", log)
+    # A weight may be too large for the driver, which matters only to a run.
+    if invalid and ("largest_error" in report or "maximum storage buffer" not in invalid.group()):
         report["error"] = [invalid.group()]
     return {
         "all_on_gpu": not ("error" in report or split) and "Initializing WebGPU" in log,
