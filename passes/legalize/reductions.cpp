@@ -49,10 +49,11 @@ Replacement reduceInBlocks(const Original& op) {
   auto blocks = static_cast<int64_t>(std::sqrt(length));
   while (blocks > 1 && length % blocks != 0) --blocks;
   if (blocks <= 1) return std::nullopt;
-  const Attributes middle = {{"kind", op.text("kind")}, {"axes", Ints{1}}, {"keep_dims", true}};
-  const Expression ofBlocks =
-      op.again(op.x().reshaped({view[0] * blocks, length / blocks, view[2]}), middle);
-  return op.again(ofBlocks.reshaped({view[0], blocks, view[2]}), middle)
+  const auto reduced = [&](Expression x, const Dim& outer, int64_t along) {
+    return op.again(x.reshaped(view[2] == 1 ? Dims{outer, along} : Dims{outer, along, view[2]}),
+                    {{"kind", op.text("kind")}, {"axes", Ints{1}}, {"keep_dims", true}});
+  };
+  return reduced(reduced(op.x(), view[0] * blocks, length / blocks), view[0], blocks)
       .reshaped(op.result().shape);
 }
 

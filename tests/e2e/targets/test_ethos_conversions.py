@@ -51,6 +51,7 @@ CASES = {
     "mean_of_channels": (IMAGE, mean(3), BOTH),
     "mean_of_a_batch": ([2, 3, 4, 5], mean(1, 2), BOTH),
     "long_mean": ([1, 70000, 2], mean(1), BOTH),
+    "norm_of_a_large_image": ([1, 300, 300], "%y = normalize(%x) {axes = [1, 2]}", BOTH),
     "many_softmaxes": ([300, 300, 2], "%y = softmax(%x) {axes = [2]}", BOTH),
     "stepped_channels": (
         IMAGE,

@@ -195,7 +195,7 @@ def window_probes():
 def reduction_probes():
     for code in ("SUM", "REDUCE_MIN"):
         yield runs(op(code, real(2, 3, 4, 5), [1, 3]))
-    yield runs(op("SUM", real(2, 70000), [1]))
+    yield runs(op("SUM", positive(1, 65536), [1]))
     yield from pair("rank/batch", mean((1, 3, 4, 5), 1, 2), mean((2, 3, 4, 5), 1, 2))
     yield from pair("rank/channels", mean((6, 1, 5), 2), mean((2, 3, 5), 2), mean((1, 2, 3, 5), -1))
     yield runs(mean((2, 1, 3, 4, 3), 2, 3))
@@ -243,6 +243,7 @@ def differing_probes():
     yield "size", product(1, 65537, 1)
     yield "factor/centres", bilinear(16, 16, half_pixel_centers=True)
     yield "batch", op("RESIZE_BILINEAR", real(3, 4, 4, 2), [8, 8])
+    yield "size", op("SUM", positive(1, 65537), [1])
     yield "size", op("SUM", real(65537, 3, 2), [1])
     yield "constant", op("CONV_2D", image(), real(4, 3, 3, 4), weights(4), **window())
     yield "factor", bilinear(8, 16)
