@@ -138,7 +138,10 @@ Planner::Choice Planner::choose(Builder& builder, const Node& node,
       best = {&decomposition, *parts};
   }
   // A preference holds whatever the price.
-  if (best.decomposition != nullptr && !fallsBack) return best;
+  const auto isLiftedPreference = [&](const Target::Limit& limit) {
+    return limit.fallsBack && limit.reason.empty() && contains(best.decomposition->lifts, limit.on);
+  };
+  if (best.decomposition != nullptr && std::ranges::any_of(limits, isLiftedPreference)) return best;
   const Target::Price own = priceOf(builder.graph(), node);
   // A price sees the op alone, and so misses a limit that is about its neighbours.
   if (best.decomposition != nullptr && (best.outlook.time <= own.time || !own.mayBeReplaced))
