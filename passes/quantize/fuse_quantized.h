@@ -16,6 +16,6 @@
 
 namespace reaxis {
 
-Pass fuseQuantized(NamedTarget target);
+Pass fuseQuantized(NamedTarget named);
 
 }  // namespace reaxis
