@@ -67,6 +67,13 @@ CASES = {
     "linear_by_four": (IMAGE, resize("linear", 4.0, 4.0), U55),
     "nearest_of_channels_first": (IMAGE, resize("nearest", 2.0, 2.0), ()),
     "nearest_by_three": (IMAGE, resize("nearest", 3.0, 3.0), U55),
+    "slice_with_a_batch": (
+        [3, 4, 4, 6, 8],
+        "%s = slice(%x) {start = [1, 0, 0, 0, 0], stop = [2, 4, 4, 6, 8]}\n"
+        + constant("c", 0.3)
+        + "%r = reshape(%s) {shape = [4, 4, 6, 8]} %y = mul(%r, %c)",
+        U55,
+    ),
     "long_transpose": ([2, 70000], "%y = transpose(%x) {perm = [1, 0]}", U55),
     "wide_transpose": ([2, 2, 300, 300], "%y = transpose(%x) {perm = [1, 0, 3, 2]}", U55),
     "depthwise_by_four": (

@@ -60,6 +60,15 @@ def conv_after(code, *operands, stride):
     return net.returning(net.op("CONV_2D", x, weights(4, 3, 3, 4), weights(4), **window(stride)))
 
 
+def scaled_slice():
+    """The second slice is there because a probe is about its last operator."""
+    net = Net()
+    x = net.tensor(real(3, 4, 4, 6, 8))
+    first = net.op("SLICE", x, [0] * 5, [1, 4, 4, 6, 8])
+    scaled = net.op("MUL", net.op("RESHAPE", first, [4, 4, 6, 8]), np.float32(0.3))
+    return net.returning(scaled, net.op("SLICE", x, [1, 0, 0, 0, 0], [1, 4, 4, 6, 8]))
+
+
 def depthwise(**options):
     operands = real(1, 12, 12, 4), weights(1, 3, 3, 4), weights(4)
     return op("DEPTHWISE_CONV_2D", *operands, depth_multiplier=1, **window(**options))
@@ -157,7 +166,7 @@ def movement_probes():
     yield runs(op("PADV2", image(), widths, np.float32(0.5)))
     yield runs(op("MIRROR_PAD", image(), widths, mode="REFLECT"))
     yield runs(op("MIRROR_PAD", image(), widths, mode="SYMMETRIC"))
-    yield runs(op("SLICE", real(2, 3, 4, 3, 2), [1, 1, 1, 1, 1], [1, 2, 2, 2, 1]))
+    yield runs(op("SLICE", real(2, 3, 4, 3, 2), [1, 1, 1, 1, 1], [1, 1, 2, 2, 1]))
     yield breaks("type", on_codes("SLICE", numbers(0, 0, 0, 0), list(IMAGE)))
     yield from pair("strides", strided(1, 2, 3, 1), strided(2, 1, 1, 1), strided(1, 1, 1, 2))
     yield breaks("strides", op("STRIDED_SLICE", real(4, 4), [3, 0], [0, 4], [-1, 1]))
@@ -236,6 +245,7 @@ def differing_probes():
     yield "padding", conv(size=13, stride=4, padding="SAME")
     yield "strides", conv(stride=4, dilation=2)
     yield "strides/pad", conv_after("PAD", [[0, 0], [1, 1], [1, 1], [0, 0]], stride=4)
+    yield "rank", scaled_slice()
     yield "strides", depthwise(stride=4)
     yield "strides", transposed_conv(12, 12, (3, 3))
     yield "strides", transposed_conv(4, 8, (1, 2))
