@@ -37,6 +37,16 @@ TFLITE_CHAINS = [
     ("rx --to NHWC", "tflite"),
     ("onnx --to NHWC", "tflite"),
 ]
+# An accelerator's file is judged on the CPU, which must get the same values from it.
+TARGET_CHAINS = [
+    ("tflite --target litert-gpu FIX",),
+    ("tflite --target ethos-u55 FIX",),
+    ("tflite --target ethos-u85 FIX",),
+    ("tflite --target litert-gpu",),
+    ("tflite --target ethos-u55",),
+    ("tflite FIX", "tflite --target ethos-u55"),
+    ("onnx --target onnxruntime-webgpu", "onnx"),
+]
 
 
 @dataclass(frozen=True)
@@ -53,7 +63,7 @@ class Finding:
 
 def chains_of(seed):
     choose = random.Random(f"chains {seed}").choice
-    return [choose(ONNX_CHAINS), choose(TFLITE_CHAINS)]
+    return [choose(ONNX_CHAINS), choose(TFLITE_CHAINS), choose(TARGET_CHAINS)]
 
 
 def flags_of(case, word):
@@ -119,6 +129,9 @@ def judge(program, case, chain):
                 samples = range(1)
             # A port that Reaxis finds to be channels last already stays as it is.
             turned += re.findall(r"put `(\w+)` is now NHWC", done.stdout + done.stderr)
+            # The CPU provider cannot load this dialect, so the next hop shows its faults.
+            if "webgpu" in hop:
+                continue
             for runtime, load in judges_of(program, path).items():
                 if fault := fault_of(case, runtime, load, samples, turned):
                     return Finding(fault[0], chain[:count], fault[1])
