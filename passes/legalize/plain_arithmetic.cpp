@@ -64,7 +64,10 @@ Replacement rootByInverseRoots(const Original& op) {
   const Graph& graph = op.builder.graph();
   const auto makes = [&](const char* name) { return graph.producer(op.x(), name) != nullptr; };
   if (!makes("add") && !makes("max") && !makes("reduce")) return std::nullopt;
-  const Expression fourthRoot = inverseRoot(inverseRoot(op.x()));
+  // XNNPACK's inverse root of 0 is NaN. This floor moves a root by no more than 1e-15.
+  constexpr double kFloor = 1e-30;
+  if (op.result().dtype != DType::F32) return std::nullopt;
+  const Expression fourthRoot = inverseRoot(inverseRoot(op.x() + kFloor));
   return fourthRoot * fourthRoot;
 }
 

@@ -5,7 +5,9 @@ import re
 from pathlib import Path
 
 import jsonschema
+import numpy as np
 import pytest
+from differential import runtimes
 from onnx_support import TESTS, reaxis
 
 BUILT_IN = [
@@ -234,6 +236,15 @@ def test_explain_and_its_page_judge_in_the_format_of_the_target():
     assert "2 x SIN" in reaxis("explain", "chain.rx", "--target", target, "--report", "page.html")
     assert "2 x SIN" in Path("page.html").read_text()
     assert sorted(path.name for path in Path().iterdir()) == ["chain.rx", "own.json", "page.html"]
+
+
+def test_a_root_of_zero_stays_zero_without_a_kernel_for_roots():
+    source = model("""graph(%x: f32[2, 2]) {
+      %y = reduce(%x) {kind = "l2", axes = [1]}
+      return %y }""")
+    reaxis("convert", source, "-o", "out.tflite", "--target", "ethos-u85", "--strict")
+    run = runtimes.load(Path("out.tflite"), "XNNPACK")
+    np.testing.assert_allclose(run({"x": np.float32([[0, 0], [3, 4]])})["y"], [0, 5], 1e-5, 1e-9)
 
 
 SOFTSIGN = "graph(%x: f32[4, 8]) { %y = softsign(%x) return %y }"
