@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/ops/resize.h"
+#include "core/shape/bounds.h"
 #include "passes/legalize/decomposition.h"
 
 namespace reaxis::legalization {
