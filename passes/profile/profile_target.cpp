@@ -25,6 +25,7 @@ Op onPaddedInput(const Op& conv) {
   const auto window = windowAxes(plain, {kernel.begin() + 2, kernel.end()});
   for (size_t i = 0; i < window.size(); ++i)
     plain.operands[0].type.shape[i + 2] = window[i].input + window[i].padLow + window[i].padHigh;
+  plain.operands[0].data.reset();
   for (const char* name : {"padding", "pads"}) plain.attributes.erase(name);
   return plain;
 }
