@@ -19,7 +19,7 @@ class ReaderTable {
   bool wasAsked();
 
   /// Enters a new node, and those in its regions.
-  void add(NodeId node, RegionId region);
+  void add(NodeId id, RegionId region);
   bool has(NodeId node) const { return indexOf(node) < regions_.size(); }
   RegionId regionOf(NodeId node) const { return regions_[indexOf(node)]; }
   /// Hands the readers of the node's results to `values`. The node no longer counts as a reader,
@@ -46,7 +46,7 @@ class ReaderTable {
   bool isUnread(const Node& node);
   /// Counts the node as a reader or stops doing so, and goes on with the producers that this needs
   /// again or leaves unread.
-  void setCounted(NodeId node, bool isCounted);
+  void setCounted(NodeId first, bool isCounted);
 
   const Graph& graph_;
   std::vector<Entry> entries_;

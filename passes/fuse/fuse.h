@@ -18,6 +18,6 @@ Pass foldIntoWeights();
 ///
 ///     %c = conv(%x, %w)
 ///     %y = relu(%c)         =>  %y = fused() { conv, relu }
-Pass fuseActivations(NamedTarget target);
+Pass fuseActivations(NamedTarget named);
 
 }  // namespace reaxis

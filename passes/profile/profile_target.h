@@ -12,7 +12,7 @@ namespace reaxis {
 /// The target of a format, with the further limits and the prices of a back end.
 NamedTarget withProfile(NamedTarget format, std::shared_ptr<const profile::Profile> profile);
 
-/// `name` is that of a format or a built-in profile, or the path of a profile. Throws Error.
-NamedTarget targetNamed(const std::string& name);
+/// `given` names a format or a built-in profile, or is the path of a profile. Throws Error.
+NamedTarget targetNamed(const std::string& given);
 
 }  // namespace reaxis

@@ -29,7 +29,7 @@ Replacement mergePads(const Match& match) {
   const Node* earlier = match.producer(0, "pad");
   if (earlier == nullptr) return std::nullopt;
   const Op first = graph.op(*earlier);
-  const Op second = match.op();
+  const Op& second = match.op();
   const bool sameValue = valueOperand(*earlier) == valueOperand(node) ||
                          (knownPadValue(first) && knownPadValue(first) == knownPadValue(second));
   if (!sameValue || !isPlainPad(first) || !isPlainPad(second)) return std::nullopt;
@@ -49,7 +49,7 @@ Replacement foldPadIntoConv(const Match& match) {
   const Node* producer = match.producer(0, "pad");
   if (producer == nullptr) return std::nullopt;
   const Op pad = graph.op(*producer);
-  const Op conv = match.op();
+  const Op& conv = match.op();
   if (!isPlainPad(pad) || pad.has(kPadValue) || conv.attributes.has("padding")) return std::nullopt;
 
   const NamedLayout layout = layoutOf(conv, *conv.def->findAttribute("layout"));

@@ -163,7 +163,8 @@ struct OpDef {
   const AttributeDef* findAttribute(std::string_view attributeName) const;
 };
 
-/// Adds an op for the rest of the process; throws Error if the name is taken.
+/// Adds an op for the rest of the process; throws Error if the name is taken. A built-in op that
+/// came after the first release gives up its name.
 const OpDef& registerOp(OpDef def);
 const OpDef* findOp(std::string_view name);
 /// Throws Error if there is no such op.

@@ -44,7 +44,7 @@ class Match {
   /// ValueId::None if it is omitted.
   ValueId operand(int index) const;
   /// The node that makes that operand if it is an `opName`, or else null.
-  const Node* producer(int operand, std::string_view opName) const;
+  const Node* producer(int index, std::string_view opName) const;
 
   /// Of any value, in no order. Nodes that earlier rewrites have left unread do not count.
   std::vector<Reader> readers(ValueId value) const;
