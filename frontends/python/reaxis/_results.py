@@ -1,6 +1,6 @@
 """What the commands return. The fields are those of `--json`."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 
@@ -114,7 +114,8 @@ class CheckResult:
 
 
 def read_fit(data: dict[str, Any]) -> Fit:
-    return Fit(**data | {"fallbacks": [Fallback(**entry) for entry in data["fallbacks"]]})
+    fallbacks = [Fallback(**entry) for entry in data["fallbacks"]]
+    return replace(Fit(**data), fallbacks=fallbacks)
 
 
 def read_summary(data: dict[str, Any]) -> Summary:
