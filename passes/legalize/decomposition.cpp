@@ -5,6 +5,7 @@
 #include "core/ir/op_hooks.h"
 #include "core/support/permutation.h"
 #include "passes/legalize/channels_first.h"
+#include "passes/legalize/part_order.h"
 
 namespace reaxis::legalization {
 namespace {
@@ -57,8 +58,11 @@ Replacement decompose(const Decomposition& decomposition, Builder& builder, cons
   const auto apply = [&](const Node& seen) {
     return decomposition.apply({builder.graph().op(seen), builder, seen});
   };
-  if (decomposition.heedsLayouts || isChannelsFirst(builder.graph(), node)) return apply(node);
-  return throughChannelsFirst(builder, node, apply);
+  const size_t firstNew = builder.graph()[builder.region()].nodes.size();
+  const bool isSeenAsItIs = decomposition.heedsLayouts || isChannelsFirst(builder.graph(), node);
+  Replacement results = isSeenAsItIs ? apply(node) : throughChannelsFirst(builder, node, apply);
+  if (results) orderParts(builder, firstNew, *results);
+  return results;
 }
 
 }  // namespace reaxis::legalization

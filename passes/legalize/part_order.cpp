@@ -1,0 +1,65 @@
+#include "passes/legalize/part_order.h"
+
+#include <algorithm>
+#include <span>
+#include <unordered_set>
+
+#include "core/ir/node_types.h"
+#include "core/ir/op_hooks.h"
+#include "core/support/permutation.h"
+
+namespace reaxis::legalization {
+namespace {
+
+/// Later nodes may then depend on it without having one of its results as an operand.
+bool definesSymbol(const Graph& graph, const Node& node) {
+  Strings known;
+  const auto note = [&](const Dim& extent) {
+    extent.forEachSymbol([&](const std::string& symbol) { known.push_back(symbol); });
+  };
+  forEachDim(node.attributes, note);
+  for (ValueId operand : node.operands) {
+    if (operand == ValueId::None) continue;
+    std::ranges::for_each(graph[operand].type.shape, note);
+    std::ranges::for_each(graph[operand].contents.value_or(Dims{}), note);
+  }
+  return std::ranges::any_of(node.results, [&](ValueId result) {
+    return std::ranges::any_of(graph[result].type.shape, [&](const Dim& extent) {
+      return extent.symbolName() != nullptr && !contains(known, *extent.symbolName());
+    });
+  });
+}
+
+}  // namespace
+
+void orderParts(Builder& builder, size_t firstNew, const ValueIds& results) {
+  Graph& graph = builder.graph();
+  std::vector<NodeId>& nodes = graph[builder.region()].nodes;
+  const auto parts = std::span(nodes).subspan(firstNew);
+  const auto hasHiddenTies = [&](NodeId id) {
+    return !graph[id].regions.empty() || definesSymbol(graph, graph[id]);
+  };
+  if (parts.size() < 2 || std::ranges::any_of(parts, hasHiddenTies)) return;
+
+  std::unordered_set<NodeId> unplaced(parts.begin(), parts.end());
+  nodes.resize(firstNew);
+  // Each entry is a node, and the number of its operands that have been placed.
+  std::vector<std::pair<NodeId, size_t>> path;
+  const auto enter = [&](ValueId value) {
+    if (value != ValueId::None && unplaced.erase(graph[value].producer) > 0)
+      path.emplace_back(graph[value].producer, 0);
+  };
+  for (ValueId result : results) {
+    for (enter(result); !path.empty();) {
+      auto& [id, placed] = path.back();
+      if (placed < graph[id].operands.size()) {
+        enter(graph[id].operands[placed++]);
+      } else {
+        nodes.push_back(id);
+        path.pop_back();
+      }
+    }
+  }
+}
+
+}  // namespace reaxis::legalization
