@@ -5,13 +5,12 @@
 #include <unordered_set>
 
 #include "core/ir/node_types.h"
-#include "core/ir/op_hooks.h"
 #include "core/support/permutation.h"
 
 namespace reaxis::legalization {
 namespace {
 
-/// Later nodes may then depend on it without having one of its results as an operand.
+/// Such a node goes first, since others may name the symbol without reading its results.
 bool definesSymbol(const Graph& graph, const Node& node) {
   Strings known;
   const auto note = [&](const Dim& extent) {
@@ -36,10 +35,13 @@ void orderParts(Builder& builder, size_t firstNew, const ValueIds& results) {
   Graph& graph = builder.graph();
   std::vector<NodeId>& nodes = graph[builder.region()].nodes;
   const auto parts = std::span(nodes).subspan(firstNew);
-  const auto hasHiddenTies = [&](NodeId id) {
-    return !graph[id].regions.empty() || definesSymbol(graph, graph[id]);
-  };
-  if (parts.size() < 2 || std::ranges::any_of(parts, hasHiddenTies)) return;
+  // A region reads values that are no operands.
+  if (std::ranges::any_of(parts, [&](NodeId id) { return !graph[id].regions.empty(); })) return;
+  ValueIds roots;
+  for (NodeId id : parts) {
+    if (definesSymbol(graph, graph[id])) roots.push_back(graph[id].results[0]);
+  }
+  roots.insert(roots.end(), results.begin(), results.end());
 
   std::unordered_set<NodeId> unplaced(parts.begin(), parts.end());
   nodes.resize(firstNew);
@@ -49,8 +51,8 @@ void orderParts(Builder& builder, size_t firstNew, const ValueIds& results) {
     if (value != ValueId::None && unplaced.erase(graph[value].producer) > 0)
       path.emplace_back(graph[value].producer, 0);
   };
-  for (ValueId result : results) {
-    for (enter(result); !path.empty();) {
+  for (ValueId root : roots) {
+    for (enter(root); !path.empty();) {
       auto& [id, placed] = path.back();
       if (placed < graph[id].operands.size()) {
         enter(graph[id].operands[placed++]);
