@@ -1,4 +1,7 @@
 // The target asks the mappings, so it cannot disagree with the exporter.
+#include <algorithm>
+#include <map>
+
 #include "core/ir/op_hooks.h"
 #include "core/layout/layout.h"
 #include "core/support/check.h"
@@ -32,6 +35,22 @@ double transposePenalty(const Op& op) {
   const Ints perm = Layout::transposed(op.shape(0), op.ints("perm")).reordering().perm;
   const bool copiesRuns = perm.empty() || perm.back() == std::ssize(perm) - 1;
   return copiesRuns || movesOneAxis(perm) ? 0 : kElementByElement;
+}
+
+/// The opset in which an operator came to take elements of this type, where that was a late one.
+int firstOpsetWithType(std::string_view kind, DType dtype) {
+  static const std::map<std::string_view, int> kForIntegers = {
+      {"Less", 9}, {"Greater", 9}, {"MatMul", 9},   {"PRelu", 9}, {"Pad", 11}, {"Max", 12},
+      {"Min", 12}, {"Clip", 12},   {"MaxPool", 12}, {"Pow", 12},  {"Relu", 14}};
+  if (dtype == DType::Unknown) return 1;
+  if (dtype == DType::BF16) return 13;
+  if (kind == "Equal")
+    return dtype == DType::Bool || dtype == DType::I32 || dtype == DType::I64 ? 1 : 11;
+  if (!isInteger(dtype)) return 1;
+  const bool isArithmetic = kind == "Add" || kind == "Sub" || kind == "Mul" || kind == "Div";
+  if (isArithmetic) return bitWidth(dtype) < 32 ? 14 : 1;
+  const auto found = kForIntegers.find(kind);
+  return found != kForIntegers.end() ? found->second : 1;
 }
 
 class OnnxTarget : public Target {
@@ -68,9 +87,13 @@ class OnnxTarget : public Target {
     if (isOpaque(*node.def)) {
       addOpaqueLimits(node.origin, limits);
     } else if (const Spelling* spelling = spellingOf(*node.def)) {
-      limits.require(!opsetIsFixed_ || opset_ >= spelling->sinceOpset, "opset",
-                     "it takes opset {} to write this, and the model has opset {}",
-                     spelling->sinceOpset, opset_);
+      // The source's own operators keep their types, whatever the standard says.
+      const bool isNew = !node.operands.empty() && node.operands[0] != ValueId::None &&
+                         !spelling->kernel.empty() && node.origin.kind != spelling->kernel;
+      const int needed = std::max(spelling->sinceOpset,
+                                  isNew ? firstOpsetWithType(spelling->kernel, limits.dtype()) : 1);
+      limits.require(!opsetIsFixed_ || opset_ >= needed, "opset",
+                     "it takes opset {} to write this, and the model has opset {}", needed, opset_);
       if (spelling->limits) spelling->limits(limits);
       limits.requireKernel(spelling->kernel);
     } else {

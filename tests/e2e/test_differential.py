@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 from differential.campaign import campaign
-from differential.chains import judge
+from differential.chains import chains_of, judge
 from differential.generate import generate
 from differential.worker import Crash, Worker
 from onnx_support import REAXIS, kinds
@@ -59,7 +59,7 @@ def test_a_wrong_value_is_found_in_each_format(subtracting, seed_that_adds, hop,
 
 def test_a_failing_graph_is_shrunk_and_saved(subtracting, seed_that_adds, tmp_path):
     ((seed, findings),) = campaign(subtracting, [seed_that_adds], tmp_path, 1)
-    assert len(findings) == 2
+    assert len(findings) == len(chains_of(seed))
     assert kinds(tmp_path / f"{seed}_0.onnx") == kinds(tmp_path / f"{seed}_1.onnx") == ["Add"]
 
 

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import jsonschema
 import numpy as np
+import onnx
 import pytest
 from differential import runtimes
-from onnx_support import TESTS, reaxis
+from onnx_support import TESTS, kinds, reaxis, saved
 
 BUILT_IN = [
     "ethos-u55",
@@ -261,6 +262,15 @@ SOFTSIGN = "graph(%x: f32[4, 8]) { %y = softsign(%x) return %y }"
 def test_an_op_is_replaced_only_by_parts_that_run_and_cost_no_more(fields, is_replaced):
     reaxis("convert", model(SOFTSIGN), "-o", "out.rx", "--target", profile(**fields), "--verify")
     assert ("softsign(" not in Path("out.rx").read_text()) == is_replaced
+
+
+@pytest.mark.parametrize(("opset", "expected"), [(10, ["IsNaN"]), (11, ["Equal", "Not"])])
+def test_parts_are_taken_only_in_an_opset_that_has_their_types(opset, expected):
+    text = f'<ir_version: 7, opset_import: ["" : {opset}]> g (float[4] x) => (bool[4] y)'
+    source = saved(text + "{ y = IsNaN (x) }", Path())
+    reaxis("convert", source, "-o", "out.onnx", "--target", profile(ops={"is_nan": False}))
+    onnx.checker.check_model("out.onnx", full_check=True)
+    assert kinds("out.onnx") == expected
 
 
 def test_opt_hands_its_target_to_the_passes():
