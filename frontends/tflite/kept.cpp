@@ -1,5 +1,6 @@
 #include "frontends/tflite/kept.h"
 
+#include <algorithm>
 #include <map>
 #include <set>
 #include <utility>

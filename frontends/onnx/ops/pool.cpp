@@ -2,6 +2,7 @@
 #include "core/ops/pool.h"
 
 #include "core/ir/op_hooks.h"
+#include "frontends/onnx/ops/spelling.h"
 #include "frontends/onnx/ops/window.h"
 
 namespace reaxis::onnx {

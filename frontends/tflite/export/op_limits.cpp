@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/ir/op_hooks.h"
 #include "frontends/tflite/export/mapping.h"
 
 namespace reaxis::tflite {
