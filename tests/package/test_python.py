@@ -194,7 +194,7 @@ def test_other_threads_run_during_a_call(unet):
 def test_ctrl_c_leaves_no_output(unet, tmp_path):
     """No Python code runs between the two calls, so only the conversion can notice the signal."""
     flags = reaxis._options.to_flags({}, reaxis._options.ConvertOptions)
-    arguments = str(unet), str(tmp_path / "out.onnx"), flags, True, None
+    arguments = str(unet), str(tmp_path / "out.onnx"), flags, True, [], None
     calls = [_thread.interrupt_main, functools.partial(reaxis._native.convert, *arguments)]
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.raises(KeyboardInterrupt):
