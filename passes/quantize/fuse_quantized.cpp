@@ -19,7 +19,7 @@ namespace {
 
 using CodeOperands = std::vector<std::optional<Codes>>;
 
-constexpr float kMostCoarsening = 4;
+constexpr float kMostCoarsening = 2;
 /// Of an operand's scale to the result's, in a kernel that rescales.
 constexpr float kLeastRatio = 0x1p-10;
 
@@ -48,7 +48,7 @@ std::optional<Quantization> resultParameters(const IntegerKernel& kernel,
       return ratio(input) >= kLeastRatio && ratio(input) < 128;
     });
   } else if (kernel.use == IntegerUse::Prescribes) {
-    // Its steps must not be much coarser than the source's.
+    // Rounding to its steps must not move a result by more than one of the source's.
     if (ratio(kernel.result) <= kMostCoarsening) return kernel.result;
   } else {
     fits = std::ranges::count(inputs, wanted) == std::ssize(inputs);

@@ -128,6 +128,19 @@ def test_a_sigmoid_whose_input_keeps_it_in_range_is_not_requantized(tmp_path):
     assert operators == ["QUANTIZE", "LOGISTIC"]
 
 
+def test_a_softmax_with_fine_steps_stays_within_one_of_them(tmp_path):
+    """The integer kernel's own step, 1/256, is 3.3 of these."""
+    step = 0.0012
+    nodes = rounded("x", "a", 0.005, 0) + "b = Softmax (a);" + rounded("b", "y", step, -128)
+    header = '<ir_version: 8, opset_import: ["" : 17]> g (float[64, 8] x) => (float[64, 8] y)'
+    model = onnx.parser.parse_model(f"{header} {{ {nodes.replace(';', ' ')} }}")
+    feeds = {"x": np.random.default_rng(0).uniform(-0.5, 0.5, (64, 8)).astype(np.float32)}
+    expected, path = run_onnx(model, feeds)["y"], litert.convert(model, tmp_path)
+    for resolver in litert.RESOLVERS:
+        actual = litert.run(path, feeds, resolver)["y"]
+        np.testing.assert_allclose(actual, expected, rtol=0, atol=1.01 * step)
+
+
 def test_gelu_runs_on_codes(tmp_path):
     model = build(
         "float[4,50] x",
