@@ -9,6 +9,7 @@
 
 #include "core/ops/slice.h"
 #include "core/support/permutation.h"
+#include "passes/recognise/block_order.h"
 #include "passes/recognise/idioms.h"
 
 namespace reaxis {
@@ -18,15 +19,6 @@ namespace {
 struct Margins {
   Dims low, high;
 };
-
-/// From [batch, rows, block of rows, columns, ..., channels] to the order with the blocks first.
-Ints blocksIntoBatch(int64_t spatialRank) {
-  Ints perm;
-  for (int64_t axis = 0; axis < spatialRank; ++axis) perm.push_back(2 * axis + 2);
-  perm.push_back(0);
-  for (int64_t axis = 0; axis <= spatialRank; ++axis) perm.push_back(2 * axis + 1);
-  return perm;
-}
 
 Ints channelsToFront(int64_t rank) {
   Ints perm = countUp(0, rank);

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import onnx
 import score
+from vulkan import driver_variables
 
 TESTS = Path(__file__).parents[1]
 REAXIS = Path(os.environ.get("REAXIS", TESTS.parent / "build" / "reaxis")).resolve()
@@ -47,12 +48,7 @@ def judged(source, result, nhwc=False, dims=None):
 
 def on_webgpu(*command, scratch):
     """The JSON that a judge prints, with the runtime and the driver of `make test-webgpu`."""
-    vulkan = Path(os.environ["REAXIS_VULKAN"])
-    driver = {
-        "LD_LIBRARY_PATH": str(vulkan / "lib"),
-        "VK_DRIVER_FILES": str(next(vulkan.glob("share/vulkan/icd.d/lvp_icd.*.json"))),
-        "XDG_RUNTIME_DIR": str(scratch),
-    }
+    driver = driver_variables(scratch)
     python = Path(os.environ["REAXIS_WEBGPU_VENV"]) / "bin" / "python"
     done = subprocess.run(
         [python, *command], capture_output=True, text=True, env=os.environ | driver

@@ -17,4 +17,4 @@ $(VULKAN)/.installed:
 	@touch $@
 
 test-webgpu: all $(WEBGPU_VENV)/.installed $(VULKAN)/.installed ## Run channels-last ONNX on the WebGPU provider; needs micromamba
-	REAXIS_WEBGPU_VENV=$(abspath $(WEBGPU_VENV)) REAXIS_VULKAN=$(abspath $(VULKAN)) $(PYTEST) -m webgpu
+	REAXIS_WEBGPU_VENV=$(abspath $(WEBGPU_VENV)) $(PYTEST) -m webgpu

@@ -1,5 +1,6 @@
 // Operators that trade blocks of pixels for channels or for entries of the batch.
 #include "frontends/tflite/import/operator_import.h"
+#include "passes/recognise/block_order.h"
 
 namespace reaxis::tflite {
 namespace {
@@ -33,15 +34,6 @@ Blocks blocksOf(In& in) {
   return blocks;
 }
 
-/// From [batch, rows, block of rows, columns, ..., channels] to the order with the blocks first.
-Ints blocksFirst(int64_t count) {
-  Ints perm;
-  for (int64_t axis = 0; axis < count; ++axis) perm.push_back(2 * axis + 2);
-  perm.push_back(0);
-  for (int64_t axis = 0; axis <= count; ++axis) perm.push_back(2 * axis + 1);
-  return perm;
-}
-
 ValueIds readSpaceToBatch(In& in) {
   const Blocks blocks = blocksOf(in);
   const ValueId x = in.padSpatially(blocks.source, {blocks.low, blocks.high});
@@ -53,7 +45,7 @@ ValueIds readSpaceToBatch(In& in) {
     cut.insert(cut.end(), {result[i + 1], blocks.block[i]});
   }
   cut.push_back(result.back());
-  const Ints perm = blocksFirst(std::ssize(blocks.block));
+  const Ints perm = blocksIntoBatch(std::ssize(blocks.block));
   return {in.reshape(in.builder().transpose(in.reshape(x, cut), perm), result)};
 }
 
@@ -70,8 +62,8 @@ ValueIds readBatchToSpace(In& in) {
     start[i + 1] = blocks.low[i];
     stop[i + 1] = result[i + 1] - blocks.high[i];
   }
-  const ValueId spread = in.builder().transpose(in.reshape(blocks.source, cut),
-                                                inverted(blocksFirst(std::ssize(blocks.block))));
+  const ValueId spread = in.builder().transpose(
+      in.reshape(blocks.source, cut), inverted(blocksIntoBatch(std::ssize(blocks.block))));
   const ValueId whole = in.reshape(spread, result);
   if (allStatic(start) && allStatic({stop.begin() + 1, stop.end() - 1}))
     return in.addAll("slice", {whole}, {{"start", start}, {"stop", stop}});
