@@ -31,6 +31,8 @@ struct OpTraits {
   bool isConstant = false;
   /// It runs its first region if its operand holds, or else its second.
   bool isBranch = false;
+  /// It may give other results in each run, so two nodes never stand for each other.
+  bool isRandom = false;
 
   /// For an op with regions: the values that can change their layout with those around it.
   std::vector<ValueChain> (*valueChains)(const Graph&, const Node&) = nullptr;

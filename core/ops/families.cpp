@@ -45,9 +45,12 @@ OpDefs builtinOps() {
   addPoolOps(ops);
   addPositionOps(ops);
   addQuantizeOps(ops);
+  addRandomOps(ops);
+  addRecurrentOps(ops);
   addReduceOps(ops);
   addResizeOps(ops);
   addSamplingOps(ops);
+  addSignalOps(ops);
   addSliceOps(ops);
   addSourceOps(ops);
   addTileOps(ops);

@@ -115,6 +115,7 @@ Format tfliteFormat(const NamedTarget& target) {
       .weightTypes = {"float16"},
       .runsOnlyChannelsLast = true,
       .hasActivationOps = true,
+      .lacksIntegerSums = true,
   };
 }
 

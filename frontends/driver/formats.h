@@ -48,6 +48,8 @@ struct Format {
   bool runsOnlyChannelsLast = false;
   /// Whether every version of it has operators for GELU and hard swish.
   bool hasActivationOps = false;
+  /// Whether none of its products gives the i32 sums of codes.
+  bool lacksIntegerSums = false;
 
   std::string name() const { return extension.substr(1); }
   /// A picture has no layout of its own, and shows a graph of any dialect.

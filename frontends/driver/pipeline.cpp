@@ -37,6 +37,7 @@ Strings idiomsFor(const Format& format, const LayoutOptions& layout) {
   if (!format.runsOnlyChannelsLast && asksForChannelsFirst(layout))
     idioms.insert(idioms.end(), {"upsampling", "frames"});
   if (format.hasActivationOps) idioms.insert(idioms.end(), {"activations", "norms"});
+  if (format.lacksIntegerSums) idioms.emplace_back("products");
   return idioms;
 }
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "core/support/check.h"
+#include "core/support/permutation.h"
 #include "frontends/onnx/envelope.h"
 #include "frontends/onnx/importer.h"
 
@@ -35,6 +36,16 @@ bool widen(Type& carried, const Type& yielded) {
     changed = true;
   }
   return changed;
+}
+
+/// The permutation that brings an axis to the front, where a scan has it.
+Ints axisFirst(const Type& type, int64_t axis) {
+  Ints perm = countUp(0, type.rank());
+  if (axis == 0) return perm;
+  declineUnless(type.ranked);
+  const auto moved = perm.begin() + normalizedAxis(axis, type.rank());
+  std::rotate(perm.begin(), moved, moved + 1);
+  return perm;
 }
 
 /// The positions at which a list of scan directions is 1.
@@ -104,6 +115,13 @@ ValueIds ModelImporter::importLoop(const Site& site) {
     declineUnless(site.inputs[i] != ValueId::None);
     arguments.push_back(graph_[site.inputs[i]].type);
   }
+  std::vector<NodeId>& added = graph_[site.scope.builder.region()].nodes;
+  const size_t firstNewNode = added.size();
+  try {
+    return importUnrolled(site, body);
+  } catch (const Declined&) {
+    added.resize(firstNewNode);
+  }
   const RegionId region =
       importIteration(site, arguments, kControls, 1, arguments.size() - kControls);
   return insertNode(site.scope.builder, site.node,
@@ -117,21 +135,35 @@ ValueIds ModelImporter::importScan(const Site& site) {
       {"scanned", scanned},
       {"reversed_inputs", reversedPositions(in.ints("scan_input_directions"))},
       {"reversed_outputs", reversedPositions(in.ints("scan_output_directions"))}};
-  for (const char* axes : {"scan_input_axes", "scan_output_axes"})
-    declineUnless(reversedPositions(in.ints(axes)).empty());
+  const Ints inputAxes = in.ints("scan_input_axes").value_or(Ints{});
+  const Ints outputAxes = in.ints("scan_output_axes").value_or(Ints{});
   declineUnless(opset_ >= 9 && in.readAllAttributes() && scanned >= 1 &&
                 scanned <= in.inputCount());
   const int64_t carried = in.inputCount() - scanned;
+  Builder& builder = site.scope.builder;
+  ValueIds operands = in.inputs();
+  declineUnless(std::ssize(inputAxes) <= scanned);
+  for (int i = 0; i < std::ssize(inputAxes); ++i) {
+    const ValueId whole = in.input(static_cast<int>(carried + i));
+    operands[carried + i] = builder.transpose(whole, axisFirst(builder.type(whole), inputAxes[i]));
+  }
   std::vector<Type> arguments;
   for (int i = 0; i < in.inputCount(); ++i) {
-    Type& type = arguments.emplace_back(in.type(i));
+    check(in.has(i), "missing input {}", i);
+    Type& type = arguments.emplace_back(builder.type(operands[i]));
     if (i < carried) continue;
     declineUnless(in.rank(i) > 0);
     type.shape.erase(type.shape.begin());
   }
   const RegionId region = importIteration(site, arguments, 0, 0, carried);
-  return insertNode(site.scope.builder, site.node,
-                    {&opNamed("scan"), in.inputs(), attributes, {}, {region}});
+  ValueIds results =
+      insertNode(builder, site.node, {&opNamed("scan"), operands, attributes, {}, {region}});
+  declineUnless(carried + outputAxes.size() <= results.size());
+  for (size_t i = 0; i < outputAxes.size(); ++i) {
+    ValueId& stack = results[carried + i];
+    stack = builder.transpose(stack, inverted(axisFirst(builder.type(stack), outputAxes[i])));
+  }
+  return results;
 }
 
 }  // namespace reaxis::onnx

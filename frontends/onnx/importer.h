@@ -76,6 +76,8 @@ class ModelImporter {
   ValueIds importControlFlow(const Site& site);
   ValueIds importIf(const Site& site);
   ValueIds importLoop(const Site& site);
+  /// See import_unrolled.cpp. It declines for a loop that has to stay one.
+  ValueIds importUnrolled(const Site& site, const GraphForm& body);
   ValueIds importScan(const Site& site);
   RegionId importIteration(const Site& site, std::vector<Type> arguments, size_t firstCarried,
                            size_t firstYield, size_t carried);

@@ -31,8 +31,12 @@ const Mappings& mappings() {
     addPoolMappings(table);
     addQLinearMappings(table);
     addQuantizeMappings(table);
+    addRandomMappings(table);
+    addRecurrentMappings(table);
     addReduceMappings(table);
     addResizeMappings(table);
+    addSequenceMappings(table);
+    addSignalMappings(table);
     addSpatialMappings(table);
     return table;
   }();

@@ -77,8 +77,12 @@ void addPadMappings(Mappings& table);
 void addPoolMappings(Mappings& table);
 void addQLinearMappings(Mappings& table);
 void addQuantizeMappings(Mappings& table);
+void addRandomMappings(Mappings& table);
+void addRecurrentMappings(Mappings& table);
 void addReduceMappings(Mappings& table);
 void addResizeMappings(Mappings& table);
+void addSequenceMappings(Mappings& table);
+void addSignalMappings(Mappings& table);
 void addSpatialMappings(Mappings& table);
 
 }  // namespace reaxis::onnx

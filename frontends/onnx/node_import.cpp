@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/eval/fold.h"
+#include "core/ir/op_hooks.h"
 #include "core/support/check.h"
 #include "core/support/permutation.h"
 #include "frontends/onnx/model.h"
@@ -116,7 +117,7 @@ void NodeImport::copy(std::string_view onnxName, Attributes& attributes, std::st
 }
 
 ValueIds NodeImport::addAll(std::string_view op, ValueIds operands, Attributes attributes) {
-  const OpDef& def = opNamed(op);
+  const OpDef& def = builtInOp(op);
   for (ValueId operand : operands) {
     if (operand == ValueId::None) continue;
     const Type& type = builder_.type(operand);

@@ -60,6 +60,8 @@ struct Operator {
   /// The name and the option bytes of a custom operator.
   std::string customCode, customOptions;
   TensorIds intermediates;
+  /// The reader has given it other tensors than the file does, so it cannot be kept as it is.
+  bool isRespelled = false;
 };
 
 struct Subgraph {

@@ -32,6 +32,7 @@ Dims workFactorsOf(const Operation& operation) {
     return times(out, {weights.begin() + 1, weights.end()});
   if (code == "DEPTHWISE_CONV_2D" || code == "CONV_3D")
     return times(out, {weights.begin(), weights.end() - 1});
+  if (code == "UNIDIRECTIONAL_SEQUENCE_LSTM") return times(out, {4, weights[0] + weights[1]});
   if (code == "TRANSPOSE_CONV") return times(2, {weights.begin(), weights.end() - 1});
   if (code != "BATCH_MATMUL") return {};
   return times(out, {weights.end()[operation.attributes.find("adj_y")->get<bool>() ? -1 : -2]});
@@ -177,7 +178,16 @@ std::optional<Operations> writtenAlone(const Op& given, const std::string& activ
   return operations;
 }
 
-std::optional<Operations> trialOperations(const Op& op) { return writtenAlone(op, ""); }
+/// What a scan costs in each iteration beyond its body: WHILE copies the results so far.
+Operation iterationOf(const Op& scan) {
+  Operation operation = {.name = "WHILE", .attributes = defaultOptions("WHILE")};
+  for (const Type& result : scan.results) operation.ports.push_back({.type = result});
+  return operation;
+}
+
+std::optional<Operations> trialOperations(const Op& op) {
+  return op.is("scan") ? Operations{iterationOf(op)} : writtenAlone(op, "");
+}
 
 std::optional<Operations> trialWithActivation(const Op& host, const Op& activation) {
   return writtenAlone(host, activationOf(activation));

@@ -5,8 +5,8 @@
 //     %c = tanh(%x)     =>  %y = add(%a, %a)
 //     %y = add(%a, %b)
 //
-// Opaque ops are never merged, since they may be random, and neither are large constants. One with
-// the attribute `effects` is never removed.
+// Random ops, opaque ops, which may be random, and large constants are never merged. An opaque op
+// with the attribute `effects` is never removed.
 #include <unordered_map>
 
 #include "core/ir/hash.h"
@@ -22,7 +22,8 @@ namespace {
 
 /// Nothing for a node that must not be merged.
 std::optional<size_t> hashOfNode(const Node& node, RegionId region) {
-  if (isOpaque(*node.def) || !node.regions.empty()) return std::nullopt;
+  if (isOpaque(*node.def) || traitsOf(*node.def).isRandom || !node.regions.empty())
+    return std::nullopt;
   if (isConstant(node) &&
       node.attributes.find("value")->get<Tensor>().size() > kMaxTrackedElements) {
     return std::nullopt;

@@ -41,6 +41,9 @@ struct Decomposition {
   bool heedsLayouts = false;
   /// The last stage at which it is used.
   Stage lastStage = Stage::AfterLayout;
+  /// Those that have this are not tried in order. The cheapest of them is taken, unless the format
+  /// can hold the op and that is cheaper still.
+  bool competes = false;
 };
 
 using Decompositions = std::vector<Decomposition>;
@@ -64,6 +67,7 @@ Decompositions fourAxesDecompositions();
 Decompositions groupDecompositions();
 Decompositions indexingDecompositions();
 Decompositions integerOpDecompositions();
+Decompositions integerProductDecompositions();
 Decompositions lookupDecompositions();
 Decompositions movementDecompositions();
 Decompositions normDecompositions();
@@ -72,10 +76,13 @@ Decompositions plainArithmeticDecompositions();
 Decompositions poolDecompositions();
 Decompositions productDecompositions();
 Decompositions quantizeDecompositions();
+Decompositions randomDecompositions();
 Decompositions rankDecompositions();
+Decompositions recurrentDecompositions();
 Decompositions reductionDecompositions();
 Decompositions repeatDecompositions();
 Decompositions resizeDecompositions();
+Decompositions signalDecompositions();
 Decompositions standInDecompositions();
 Decompositions transposeDecompositions();
 Decompositions upsamplingDecompositions();

@@ -58,8 +58,11 @@ class Legalizer {
     std::vector<NodeId>& nodes = graph_[match.builder().region()].nodes;
     const size_t firstNew = nodes.size();
     Replacement replacement;
+    const Decomposition* winner =
+        planner_.cheapestCompetitor(match.builder(), match.node(), limits);
     for (const Decomposition& decomposition : allDecompositions()) {
       if (!lifts(decomposition, broken, stage_, stage_, graph_, match.node())) continue;
+      if (decomposition.competes && &decomposition != winner) continue;
       replacement = decompose(decomposition, match.builder(), match.node());
       if (replacement) break;
       nodes.resize(firstNew);

@@ -127,6 +127,7 @@ Planner::Choice Planner::choose(Builder& builder, const Node& node,
   const bool staysOneComputation =
       !ofBackEnd.empty() && runsOnCodes(target_, builder.graph(), node);
   for (const Decomposition& decomposition : allDecompositions()) {
+    if (decomposition.competes) continue;
     if (!lifts(decomposition, ofBackEnd, stage_, latest, builder.graph(), node)) continue;
     const std::optional<Outlook> parts = ofParts(decomposition, builder, node, depth);
     if (!parts || (staysOneComputation && parts->computations > 1)) continue;

@@ -29,6 +29,10 @@ class Planner {
   const Decomposition* bestFor(Builder& builder, const Node& node,
                                const std::vector<Target::Limit>& limits);
   Outlook outlookOf(Builder& builder, const Node& node);
+  /// Among the decompositions that compete to lift the format's limits. Null if none suits the
+  /// node, or if the format can hold it and it is cheaper.
+  const Decomposition* cheapestCompetitor(Builder& builder, const Node& node,
+                                          const std::vector<Target::Limit>& limits);
 
  private:
   struct Choice {
@@ -41,6 +45,8 @@ class Planner {
                                  const Node& node, int depth);
   Choice choose(Builder& builder, const Node& node, const std::vector<Target::Limit>& limits,
                 int depth, Stage latest);
+  /// Of the nodes of the builder's region from `first` on, with the bodies of their loops.
+  double timeWithLoops(Builder& builder, size_t first);
   Target::Price priceOf(const Graph& graph, const Node& node) const;
 
   const Target& target_;

@@ -11,6 +11,7 @@ bool recogniseNanGuards(Graph& graph);
 bool recogniseFrames(Graph& graph);
 bool recogniseNorms(Graph& graph);
 bool recogniseRoundedGelus(Graph& graph);
+bool recogniseScaledProducts(Graph& graph);
 bool recogniseUpsampling(Graph& graph);
 
 }  // namespace reaxis

@@ -21,7 +21,8 @@ constexpr Idiom kIdioms[] = {{"dilations", recogniseDilations, true},
                              {"frames", recogniseFrames, true},
                              {"guards", recogniseNanGuards, false},
                              {"activations", recogniseActivations, false},
-                             {"norms", recogniseNorms, true}};
+                             {"norms", recogniseNorms, true},
+                             {"products", recogniseScaledProducts, false}};
 
 }  // namespace
 

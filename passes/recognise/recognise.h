@@ -12,6 +12,7 @@
 //     guards       the test for NaN after an attention's softmax, whose scores are taken as finite
 //     activations  GELU and hard swish, whose constants may be rounded to about six digits
 //     norms        layer, group, instance and RMS norms, and L2 normalisation
+//     products     products of codes whose sums are only cast to floats
 //
 // They expect a graph that has been cleaned up.
 #pragma once

@@ -2,13 +2,13 @@
 // further input.
 #include "core/ops/support.h"
 #include "frontends/tflite/export/exporter.h"
+#include "frontends/tflite/operator_table.h"
 
 namespace reaxis::tflite {
 namespace {
 
 /// The state of a WHILE is: the number of the iteration, whether to go on, the carried values, the
-/// stacks of results so far, and what is captured. WHILE fails on a tensor without elements, so
-/// each stack starts with a row that is dropped at the end.
+/// stacks of results so far, the shapes of the flat ones' rows, and what is captured.
 class LoopWriter {
  public:
   LoopWriter(RegionExporter& outer, const Node& node)
@@ -20,11 +20,13 @@ class LoopWriter {
         firstCarried_(isScan_ ? 0 : kControls),
         carried_(static_cast<int>(std::ssize(region_.arguments) -
                                   (isScan_ ? op_.integer("scanned") : kControls))),
+        counter_(isScan_ ? DType::I32 : DType::I64),
         results_(op_.results),
         captures_{outer.out()} {}
 
   TensorIds write() {
     Emitter& out = outer_.out();
+    trips_ = tripCount();
     TensorIds state = initialState();
     RegionExporter condition(outer_, captures_);
     RegionExporter body(outer_, captures_);
@@ -44,14 +46,28 @@ class LoopWriter {
       out.info(outputs[i]).quantization = out.info(state[i]).quantization;
     TensorIds results(outputs.begin() + kControls,
                       outputs.begin() + kControls + std::ssize(results_));
-    for (int i = carried_; i < std::ssize(results); ++i) results[i] = finishStack(results[i], i);
+    for (int i = carried_; i < std::ssize(results); ++i) results[i] = finishStack(outputs, i);
     return results;
   }
 
  private:
   static constexpr int kControls = 2;
 
+  /// WHILE fails on a tensor without elements, so a stack that might have none has a spare row, or
+  /// a spare element, which is dropped at the end.
+  enum class Stack : uint8_t {
+    Filled,   ///< It has all its rows from the start, so no tensor is resized while the loop runs.
+    Growing,  ///< Each iteration appends a row.
+    Flat,     ///< The same as a list of elements, since only the body knows the shape of a row.
+  };
+
   ValueId yielded(int result) const { return region_.results[result + (isScan_ ? 0 : 1)]; }
+  const Dim& scanLength() const { return op_.shape(carried_)[0]; }
+  Dim filledRows() const { return scanLength() + (provedAtMost(1, scanLength()) ? 0 : 1); }
+
+  bool isReversed(int result) const {
+    return isScan_ && contains(op_.ints("reversed_outputs"), result - carried_);
+  }
 
   TensorId scalarOperand(int operand) {
     return outer_.out().reshape(outer_.tensorOf(node_.operands[operand]), {});
@@ -60,26 +76,43 @@ class LoopWriter {
   TensorIds initialState() {
     Emitter& out = outer_.out();
     const bool hasCondition = !isScan_ && op_.has(1);
-    TensorIds state = {out.scalar(DType::I64, 0),
+    TensorIds state = {out.scalar(counter_, 0),
                        hasCondition ? scalarOperand(1) : out.scalar(DType::Bool, 1)};
     for (int i = 0; i < carried_; ++i)
       state.push_back(outer_.plainTensorOf(node_.operands[firstCarried_ + i]));
-    for (int i = carried_; i < std::ssize(results_); ++i) {
-      Type row = outer_.graph()[yielded(i)].type;
-      row.shape.insert(row.shape.begin(), 1);
-      const TensorId shape = withContext([] { return "what it stacks has no shape ahead of time"; },
-                                         [&] { return out.ints(row.shape); });
-      state.push_back(out.emit("BROADCAST_TO", {out.scalar(row.dtype, 0), shape}, row));
+    for (int i = carried_; i < std::ssize(results_); ++i) state.push_back(initialStack(i));
+    for (const auto& [result, stack] : stacks_) {
+      if (stack != Stack::Flat) continue;
+      Dims shape = outer_.graph()[yielded(result)].type.shape;
+      for (Dim& extent : shape) extent = extent.isStatic() ? extent : 0;
+      rowShapes_[result] = std::ssize(state);
+      state.push_back(out.ints(shape));
     }
     return state;
+  }
+
+  TensorId initialStack(int result) {
+    Emitter& out = outer_.out();
+    Type type = outer_.graph()[yielded(result)].type;
+    const bool canFill = isScan_ && contains(rowOf("DYNAMIC_UPDATE_SLICE").types, type.dtype);
+    stacks_[result] = canFill ? Stack::Filled : Stack::Growing;
+    type.shape.insert(type.shape.begin(), canFill ? filledRows() : 1);
+    try {
+      const TensorId shape = out.ints(type.shape);
+      return out.emit("BROADCAST_TO", {out.scalar(type.dtype, 0), shape}, type);
+    } catch (const Error&) {
+      stacks_[result] = Stack::Flat;
+      return out.constant(Tensor::zeros(type.dtype, {1}));
+    }
   }
 
   std::vector<Type> stateTypes(const TensorIds& state) const {
     std::vector<Type> types;
     for (TensorId tensor : state) types.push_back(outer_.out().type(tensor));
-    std::ranges::copy(results_, types.begin() + kControls);
-    for (int i = carried_; i < std::ssize(results_); ++i)
-      types[kControls + i].shape[0] = Dim::unknown();
+    std::copy_n(results_.begin(), carried_, types.begin() + kControls);
+    for (const auto& [result, stack] : stacks_) {
+      if (stack != Stack::Filled) types[kControls + result].shape[0] = Dim::unknown();
+    }
     return types;
   }
 
@@ -92,29 +125,31 @@ class LoopWriter {
   /// As a tensor of the subgraph around the loop.
   TensorId tripCount() {
     Emitter& out = outer_.out();
-    if (!isScan_) return op_.has(0) ? out.cast(scalarOperand(0), DType::I64) : kNoTensor;
-    return out.reshape(out.cast(out.ints(Dims{op_.shape(carried_)[0]}), DType::I64), {});
+    if (!isScan_) return op_.has(0) ? out.cast(scalarOperand(0), counter_) : kNoTensor;
+    return out.reshape(out.ints(Dims{scanLength()}), {});
   }
 
-  void writeCondition(Emitter& out, const TensorIds& state) {
-    const TensorId trips = tripCount();
-    const TensorId goesOn =
-        trips == kNoTensor
-            ? out.copy(state[1])
-            : out.binary("LOGICAL_AND", state[1],
-                         out.broadcasting("LESS", {state[0], out.capture(trips)}, DType::Bool));
-    out.subgraph().outputs = {goesOn};
+  void writeCondition(Emitter& out, const TensorIds& state) const {
+    if (trips_ == kNoTensor) {
+      out.subgraph().outputs = {out.copy(state[1])};
+      return;
+    }
+    const TensorId isEarly = out.broadcasting("LESS", {state[0], out.capture(trips_)}, DType::Bool);
+    out.subgraph().outputs = {isScan_ ? isEarly : out.binary("LOGICAL_AND", state[1], isEarly)};
   }
 
-  void bindScannedSlices(RegionExporter& body, TensorId trip) {
+  /// The row that an iteration of a scan reads or writes. `next` counts this iteration too.
+  TensorId rowIndex(Emitter& out, TensorId trip, TensorId next, bool isBackwards) {
+    if (!isBackwards) return trip;
+    if (backwardRow_ == kNoTensor) backwardRow_ = out.binary("SUB", out.capture(trips_), next);
+    return backwardRow_;
+  }
+
+  void bindScannedSlices(RegionExporter& body, TensorId trip, TensorId next) {
     Emitter& out = body.out();
     for (int i = carried_; i < op_.operandCount(); ++i) {
-      TensorId index = trip;
-      if (contains(op_.ints("reversed_inputs"), i - carried_)) {
-        const TensorId last =
-            out.binary("SUB", out.capture(tripCount()), out.scalar(DType::I64, 1));
-        index = out.binary("SUB", last, trip);
-      }
+      const TensorId index =
+          rowIndex(out, trip, next, contains(op_.ints("reversed_inputs"), i - carried_));
       const ValueId slice = region_.arguments[i];
       body.bind(slice, out.emit("GATHER", {body.plainTensorOf(node_.operands[i]), index},
                                 body.graph()[slice].type, {"GatherOptions"}));
@@ -123,37 +158,67 @@ class LoopWriter {
 
   void writeBody(RegionExporter& body, const TensorIds& state) {
     Emitter& out = body.out();
+    const TensorId next = out.binary("ADD", state[0], out.scalar(counter_, 1));
     for (int i = 0; i < firstCarried_; ++i) {
       const ValueId control = region_.arguments[i];
       body.bind(control, out.reshape(state[i], body.graph()[control].type.shape));
     }
     for (int i = 0; i < carried_; ++i)
       body.bind(region_.arguments[firstCarried_ + i], state[kControls + i]);
-    if (isScan_) bindScannedSlices(body, state[0]);
+    if (isScan_) bindScannedSlices(body, state[0], next);
     body.writeNodes(region_);
-
-    body.addOutput(out.binary("ADD", state[0], out.scalar(DType::I64, 1)));
-    body.addOutput(isScan_ ? state[1] : out.reshape(body.tensorOf(region_.results[0]), {}));
+    body.addOutput(next);
+    if (isScan_) {
+      out.subgraph().outputs.push_back(state[1]);
+    } else {
+      body.addOutput(out.reshape(body.tensorOf(region_.results[0]), {}));
+    }
     for (int i = 0; i < std::ssize(results_); ++i) {
       const TensorId value = body.plainTensorOf(yielded(i));
-      body.addOutput(i < carried_ ? value : stacked(out, state[kControls + i], value));
+      body.addOutput(i < carried_ ? value : stacked(out, state, next, value, i));
     }
+    for (const auto& [result, position] : rowShapes_)
+      body.addOutput(out.copyInEachRun(out.ints(body.graph()[yielded(result)].type.shape)));
   }
 
-  static TensorId stacked(Emitter& out, TensorId stack, TensorId slice) {
+  TensorId stacked(Emitter& out, const TensorIds& state, TensorId next, TensorId slice,
+                   int result) {
+    const TensorId stack = state[kControls + result];
     Dims shape = out.shape(slice);
+    if (stacks_[result] == Stack::Flat)
+      return out.concat({stack, out.reshape(slice, {product(shape)})}, 0);
     shape.insert(shape.begin(), 1);
-    return out.concat({stack, out.reshape(slice, shape)}, 0);
+    const TensorId row = out.reshape(slice, shape);
+    if (stacks_[result] == Stack::Growing) return out.concat({stack, row}, 0);
+    Ints alongRows(shape.size());
+    alongRows[0] = 1;
+    const TensorId index = rowIndex(out, state[0], next, isReversed(result));
+    const TensorId start = out.binary("MUL", index, out.ints(alongRows));
+    return out.emit("DYNAMIC_UPDATE_SLICE", {stack, row, start}, out.type(stack));
   }
 
-  TensorId finishStack(TensorId stack, int result) {
+  TensorId finishStack(const TensorIds& state, int result) {
     Emitter& out = outer_.out();
     const Type& type = results_[result];
-    Ints start(type.rank());
-    start[0] = 1;
-    const TensorId rows =
-        out.emit("SLICE", {stack, out.ints(start), out.ints(Ints(type.rank(), -1))}, type);
-    if (!isScan_ || !contains(op_.ints("reversed_outputs"), result - carried_)) return rows;
+    const TensorId stack = state[kControls + result];
+    const int rank = out.type(stack).rank();
+    Ints start(rank);
+    Dims sizes(rank, -1);
+    if (stacks_[result] == Stack::Filled) {
+      if (filledRows() == scanLength()) return stack;
+      sizes[0] = scanLength();
+    } else {
+      start[0] = 1;
+    }
+    const bool isFlat = stacks_[result] == Stack::Flat;
+    const TensorId first = out.ints(start);
+    TensorId rows = out.emit("SLICE", {stack, first, out.ints(sizes)},
+                             isFlat ? Type{type.dtype, {Dim::unknown()}} : type);
+    if (isFlat) {
+      const TensorId count = out.reshape(out.cast(state[0], DType::I32), {1});
+      rows = out.emit("RESHAPE", {rows, out.concat({count, state[rowShapes_[result]]}, 0)}, type);
+    }
+    if (stacks_[result] == Stack::Filled || !isReversed(result)) return rows;
     return out.emit("REVERSE_V2", {rows, out.ints(Ints{0})}, type);
   }
 
@@ -163,8 +228,13 @@ class LoopWriter {
   const Region& region_;
   bool isScan_;
   int firstCarried_, carried_;
+  DType counter_;
   std::vector<Type> results_;
   Captures captures_;
+  TensorId trips_ = kNoTensor, backwardRow_ = kNoTensor;
+  /// By result. The second gives a position in the state.
+  std::map<int, Stack> stacks_;
+  std::map<int, int64_t> rowShapes_;
 };
 
 // IF points a branch's outputs at its own memory. One that was computed while the branch was

@@ -10,7 +10,8 @@ const Mappings& allMappings() {
     Mappings mappings;
     for (const auto add :
          {addElementwiseMappings, addIndexingMappings, addMatmulMappings, addMovementMappings,
-          addQuantizeMappings, addReductionMappings, addResizeMappings, addSpatialMappings}) {
+          addQuantizeMappings, addRandomMappings, addRecurrentMappings, addReductionMappings,
+          addResizeMappings, addSpatialMappings}) {
       add(mappings);
     }
     return mappings;

@@ -69,6 +69,8 @@ void addIndexingMappings(Mappings& mappings);
 void addMatmulMappings(Mappings& mappings);
 void addMovementMappings(Mappings& mappings);
 void addQuantizeMappings(Mappings& mappings);
+void addRandomMappings(Mappings& mappings);
+void addRecurrentMappings(Mappings& mappings);
 void addReductionMappings(Mappings& mappings);
 void addResizeMappings(Mappings& mappings);
 void addSpatialMappings(Mappings& mappings);

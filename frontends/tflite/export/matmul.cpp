@@ -53,6 +53,7 @@ std::string matmulCode(const Op& op) {
 void limitMatmul(const Op& op, Limits& limits) {
   limits.require(op.real("alpha") == 1 && op.real("beta") == 1, "alpha",
                  "expected an alpha and a beta of 1");
+  limits.prefer(!isInteger(op.results[0].dtype), "integers");
   if (!op.has(kBias)) return;
   const Dim& columns = op.results[0].shape.back();
   limits.require(isFullyConnected(op) && op.operands[kBias].data && op.rank(kBias) > 0 &&

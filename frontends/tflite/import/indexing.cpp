@@ -107,6 +107,19 @@ Tensor indexGrid(Ints shape) {
   return Tensor::of(DType::I64, shape, rows);
 }
 
+/// The same at run time.
+ValueId indexGrid(In& in, Dims shape) {
+  shape.emplace_back(1);
+  ValueIds columns;
+  for (size_t axis = 0; axis + 1 < shape.size(); ++axis) {
+    Dims along(shape.size(), 1);
+    along[axis] = shape[axis];
+    const ValueId indices = in.reshape(in.iota(shape[axis], DType::I64), along);
+    columns.push_back(in.add("expand", {indices}, {{"shape", shape}}));
+  }
+  return in.add("concat", columns, {{"axis", -1}});
+}
+
 // The start moves back as far as it must for the update to fit.
 ValueIds readDynamicUpdateSlice(In& in) {
   const ValueId x = in.input(0);
@@ -119,11 +132,12 @@ ValueIds readDynamicUpdateSlice(In& in) {
   while (!room.empty() && room.back() == 0) room.pop_back();
   if (room.empty()) return {update};
   const Dims covered(in.shape(update).begin(), in.shape(update).begin() + std::ssize(room));
-  declineUnless(allStatic(covered));
+  const ValueId grid = allStatic(covered) ? in.builder().constant(indexGrid(toInts(covered)))
+                                          : indexGrid(in, covered);
   ValueId start = in.add("slice", {in.indices(2)}, {{"stop", Ints{std::ssize(room)}}});
   start =
       in.add("max", {in.add("min", {start, in.builder().list(room)}), in.scalar(DType::I64, 0)});
-  const ValueId rows = in.add("add", {in.builder().constant(indexGrid(toInts(covered))), start});
+  const ValueId rows = in.add("add", {grid, start});
   return in.addAll("scatter_nd", {x, rows, update});
 }
 

@@ -4,14 +4,12 @@ import re
 
 LIMITS = [
     r"for f64",
-    r"^ *(MatMul|Einsum)\b.*not for i(32|64)",
     r"^ *(Div|ArgMax|ArgMin|BitwiseXor)\b.*not for i64",
     r"^ *(GridSample|BitwiseAnd|BitwiseOr)",
     r"MAX_POOL_2D gives no indices",
     r"cannot scatter with '(max|mul)'",
     r"(up to rank|a rank of at most) 5, found [67]",
     r"resize .* its extents and parameters must be static",
-    r"what it stacks has no shape ahead of time",
 ]
 
 

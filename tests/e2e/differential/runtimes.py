@@ -32,6 +32,21 @@ def onnx_session(model):
     )
 
 
+def make_weights_unsigned(graph):
+    """Without VNNI and graph optimizations, MatMulInteger saturates on signed weights even so."""
+    signed = {t.name: t for t in graph.initializer if t.data_type == onnx.TensorProto.INT8}
+    for index, node in enumerate(graph.node):
+        operands = [*node.input, "", ""][:4]
+        if node.op_type != "MatMulInteger" or not all(n in signed for n in operands[1::2] if n):
+            continue
+        for i in (1, 3):
+            codes = onnx.numpy_helper.to_array(signed[operands[i]]) if operands[i] else np.int8(0)
+            operands[i] = f"unsigned_{index}_{i}"
+            shifted = np.asarray(codes.astype(np.int16) + 128).astype(np.uint8)
+            graph.initializer.append(onnx.numpy_helper.from_array(shifted, operands[i]))
+        node.input[:] = operands
+
+
 def load(path, runtime):
     """A function from the inputs to the outputs, both by name."""
     if runtime in LITERT:
@@ -42,6 +57,7 @@ def load(path, runtime):
         return lambda feeds: runner(**feeds)
     model = onnx.load(path)
     onnx.checker.check_model(model)
+    make_weights_unsigned(model.graph)
     session = onnx_session(model)
     names = [output.name for output in session.get_outputs()]
     return lambda feeds: dict(zip(names, session.run(None, feeds), strict=True))

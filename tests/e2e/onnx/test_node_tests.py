@@ -37,6 +37,7 @@ CASES = [pytest.param(name, marks=[] if name in QUICK else [pytest.mark.slow]) f
 EVALUATOR_EXCEPTIONS = re.compile(
     r"resize_downsample_scales_(cubic|linear)_align_corners|maxunpool_export_with_output_shape"
     r"|qlinearmatmul_.D_int8_.*|cast(like)?_FLOAT(16)?_to_FLOAT4E2M1.*|cast_e8m0_FLOAT8E8M0_.*"
+    r"|bernoulli.*"
 )
 
 ort.set_default_logger_severity(4)

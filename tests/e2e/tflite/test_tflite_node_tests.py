@@ -10,10 +10,10 @@ from test_node_tests import BY_OP_TYPE, NAMES, assert_matches, frozen, load
 
 # Op types of which no test is written.
 REFUSED_OP_TYPES = """
-    AffineGrid Attention Bernoulli BitShift BitwiseAnd BitwiseOr BlackmanWindow Col2Im CumProd DFT
-    DeformConv Det GRU GridSample HammingWindow HannWindow ImageDecoder LSTM Loop MelWeightMatrix
-    NegativeLogLikelihoodLoss NonMaxSuppression OptionalGetElement OptionalHasElement RNN
-    RegexFullMatch RoiAlign RotaryEmbedding STFT SequenceInsert SequenceMap SoftmaxCrossEntropyLoss
+    AffineGrid Attention BitShift BitwiseAnd BitwiseOr Col2Im CumProd
+    DeformConv Det GridSample ImageDecoder MelWeightMatrix
+    NegativeLogLikelihoodLoss NonMaxSuppression
+    RegexFullMatch RoiAlign RotaryEmbedding SequenceInsert SequenceMap SoftmaxCrossEntropyLoss
     SplitToSequence StringConcat StringNormalizer StringSplit TensorScatter TfIdfVectorizer Unique
 """
 REFUSED_TESTS = re.compile(
@@ -26,9 +26,10 @@ REFUSED_TESTS = re.compile(
     | cumsum_(1d|1d_exclusive|1d_reverse.*|2d_axis_.|2d_negative_axis) | reduce_log_sum_exp_.*keep.*
     | einsum_(batch_diagonal|batch_matmul|inner_prod|sum|transpose)
     | equal_string.* | identity_(opt|sequence) | if_(opt|seq) | sequence_map_.*
+    | loop1._seq.* | optional_get_element_(?!tensor).* | optional_has_element_(?!empty_no_).*
     # Training, and other domains.
     | adagrad.* | adam.* | .*momentum.* | batchnorm_.*_training_mode | training_dropout.*
-    | dropout_default_mask.* | bernoulli_.*expanded | sce_.*_expanded | ai_onnx_ml_.*
+    | dropout_default_mask.* | sce_.*_expanded | ai_onnx_ml_.*
     # Forms of ops that are otherwise written.
     | bitcast_(?!int64).* | maxpool_with_argmax_.* | maxunpool_export_with_output_shape
     | resize_.*_nearest_not_(larger|smaller) | scan_sum
@@ -38,11 +39,13 @@ REFUSED_TESTS = re.compile(
 )
 REFUSED = {name for op_type in REFUSED_OP_TYPES.split() for name in BY_OP_TYPE[op_type]}
 REFUSED |= set(filter(REFUSED_TESTS.fullmatch, NAMES))
+# These are written, but what they expect is one draw of random numbers.
+RANDOM = {name for name in NAMES if name.startswith("bernoulli")}
 # `make test` takes one test of each op type that is written, and `make test-slow` all the others.
 QUICK = {
     op_type: min(set(names) - REFUSED)
     for op_type, names in BY_OP_TYPE.items()
-    if op_type not in REFUSED_OP_TYPES.split()
+    if set(names) - REFUSED - RANDOM
 }
 # Without XNNPACK, ADD clamps the infinite mask that these put out to the largest float.
 NEEDS_XNNPACK = re.compile(r"attention_.*_qk_matmul_bias_.d_mask_causal_expanded")
@@ -80,7 +83,7 @@ def refusal(name, folder):
 
 
 def test_the_list_leaves_as_many_as_the_manual_says():
-    assert (len(QUICK), len(NAMES) - len(REFUSED)) == (147, 1066)
+    assert (len(QUICK), len(NAMES) - len(REFUSED | RANDOM)) == (158, 1102)
 
 
 @pytest.mark.parametrize(
@@ -88,7 +91,7 @@ def test_the_list_leaves_as_many_as_the_manual_says():
     [
         pytest.param(name, marks=[] if name in QUICK.values() else [pytest.mark.slow])
         for name in NAMES
-        if name not in REFUSED
+        if name not in REFUSED | RANDOM
     ],
 )
 def test_matches(name, tmp_path):

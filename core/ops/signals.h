@@ -1,0 +1,27 @@
+// What the Fourier transforms and the windows share with their decompositions.
+#pragma once
+
+#include <array>
+#include <complex>
+
+#include "reaxis/op.h"
+
+namespace reaxis::signals {
+
+/// Of stft, after the signal.
+enum StftOperand : int { kStep = 1, kWindow, kFrameLength };
+
+/// exp(2 pi i * turns / period), which is exact on the axes.
+std::complex<double> unitRoot(int64_t turns, int64_t period);
+
+/// How many samples a dft transforms, or an stft has in a frame. It is Dim::unknown() if only the
+/// value of an operand tells.
+Dim transformLength(const Op& op);
+
+/// Whether it is the dft from half a spectrum to a real signal.
+inline bool givesRealSignal(const Op& op) { return op.flag("inverse") && op.flag("onesided"); }
+
+/// A window is c[0] + c[1] * cos(angle) + c[2] * cos(2 * angle).
+std::array<double, 3> windowCoefficients(const Op& op);
+
+}  // namespace reaxis::signals

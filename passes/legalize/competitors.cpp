@@ -1,0 +1,72 @@
+// The choice by price among the spellings of an op that repeats its work: its own operator, a loop,
+// or the steps one after the other.
+#include "core/ir/op_traits.h"
+#include "passes/legalize/outlook.h"
+#include "passes/target/limits.h"
+
+namespace reaxis::legalization {
+namespace {
+
+/// A runtime packs a copy of the weights for each operator that reads them. A loop finds its one
+/// copy in the cache, while each unrolled step fetches its own, at this many nanoseconds a byte.
+constexpr double kTimePerWeightByte = 1.0 / 64;
+
+double timeToFetchWeights(const Graph& graph, const Node& node) {
+  double bytes = 0;
+  for (ValueId operand : node.operands) {
+    if (const Tensor* data = graph.constant(operand))
+      bytes += static_cast<double>(data->byteSize());
+  }
+  return bytes * kTimePerWeightByte;
+}
+
+}  // namespace
+
+double Planner::timeWithLoops(Builder& builder, size_t first) {
+  Graph& graph = builder.graph();
+  double time = 0;
+  for (size_t i = first; i < graph[builder.region()].nodes.size(); ++i) {
+    const Node& node = graph[graph[builder.region()].nodes[i]];
+    const auto tripCount = traitsOf(*node.def).tripCount;
+    if (tripCount == nullptr) {
+      time += outlookOf(builder, node).time;
+      continue;
+    }
+    Builder body(graph, node.regions[0]);
+    time +=
+        sizeOf_(tripCount(graph.op(node))) * (priceOf(graph, node).time + timeWithLoops(body, 0));
+  }
+  return time;
+}
+
+const Decomposition* Planner::cheapestCompetitor(Builder& builder, const Node& node,
+                                                 const std::vector<Target::Limit>& limits) {
+  Graph& graph = builder.graph();
+  const Strings broken = namesOf(limits, false);
+  const Decomposition* best = nullptr;
+  double bestTime = 0;
+  for (const Decomposition& decomposition : allDecompositions()) {
+    if (!decomposition.competes || !lifts(decomposition, broken, stage_, stage_, graph, node))
+      continue;
+    std::vector<NodeId>& nodes = graph[builder.region()].nodes;
+    const size_t first = nodes.size();
+    if (decompose(decomposition, builder, node)) {
+      double time = timeWithLoops(builder, first);
+      for (size_t i = first; i < nodes.size(); ++i) {
+        if (graph[nodes[i]].is("matmul")) time += timeToFetchWeights(graph, graph[nodes[i]]);
+      }
+      if (best == nullptr || time < bestTime) {
+        best = &decomposition;
+        bestTime = time;
+      }
+    }
+    nodes.resize(first);
+  }
+  if (best == nullptr) return nullptr;
+  const bool isHeld = std::ranges::all_of(
+      limits, [](const Target::Limit& limit) { return limit.fallsBack || limit.reason.empty(); });
+  const double own = priceOf(graph, node).time + timeToFetchWeights(graph, node);
+  return isHeld && own < bestTime ? nullptr : best;
+}
+
+}  // namespace reaxis::legalization
