@@ -3,7 +3,9 @@
 #include "core/layout/named_layout.h"
 #include "core/support/check.h"
 #include "frontends/common/files.h"
+#include "frontends/common/kept_domain.h"
 #include "frontends/common/option_error.h"
+#include "frontends/common/state_ports.h"
 #include "frontends/driver/judged_write.h"
 #include "frontends/driver/pipeline.h"
 #include "frontends/driver/ports.h"
@@ -120,9 +122,13 @@ void saveVerified(const Verification& verification, Graph& graph, const Format& 
   StagedOutputs staged;
   summary.fit = finishAndWrite(graph, format, output, options);
   announce(options, "verifying " + output.string());
+  // What was kept unread from the source is left unread in the result too.
+  const bool hasKeptOps = std::ranges::any_of(
+      graph.body().nodes, [&](NodeId id) { return graph[id].origin.domain == kKeptDomain; });
   const auto compare = [&] {
-    return verification.run(load(output, {.allowExternalLinks = true}),
-                            summary.report.changedPorts);
+    LoadOptions reading = {.allowExternalLinks = true};
+    reading.forSameFormat = hasKeptOps;
+    return verification.run(load(output, reading), summary.report.changedPorts);
   };
   summary.largestError = withContext([&] { return output.string() + ": not written"; }, compare);
   announce(options, "finishing " + output.string());
@@ -172,6 +178,7 @@ ConvertSummary convertGraph(Graph& graph, const Format& format, const ConvertOpt
   const Movement before = measureMovement(graph, layout.assumedSizes);
   runPasses(graph, conversionPasses(graph, format, layout, report), options);
   if (fixesExtents) declareStaticExtents(graph);
+  std::ranges::copy(describeStatePorts(graph), std::back_inserter(report->notes));
   report->notes.insert(report->notes.end(), format.notes.begin(), format.notes.end());
   return {layout.to, before, measureMovement(graph, layout.assumedSizes), *report};
 }

@@ -2,8 +2,11 @@
 // operator without a reader becomes an opaque op. What several operators spell out together is left
 // to the recognise pass.
 #include "core/shape/bounds.h"
+#include "frontends/common/state_ports.h"
+#include "frontends/tflite/import/complex_parts.h"
 #include "frontends/tflite/import/kernel_types.h"
 #include "frontends/tflite/import/operator_import.h"
+#include "frontends/tflite/import/state.h"
 #include "frontends/tflite/interface.h"
 #include "frontends/tflite/kept.h"
 #include "frontends/tflite/memory_plan.h"
@@ -20,9 +23,10 @@ const std::string& nameOf(const Operator& op) {
 const Reader* findReader(const Operator& op) {
   static const Readers kReaders = [] {
     Readers readers;
-    for (const auto add : {addBlockReaders, addControlFlowReaders, addElementwiseReaders,
-                           addIndexingReaders, addMovementReaders, addProductReaders,
-                           addReductionReaders, addSliceReaders, addSpatialReaders}) {
+    for (const auto add :
+         {addBlockReaders, addControlFlowReaders, addElementwiseReaders, addIndexingReaders,
+          addMovementReaders, addProductReaders, addRecurrentReaders, addReductionReaders,
+          addSignalReaders, addSliceReaders, addSpatialReaders}) {
       add(readers);
     }
     return readers;
@@ -49,6 +53,9 @@ void spend(ImportState& state, int64_t work) {
   state.budget -= work;
   check(state.budget >= 0, "its subgraphs call each other too often");
 }
+
+/// Thrown for a respelled operator that has no translation after all.
+struct NotRespellable {};
 
 class SubgraphImport {
  public:
@@ -167,6 +174,7 @@ class SubgraphImport {
   }
 
   ValueIds keep(const Operator& op) {
+    if (op.isRespelled) throw NotRespellable();
     TensorIds operands;
     for (TensorId id : op.inputs) {
       if (id == kNoTensor) continue;
@@ -240,6 +248,45 @@ int64_t budgetFor(const Model& model) {
   return kReadsOfAll * work;
 }
 
+/// Gives the last inputs of an entry their initial values, and records them with their outputs.
+void noteStatePorts(std::vector<StatePort> ports, int64_t entry, Graph& graph) {
+  std::erase_if(ports, [&](const StatePort& port) { return port.subgraph != entry; });
+  if (ports.empty()) return;
+  const Attribute* earlier = graph.attributes.find(kStatePortsAttribute);
+  Strings names = earlier != nullptr ? earlier->get<Strings>() : Strings{};
+  for (size_t i = 0; i < ports.size(); ++i) {
+    Port& input = graph.inputs[graph.inputs.size() - ports.size() + i];
+    input.fallback = ports[i].initial;
+    names.push_back(input.name);
+    names.push_back(graph.outputs[graph.outputs.size() - ports.size() + i].name);
+  }
+  graph.attributes.set(kStatePortsAttribute, names);
+}
+
+Graph importEntries(const Model& model, const TfliteReadOptions& options,
+                    const std::vector<StatePort>& statePorts) {
+  const Interface interface = interfaceOf(model, options.signature);
+  Graph graph;
+  graph.name = model.subgraphs[interface.subgraphs[0]].name;
+  ImportState state = {model, graph, options.forTflite, budgetFor(model)};
+  Builder builder(graph);
+  for (int64_t number : interface.subgraphs) {
+    const Subgraph& subgraph = model.subgraphs[number];
+    ValueIds inputs;
+    for (TensorId id : subgraph.inputs)
+      inputs.push_back(
+          addInput(builder, interface.inputs[graph.inputs.size()], subgraph.tensors[id]));
+    for (ValueId output : importSubgraph(state, number, RegionId::Body, inputs))
+      builder.output(interface.outputs[graph.outputs.size()], output);
+    noteStatePorts(statePorts, number, graph);
+    ++state.entry;
+  }
+  remember(interface, graph);
+  removeDeadNodes(graph);
+  verify(graph);
+  return graph;
+}
+
 }  // namespace
 
 ValueIds importSubgraph(ImportState& state, int64_t number, RegionId region,
@@ -258,25 +305,18 @@ ValueIds importSubgraph(ImportState& state, int64_t number, RegionId region,
 }
 
 Graph importModel(const Model& model, const TfliteReadOptions& options) {
-  const Interface interface = interfaceOf(model, options.signature);
-  Graph graph;
-  graph.name = model.subgraphs[interface.subgraphs[0]].name;
-  ImportState state = {model, graph, options.forTflite, budgetFor(model)};
-  Builder builder(graph);
-  for (int64_t number : interface.subgraphs) {
-    const Subgraph& subgraph = model.subgraphs[number];
-    ValueIds inputs;
-    for (TensorId id : subgraph.inputs)
-      inputs.push_back(
-          addInput(builder, interface.inputs[graph.inputs.size()], subgraph.tensors[id]));
-    for (ValueId output : importSubgraph(state, number, RegionId::Body, inputs))
-      builder.output(interface.outputs[graph.outputs.size()], output);
-    ++state.entry;
+  Model respelled = model;
+  // TFLite can hold state and complex numbers as they are.
+  const Ints entries = options.forTflite ? Ints{} : interfaceOf(model, options.signature).subgraphs;
+  const std::vector<StatePort> statePorts = makeStateExplicit(respelled, entries);
+  if (!options.forTflite) std::ranges::for_each(respelled.subgraphs, splitComplexTensors);
+  try {
+    return importEntries(respelled, options, statePorts);
+  } catch (const NotRespellable&) {
+    check(!writesVariableTensors(model),
+          "expected no operator to write the state of one that cannot be translated");
+    return importEntries(model, options, {});
   }
-  remember(interface, graph);
-  removeDeadNodes(graph);
-  verify(graph);
-  return graph;
 }
 
 }  // namespace reaxis::tflite

@@ -3,6 +3,7 @@
 #include <cctype>
 
 #include "core/eval/fold.h"
+#include "core/ir/op_hooks.h"
 #include "core/shape/bounds.h"
 #include "core/tensor/minifloat.h"
 #include "frontends/tflite/operator_table.h"
@@ -47,6 +48,13 @@ ValueIds OperatorImport::inputs(int first) {
   ValueIds values;
   for (int i = first; i < inputCount(); ++i) values.push_back(input(i));
   return values;
+}
+
+ValueId OperatorImport::rounded(ValueId x, int input) {
+  const TensorInfo& like = info(input);
+  if (!isQuantized(like)) return x;
+  const ValueId codes = values_.convert("quantize", x, like.dtype, *like.quantization);
+  return values_.convert("dequantize", codes, like.dtype, *like.quantization);
 }
 
 // Kernels add an integer bias to their sums as it is, whatever its own parameters say.
@@ -105,7 +113,7 @@ ValueIds OperatorImport::addAll(std::string_view op, ValueIds operands, Attribut
                                 const std::vector<Type>& declared) {
   constexpr int64_t kGrowthLimit = 1024;
   const ValueIds results =
-      builder().insert({&opNamed(op), std::move(operands), std::move(attributes)}, declared);
+      builder().insert({&builtInOp(op), std::move(operands), std::move(attributes)}, declared);
   check(!results.empty(), "expected a result of {}, found none", op);
   // Nothing is released while a file is read, so past this, large results wait for fold-constants.
   constexpr int64_t kMaxFoldedBytes = 32 << 20;

@@ -45,6 +45,8 @@ class OperatorImport {
   ValueIds inputs(int first = 0);
   /// An integer input as i64.
   ValueId indices(int i) { return cast(input(i), DType::I64); }
+  /// Real numbers as they would be after they were stored in the tensor of an input.
+  ValueId rounded(ValueId x, int input);
   /// The real bias of a product of `data` and `weights`, or None.
   ValueId bias(int input, int data, int weights);
 
@@ -141,7 +143,9 @@ void addElementwiseReaders(Readers& readers);
 void addIndexingReaders(Readers& readers);
 void addMovementReaders(Readers& readers);
 void addProductReaders(Readers& readers);
+void addRecurrentReaders(Readers& readers);
 void addReductionReaders(Readers& readers);
+void addSignalReaders(Readers& readers);
 void addSliceReaders(Readers& readers);
 void addSpatialReaders(Readers& readers);
 

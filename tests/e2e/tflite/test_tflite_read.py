@@ -371,7 +371,6 @@ def test_kept_operators_keep_their_options_subgraphs_and_state(tmp_path):
     source, inputs = net.save(tmp_path), list(net.feeds.values())
     assert_close(run(converted(source, ".tflite"), inputs), run(source, inputs), 0)
     message = reaxis("convert", source, "-o", tmp_path / "m.onnx", code=1)
-    assert "RNN `" in message
     assert "STABLEHLO_REDUCE_WINDOW `" in message
 
 
