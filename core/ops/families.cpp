@@ -31,7 +31,10 @@ void guardKernel(OpDef& def) {
 OpDefs builtinOps() {
   OpDefs ops;
   addAlongAxisOps(ops);
+  addAssumeI32Ops(ops);
+  addAttentionOps(ops);
   addBinaryOps(ops);
+  addCol2imOps(ops);
   addConcatOps(ops);
   addControlFlowOps(ops);
   addConvOps(ops);
@@ -53,6 +56,7 @@ OpDefs builtinOps() {
   addSignalOps(ops);
   addSliceOps(ops);
   addSourceOps(ops);
+  addSuppressionOps(ops);
   addTileOps(ops);
   addUnaryOps(ops);
   addViewOps(ops);

@@ -12,7 +12,10 @@ using OpDefs = std::vector<OpDef>;
 OpDefs builtinOps();
 
 void addAlongAxisOps(OpDefs& ops);
+void addAssumeI32Ops(OpDefs& ops);
+void addAttentionOps(OpDefs& ops);
 void addBinaryOps(OpDefs& ops);
+void addCol2imOps(OpDefs& ops);
 void addConcatOps(OpDefs& ops);
 void addControlFlowOps(OpDefs& ops);
 void addConvOps(OpDefs& ops);
@@ -35,6 +38,7 @@ void addSamplingOps(OpDefs& ops);
 void addSignalOps(OpDefs& ops);
 void addSliceOps(OpDefs& ops);
 void addSourceOps(OpDefs& ops);
+void addSuppressionOps(OpDefs& ops);
 void addTileOps(OpDefs& ops);
 void addUnaryOps(OpDefs& ops);
 void addViewOps(OpDefs& ops);
