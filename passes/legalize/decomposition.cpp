@@ -26,16 +26,17 @@ const Decompositions& allDecompositions() {
   static const Decompositions kAll = [] {
     Decompositions all;
     for (const auto family :
-         {windowDecompositions,         convolutionDecompositions,     poolDecompositions,
-          elementwiseDecompositions,    indexingDecompositions,        integerOpDecompositions,
-          fourAxesDecompositions,       movementDecompositions,        productDecompositions,
-          quantizeDecompositions,       reductionDecompositions,       resizeDecompositions,
-          rankDecompositions,           repeatDecompositions,          blockCopyDecompositions,
-          normDecompositions,           plainArithmeticDecompositions, pieceDecompositions,
-          transposeDecompositions,      upsamplingDecompositions,      broadcastingDecompositions,
-          groupDecompositions,          standInDecompositions,         lookupDecompositions,
-          integerProductDecompositions, randomDecompositions,          recurrentDecompositions,
-          signalDecompositions}) {
+         {windowPlaceDecompositions,  windowDecompositions,         convolutionDecompositions,
+          poolDecompositions,         elementwiseDecompositions,    indexingDecompositions,
+          integerOpDecompositions,    fourAxesDecompositions,       movementDecompositions,
+          productDecompositions,      quantizeDecompositions,       reductionDecompositions,
+          resizeDecompositions,       rankDecompositions,           repeatDecompositions,
+          blockCopyDecompositions,    normDecompositions,           plainArithmeticDecompositions,
+          pieceDecompositions,        transposeDecompositions,      upsamplingDecompositions,
+          broadcastingDecompositions, groupDecompositions,          standInDecompositions,
+          lookupDecompositions,       integerProductDecompositions, randomDecompositions,
+          recurrentDecompositions,    signalDecompositions,         attentionDecompositions,
+          integerBitDecompositions,   samplingDecompositions,       suppressionDecompositions}) {
       for (Decomposition& decomposition : family()) all.push_back(std::move(decomposition));
     }
     return all;

@@ -59,6 +59,7 @@ bool lifts(const Decomposition& decomposition, const Strings& broken, Stage earl
 Replacement decompose(const Decomposition& decomposition, Builder& builder, const Node& node);
 
 // Each file in this folder that holds decompositions has one of these.
+Decompositions attentionDecompositions();
 Decompositions blockCopyDecompositions();
 Decompositions broadcastingDecompositions();
 Decompositions convolutionDecompositions();
@@ -66,6 +67,7 @@ Decompositions elementwiseDecompositions();
 Decompositions fourAxesDecompositions();
 Decompositions groupDecompositions();
 Decompositions indexingDecompositions();
+Decompositions integerBitDecompositions();
 Decompositions integerOpDecompositions();
 Decompositions integerProductDecompositions();
 Decompositions lookupDecompositions();
@@ -82,10 +84,13 @@ Decompositions recurrentDecompositions();
 Decompositions reductionDecompositions();
 Decompositions repeatDecompositions();
 Decompositions resizeDecompositions();
+Decompositions samplingDecompositions();
 Decompositions signalDecompositions();
 Decompositions standInDecompositions();
+Decompositions suppressionDecompositions();
 Decompositions transposeDecompositions();
 Decompositions upsamplingDecompositions();
 Decompositions windowDecompositions();
+Decompositions windowPlaceDecompositions();
 
 }  // namespace reaxis::legalization

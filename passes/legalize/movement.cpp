@@ -2,6 +2,7 @@
 #include "core/ops/pad.h"
 #include "core/ops/slice.h"
 #include "passes/legalize/decomposition.h"
+#include "passes/legalize/index_math.h"
 
 namespace reaxis::legalization {
 namespace {
@@ -128,6 +129,31 @@ Replacement padByCopying(const Original& op) {
   return x.reshaped(op.result().shape);
 }
 
+/// A width that the data gives may be negative, so it is the difference of two extents.
+Replacement padByNamedWidths(const Original& op) {
+  if (!op.has(kPadWidths) || op.text("mode") == "constant") return std::nullopt;
+  const Ints axes = op.attributes.has("axes") ? op.ints("axes") : countUp(0, op.rank(0));
+  const int64_t count = std::ssize(axes);
+  const Expression listed = op.operand(kPadWidths).reshaped({2 * count});
+  const Dims known = op.operands[kPadWidths].contents.value_or(Dims(2 * count, Dim::unknown()));
+  Node named = op.node;
+  named.operands[kPadWidths] = ValueId::None;
+  named.attributes.erase("axes");
+  for (int side = 0; side < 2; ++side) {
+    Dims widths(op.rank(0), 0);
+    for (int64_t i = 0; i < count; ++i) {
+      const int64_t place = op.rank(kPadWidths) == 2 ? 2 * i + side : side * count + i;
+      widths[axes[i]] = known[place];
+      if (!known[place].isUnknown()) continue;
+      const Expression width = listed.sliced(0, place, 1);
+      const Dim added = namedExtent(width);
+      widths[axes[i]] = added - namedExtent(-width);
+    }
+    named.attributes.set(side == 0 ? "low" : "high", widths);
+  }
+  return op.builder.insert(named);
+}
+
 Replacement splitBySlicing(const Original& op) {
   if (op.has(1)) return std::nullopt;
   ValueIds parts;
@@ -181,6 +207,7 @@ Decompositions movementDecompositions() {
       {"empty-operands-as-constants", {}, {"empty"}, replaceEmptyOperands, Stage::Formulas, true},
       {"pad-without-interior", {"pad"}, {"interior"}, spreadInterior},
       {"pad-without-cropping", {"pad"}, {"widths"}, cropBySlicing},
+      {"pad-by-named-widths", {"pad"}, {"mode"}, padByNamedWidths},
       {"pad-by-copying", {"pad"}, {"mode"}, padByCopying},
       {"one-axis-at-a-time",
        {"pad", "slice"},

@@ -5,6 +5,7 @@
 #include "core/shape/bounds.h"
 #include "passes/legalize/decomposition.h"
 #include "passes/legalize/resized_axes.h"
+#include "passes/legalize/run_time_resize.h"
 
 namespace reaxis::legalization {
 namespace {
@@ -33,7 +34,7 @@ Replacement spellOutAxis(const Original& op, int axis) {
 
 Replacement interpolateAsFloats(const Original& op) {
   const DType dtype = op.type(0).dtype;
-  if (isFloat(dtype) || op.text("mode") == "nearest" || bitWidth(dtype) > 16) return std::nullopt;
+  if (isFloat(dtype) || op.text("mode") == "nearest" || bitWidth(dtype) > 32) return std::nullopt;
   return op.again(op.x().cast(DType::F32), op.attributes).apply("round").saturated(dtype);
 }
 
@@ -48,6 +49,16 @@ Replacement resizeEachAxis(const Original& op) {
   for (int64_t axis : axes)
     x = op.again(x, resizeAlong(op, axis, static_cast<int>(axis), op.rank(0)));
   return x;
+}
+
+/// Floats cannot stand in for such integers.
+Replacement gatherWideIntegers(const Original& op) {
+  const DType dtype = op.type(0).dtype;
+  if (!isInteger(dtype) || bitWidth(dtype) <= 16 || op.text("mode") != "nearest")
+    return std::nullopt;
+  if (op.has(kResizeSizes)) return resizeToNamedSizes(op);
+  const Replacement listed = resizeEachAxis(op);
+  return listed ? listed : resizeByComputedTaps(op);
 }
 
 Replacement resizeTransposed(const Original& op, const Ints& perm) {
@@ -106,7 +117,11 @@ Replacement resizeInnermostAxes(const Original& op) {
 Decompositions resizeDecompositions() {
   return {
       {"resize-as-floats", {"resize"}, {"type"}, interpolateAsFloats},
+      {"resize-integers-by-gathering", {"resize"}, {"integers"}, gatherWideIntegers},
+      {"resize-to-named-sizes", {"resize"}, {"coordinates"}, resizeToNamedSizes},
+      {"resize-after-slice", {"resize"}, {"coordinates"}, resizeHalfPixelsAfterSlice},
       {"resize-each-axis", {"resize"}, {"coordinates", "factor"}, resizeEachAxis},
+      {"resize-by-computed-taps", {"resize"}, {"coordinates"}, resizeByComputedTaps},
       {"resize-innermost-axes", {"resize"}, {"axes"}, resizeInnermostAxes},
       {"resize-outermost-axes", {"resize"}, {"batch"}, resizeOutermostAxes},
   };

@@ -25,7 +25,7 @@ bool onlyMoves(const Op& op) {
 /// Whether its integers wrap around, so that their sign does not matter.
 bool wraps(const Op& op) {
   if (op.is("reduce")) return contains(Strings{"sum", "prod", "sum_square"}, op.text("kind"));
-  return contains(Strings{"add", "cumulative", "einsum", "matmul", "mul", "neg", "sub"},
+  return contains(Strings{"add", "cumulative", "einsum", "matmul", "mul", "neg", "sub", "xor"},
                   op.def->name);
 }
 
