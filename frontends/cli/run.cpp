@@ -13,6 +13,7 @@
 #include "frontends/driver/formats.h"
 #include "frontends/driver/made_up_inputs.h"
 #include "frontends/driver/ports.h"
+#include "frontends/onnx/definitions.h"
 #include "frontends/syntax/tensor_data.h"
 #include "passes/cleanup/symbols.h"
 
@@ -86,7 +87,8 @@ NamedTensors inputData(const Graph& graph, const DataFlags& flags) {
 }
 
 void runCommand(const RunFlags& flags) {
-  const Graph graph = load(flags.model, flags.load);
+  Graph graph = load(flags.model, flags.load);
+  onnx::expandDefinitions().run(graph);
   const bool saves = !flags.output.empty();
   const std::vector<fs::path> paths = saves ? outputPaths(graph, flags.output) : decltype(paths){};
   for (const fs::path& path : paths) {

@@ -9,6 +9,7 @@
 #include "frontends/common/option_error.h"
 #include "frontends/driver/first_difference.h"
 #include "frontends/driver/ports.h"
+#include "frontends/onnx/definitions.h"
 
 namespace reaxis {
 namespace {
@@ -61,6 +62,7 @@ NamedTensors inputsOfSecond(const Graph& first, const Graph& second, const Named
 
 /// An op that is opaque only for want of a rank can be evaluated once the inputs settle that.
 Graph settledFor(Graph graph, const NamedTensors& inputs) {
+  onnx::expandDefinitions().run(graph);
   bool hasOpaque = false;
   graph.forEachNode([&](NodeId id) { hasOpaque |= isOpaque(*graph[id].def); });
   if (!hasOpaque) return graph;

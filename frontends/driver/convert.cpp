@@ -13,6 +13,7 @@
 #include "passes/cleanup/symbols.h"
 #include "passes/cleanup/valid_sizes.h"
 #include "passes/layout/pins.h"
+#include "passes/legalize/assumptions.h"
 #include "passes/profile/profile.h"
 #include "passes/quantize/float_work.h"
 #include "passes/target/refusals.h"
@@ -204,6 +205,7 @@ ConvertSummary convertAndSave(Graph graph, const Format& format,
   const bool isFused = !outputFormat(output, options.save).fusing.empty();
   if (const auto note = isFused ? describeFloatWork(graph) : std::nullopt)
     summary.report.notes.push_back(*note);
+  if (const auto note = describeAssumptions(graph)) summary.report.notes.push_back(*note);
   return summary;
 }
 

@@ -12,6 +12,7 @@
 #include "frontends/common/option_error.h"
 #include "frontends/driver/ports.h"
 #include "frontends/onnx/custom_ops.h"
+#include "frontends/onnx/definitions.h"
 #include "frontends/onnx/onnx.h"
 #include "frontends/report/dot.h"
 #include "frontends/tflite/tflite.h"
@@ -103,7 +104,9 @@ Format tfliteFormat(const NamedTarget& target) {
       .usualProfile = "xnnpack",
       .withTarget = tfliteFormat,
       // A signature has no defaults, and a file no functions.
-      .opening = {{"freeze-defaults", freezeDefaults}, inlineAllGroups()},
+      .opening = {{"freeze-defaults", freezeDefaults},
+                  inlineAllGroups(),
+                  onnx::expandDefinitions()},
       .lowering = {{"fix-forced-extents", fixForcedExtents},
                    channelsFirst(),
                    legalize(target, Stage::Formulas),

@@ -15,6 +15,14 @@
 namespace reaxis::onnx {
 namespace {
 
+bool saysMore(const Type& now, const Type& old) {
+  const auto addsNothing = [](const Dim& a, const Dim& b) { return a.isUnknown() || a == b; };
+  return now.dtype != old.dtype || now.ranked != old.ranked ||
+         !std::ranges::equal(now.shape, old.shape, addsNothing);
+}
+
+}  // namespace
+
 NodeForm formOfOpaque(const Node& opaque) {
   NodeForm form = nodeFromBytes(opaque.origin.extra);
   form.name = opaque.origin.name;
@@ -28,14 +36,6 @@ NodeForm formOfOpaque(const Node& opaque) {
     form.outputs.emplace_back(isOmitted(opaque, i) ? "" : "named");
   return form;
 }
-
-bool saysMore(const Type& now, const Type& old) {
-  const auto addsNothing = [](const Dim& a, const Dim& b) { return a.isUnknown() || a == b; };
-  return now.dtype != old.dtype || now.ranked != old.ranked ||
-         !std::ranges::equal(now.shape, old.shape, addsNothing);
-}
-
-}  // namespace
 
 std::optional<ValueIds> ModelImporter::importAgain(Builder& builder, const Node& opaque,
                                                    bool lackedRank) {

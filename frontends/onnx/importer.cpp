@@ -8,6 +8,7 @@
 #include "core/support/permutation.h"
 #include "frontends/onnx/codec.h"
 #include "frontends/onnx/custom_ops.h"
+#include "frontends/onnx/definitions.h"
 #include "frontends/onnx/envelope.h"
 #include "frontends/onnx/node_order.h"
 #include "frontends/onnx/omitted_ports.h"
@@ -313,6 +314,9 @@ std::vector<Type> ModelImporter::opaqueTypes(const Site& site, const std::vector
   for (ValueId input : site.inputs)
     inputs.push_back(input == ValueId::None ? Type::unranked() : graph_[input].type);
   const bool isStandard = opset_ <= kNewestKnownOpset && calledFunction(form) == nullptr;
+  if (const auto defined =
+          isStandard ? definedTypes(graph_, form, site.inputs, opset_) : std::nullopt)
+    return *defined;
   std::vector<Type> types = isStandard ? opaqueResultTypes(form, inputs)
                                        : std::vector(form.outputs.size(), Type::unranked());
   for (size_t i = 0; trustValueInfo_ && i < types.size(); ++i) {

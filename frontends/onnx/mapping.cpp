@@ -17,6 +17,7 @@ const Spelling* spellingOf(const OpDef& def) {
 const Mappings& mappings() {
   static const Mappings kTable = [] {
     Mappings table;
+    addAttentionMappings(table);
     addEinsumMappings(table);
     addElementwiseMappings(table);
     addControlFlowMappings(table);
@@ -32,12 +33,16 @@ const Mappings& mappings() {
     addQLinearMappings(table);
     addQuantizeMappings(table);
     addRandomMappings(table);
+    addRareDefinitions(table);
     addRecurrentMappings(table);
     addReduceMappings(table);
     addResizeMappings(table);
+    addRuntimeAttentionDefinitions(table);
+    addRuntimeNormDefinitions(table);
     addSequenceMappings(table);
     addSignalMappings(table);
     addSpatialMappings(table);
+    addSuppressionMappings(table);
     return table;
   }();
   return kTable;

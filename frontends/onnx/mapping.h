@@ -51,6 +51,8 @@ struct Mappings {
   /// so. The importer sees the operands of the call as they are. Without an entry, the op is
   /// imported between transposes. See NodeExport::emitGroupNorm for "GroupNorm".
   std::map<std::string, Importer, std::less<>> channelsLastImports;
+  /// Like `imports`, for ops that stay as they are in ONNX. See definitions.h.
+  std::map<std::string, Importer, std::less<>> definitions;
   /// By IR op name.
   std::map<std::string, Spelling, std::less<>> exports;
 };
@@ -63,6 +65,7 @@ const Spelling* spellingOf(const OpDef& def);
 /// Whether it is one of the ops that need no Spelling, because the exporter itself spells them.
 bool isViewOrConstant(const Node& node);
 
+void addAttentionMappings(Mappings& table);
 void addEinsumMappings(Mappings& table);
 void addElementwiseMappings(Mappings& table);
 void addControlFlowMappings(Mappings& table);
@@ -78,11 +81,15 @@ void addPoolMappings(Mappings& table);
 void addQLinearMappings(Mappings& table);
 void addQuantizeMappings(Mappings& table);
 void addRandomMappings(Mappings& table);
+void addRareDefinitions(Mappings& table);
 void addRecurrentMappings(Mappings& table);
 void addReduceMappings(Mappings& table);
 void addResizeMappings(Mappings& table);
+void addRuntimeAttentionDefinitions(Mappings& table);
+void addRuntimeNormDefinitions(Mappings& table);
 void addSequenceMappings(Mappings& table);
 void addSignalMappings(Mappings& table);
 void addSpatialMappings(Mappings& table);
+void addSuppressionMappings(Mappings& table);
 
 }  // namespace reaxis::onnx

@@ -10,19 +10,8 @@ from onnx_support import REAXIS, TESTS, reaxis
 CASES = sorted((TESTS / "ir" / "ops").glob("*.rx"))
 # The ops that a format refuses in the form that their case has.
 REFUSED = {
-    ".onnx": {"shift_left", "shift_right"},
-    ".tflite": {
-        "and",
-        "or",
-        "shift_left",
-        "shift_right",
-        "bit_cast",
-        "deform_conv",
-        "det",
-        "grid_sample",
-        "roi_align",
-        "max_unpool",
-    },
+    ".onnx": set(),
+    ".tflite": {"bit_cast", "det"},
 }
 # Its runtime is a vendor's.
 CUSTOM = "custom"

@@ -248,6 +248,9 @@ void addElementwiseMappings(Mappings& table) {
   addLogic(table, "xor", "Xor");
   table.imports["Add"] = table.imports["Sum"] = importAs("add");
   table.exports["add"] = {.write = exportAdd, .kernel = "Add", .limits = sumLimits};
+  table.exports["assume_i32"].write = [](NodeExport& out) {
+    return out.emit("Cast", out.operands(), {{"to", DType::I32}});
+  };
   table.imports["BitShift"] = importBitShift;
   table.exports["shift_left"] = table.exports["shift_right"] = {
       .write = exportBitShift, .sinceOpset = 11, .limits = bitShiftLimits};

@@ -108,6 +108,27 @@ ValueIds exportDeformConv(NodeExport& out) {
   return out.emitSpatial("DeformConv", out.operands(), attributes);
 }
 
+ValueIds importCol2Im(NodeImport& in) {
+  const std::optional<Dims> size = in.known(1);
+  const std::optional<Dims> window = in.known(2);
+  declineUnless(size && window && allStatic(*window));
+  in.assumeRank(0, 3);
+  Attributes attributes = importWindow(in);
+  attributes.set("size", *size);
+  attributes.set("window", *window);
+  return in.addAll("col2im", {in.input(0)}, attributes);
+}
+
+ValueIds exportCol2Im(NodeExport& out) {
+  const ValueIds operands = {out.operand(0), out.list(out.op().dims("size")),
+                             out.list(out.op().dims("window"))};
+  return out.emit("Col2Im", operands, exportWindow(out.op()));
+}
+
+void col2ImLimits(NodeLimits& limits) {
+  limits.require(!limits.node().attributes.has("padding"), "op", "Col2Im has only explicit pads");
+}
+
 // The odd unit is added to, or taken from, the end.
 ValueIds importCenterCropPad(NodeImport& in) {
   const std::optional<Dims> sizes = in.known(1);
@@ -144,6 +165,8 @@ void addSpatialMappings(Mappings& table) {
   table.imports["DeformConv"] = importDeformConv;
   table.exports["deform_conv"] = {
       .write = exportDeformConv, .kernel = "DeformConv", .sinceOpset = 19, .limits = windowLimits};
+  table.imports["Col2Im"] = importCol2Im;
+  table.exports["col2im"] = {.write = exportCol2Im, .sinceOpset = 18, .limits = col2ImLimits};
   table.imports["CenterCropPad"] = importCenterCropPad;
 }
 

@@ -32,6 +32,10 @@ Mapping binary(const char* code, void (*limits)(const Op&, Limits&) = limitToPai
   return mapping;
 }
 
+void limitToBooleans(const Op& op, Limits& limits) {
+  limits.prefer(op.type(0).dtype == DType::Bool, "bits");
+}
+
 void limitPower(const Op& op, Limits& limits) {
   limits.require(op.type(0).dtype == op.type(1).dtype, "exponent",
                  "expected an exponent of type {}, found {}", op.type(0).dtype, op.type(1).dtype);
@@ -149,14 +153,15 @@ void addElementwiseMappings(Mappings& mappings) {
       {"less_equal", binary("LESS_EQUAL")},
       {"greater", binary("GREATER")},
       {"greater_equal", binary("GREATER_EQUAL")},
-      {"and", binary("LOGICAL_AND")},
-      {"or", binary("LOGICAL_OR")},
+      {"and", binary("LOGICAL_AND", limitToBooleans)},
+      {"or", binary("LOGICAL_OR", limitToBooleans)},
 
       {"xor", broadcasting(xorCode)},
       {"where", broadcasting(codeIs("SELECT_V2"))},
       {"atan", {codeIs("ATAN2"), writeAtan}},
       {"clip", {clipCode, writeClip, limitClip}},
       {"cast", {codeIs("CAST"), writeCast, limitCast}},
+      {"assume_i32", {codeIs("CAST"), writeCast, limitCast}},
   });
   mappings["elu"].limits = limitElu;
   mappings["where"].dataOperand = 1;

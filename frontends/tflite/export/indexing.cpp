@@ -16,6 +16,7 @@ TensorId indicesOf(Emitter& out, const Op& op, const TensorIds& in, const Dims& 
       return out.reshape(out.ints(indices), op.shape(1));
     }
   }
+  if (isUnsigned(op.type(1).dtype)) return out.cast(in[1], DType::I32);
   const TensorId given = out.withinRankOf("LESS", out.cast(in[1], DType::I32));
   const TensorId ends =
       out.reshape(out.ints(extents), extents.size() == 1 ? Dims{} : Dims{std::ssize(extents)});

@@ -11,7 +11,7 @@ const Mappings& allMappings() {
     for (const auto add :
          {addElementwiseMappings, addIndexingMappings, addMatmulMappings, addMovementMappings,
           addQuantizeMappings, addRandomMappings, addRecurrentMappings, addReductionMappings,
-          addResizeMappings, addSpatialMappings}) {
+          addResizeMappings, addSpatialMappings, addSuppressionMappings}) {
       add(mappings);
     }
     return mappings;

@@ -74,5 +74,6 @@ void addRecurrentMappings(Mappings& mappings);
 void addReductionMappings(Mappings& mappings);
 void addResizeMappings(Mappings& mappings);
 void addSpatialMappings(Mappings& mappings);
+void addSuppressionMappings(Mappings& mappings);
 
 }  // namespace reaxis::tflite

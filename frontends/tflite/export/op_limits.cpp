@@ -17,6 +17,8 @@ void addRowLimits(const Op& op, const Mapping& mapping, Limits& limits) {
   const DType dtype = op.type(mapping.dataOperand).dtype;
   limits.require(row.types.empty() || contains(row.types, dtype), "type",
                  "TFLite has it for {}, not for {}", fmt::join(row.types, ", "), dtype);
+  const bool isWide = dtype == DType::I64 || dtype == DType::U32;
+  limits.prefer(!isWide || row.types.empty() || contains(row.types, dtype), "width");
   const int rank = row.broadcastRank != 0 && broadcastsAnOperand(op) ? row.broadcastRank : row.rank;
   limits.require(!row.failsAboveRank || highestRank(op) <= rank, "rank",
                  "expected a rank of at most {}, found {}", rank, highestRank(op));

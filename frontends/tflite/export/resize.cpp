@@ -59,10 +59,10 @@ std::string resizeCode(const Op& op) {
 }
 
 void limitResize(const Op& op, Limits& limits) {
+  limits.prefer(!isInteger(op.type(0).dtype), "integers");
   limits.require(resizesImages(op) && resizeOptionsOf(op), "coordinates",
-                 "TFLite has no {} resize with {} coordinates like this one, and to spell it out "
-                 "its extents and parameters must be static, and its aspect free",
-                 op.text("mode"), op.text("coordinates"));
+                 "TFLite has no {} resize with {} coordinates like this one", op.text("mode"),
+                 op.text("coordinates"));
 }
 
 TensorIds writeResize(Emitter& out, const Op& op, const TensorIds& in) {

@@ -24,9 +24,9 @@ const Reader* findReader(const Operator& op) {
   static const Readers kReaders = [] {
     Readers readers;
     for (const auto add :
-         {addBlockReaders, addControlFlowReaders, addElementwiseReaders, addIndexingReaders,
-          addMovementReaders, addProductReaders, addRecurrentReaders, addReductionReaders,
-          addSignalReaders, addSliceReaders, addSpatialReaders}) {
+         {addBlockReaders, addControlFlowReaders, addDetectionReaders, addElementwiseReaders,
+          addIndexingReaders, addMovementReaders, addProductReaders, addRecurrentReaders,
+          addReductionReaders, addSignalReaders, addSliceReaders, addSpatialReaders}) {
       add(readers);
     }
     return readers;

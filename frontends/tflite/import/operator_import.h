@@ -139,6 +139,7 @@ inline Reader oneWay(std::function<ValueIds(OperatorImport&)> read, Codes codes 
 
 void addBlockReaders(Readers& readers);
 void addControlFlowReaders(Readers& readers);
+void addDetectionReaders(Readers& readers);
 void addElementwiseReaders(Readers& readers);
 void addIndexingReaders(Readers& readers);
 void addMovementReaders(Readers& readers);

@@ -5,6 +5,7 @@
 #include "core/ops/slice.h"
 #include "frontends/tflite/export/resize.h"
 #include "frontends/tflite/import/operator_import.h"
+#include "passes/legalize/index_math.h"
 
 namespace reaxis::tflite {
 namespace {
@@ -182,8 +183,12 @@ Reader transposedConvolution(std::string layout) {
             const Dims shape = in.elements(0);
             check(std::ssize(shape) == rank, "expected {} extents of the output, found {}", rank,
                   shape);
-            const Dims extents(shape.begin() + 1, shape.end() - 1);
-            declineUnless(allKnown(extents));
+            Dims extents(shape.begin() + 1, shape.end() - 1);
+            declineUnless(allKnown(extents) || !in.state().forTflite);
+            for (int axis = 1; axis < rank - 1; ++axis) {
+              if (shape[axis].isUnknown())
+                extents[axis - 1] = namedExtent({in.builder(), in.entry(in.input(0), axis)});
+            }
             const Window window = windowOf(in, kernelExtents(in, kernel, layout), rank == 5);
             return in.withFusedActivation(convolveTransposed(
                 in, {ofRank(in, 2, rank), kernel, bias, layout, window, extents}));

@@ -4,12 +4,8 @@ import re
 
 LIMITS = [
     r"for f64",
-    r"^ *(Div|ArgMax|ArgMin|BitwiseXor)\b.*not for i64",
-    r"^ *(GridSample|BitwiseAnd|BitwiseOr)",
-    r"MAX_POOL_2D gives no indices",
     r"cannot scatter with '(max|mul)'",
     r"(up to rank|a rank of at most) 5, found [67]",
-    r"resize .* its extents and parameters must be static",
 ]
 
 

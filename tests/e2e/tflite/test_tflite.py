@@ -63,11 +63,11 @@ def test_a_group_norm_of_rank_2_with_one_channel_in_each_group_gives_its_bias(tm
 
 def test_a_quantized_op_is_refused_for_its_own_reason(tmp_path):
     model = build(
-        "int8[1,1,H,2] q",
-        "s = Constant <value_float=0.5> (); k = Constant <value_floats=[1.0,1.0,1.5,1.0]> ();"
-        'x = DequantizeLinear (q, s); y = Resize <nearest_mode="ceil"> (x, "", k)',
+        "int8[3] q, int64[1,1] i, float[1] u",
+        "s = Constant <value_float=0.5> (); x = DequantizeLinear (q, s);"
+        'y = ScatterND <reduction="mul"> (x, i, u)',
     )
-    assert "TFLite has no nearest resize" in litert.try_convert(model, tmp_path)[1].stderr
+    assert "cannot scatter with 'mul'" in litert.try_convert(model, tmp_path)[1].stderr
 
 
 def test_signature_keeps_names_types_and_dynamic_extents(tmp_path):
@@ -154,14 +154,14 @@ def test_refusal_lists_every_op_and_writes_nothing(tmp_path):
     model = build(
         "float[1,1,4,4] x, double[3] d",
         "[fine] a = Relu (x); [first] b = other.Mystery (a); [second] z = Exp (d);"
-        "[third] p, i = MaxPool <kernel_shape=[2,2]> (x)",
+        "[third] i = Det (x)",
     )
     model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in "bi")
     _, done = litert.try_convert(model, tmp_path)
     assert done.returncode == 1
     assert "Mystery `first`: Reaxis knows neither what it computes" in done.stderr
     assert "Exp `second`: TFLite has it for f32, not for f64" in done.stderr
-    assert "MaxPool `third`: MAX_POOL_2D gives no indices" in done.stderr
+    assert "Det `third`: TFLite has no built-in operator" in done.stderr
     assert "fine" not in done.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["source.onnx"]
 
