@@ -32,10 +32,12 @@ def test_every_step_up_to_the_writer_is_dumped(tmp_path):
     assert "fused()" in log.split("IR after check")[1]
 
 
-CUBIC = '%r = resize(%x) {mode = "cubic", scales = [1, 2, 1, 1]}'
+# Its scale depends on the number of features.
+ATTENTION = """%t = transpose(%x) {perm = [0, 2, 3, 1]} %a = attention(%t, %t, %t)
+    %r = transpose(%a) {perm = [0, 3, 1, 2]}"""
 REFUSALS = {
-    "all": (f"{CUBIC} %y = neg(%r)", "all can be written once --dim fixes the sizes of: h"),
-    "some": (f"{CUBIC} %y = det(%r)", "1 of them can be written once --dim fixes"),
+    "all": (f"{ATTENTION} %y = neg(%r)", "all can be written once --dim fixes the sizes of: h"),
+    "some": (f"{ATTENTION} %y = det(%r)", "1 of them can be written once --dim fixes"),
     "none": ("%y = det(%x)", None),
 }
 

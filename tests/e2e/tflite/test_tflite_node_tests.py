@@ -10,11 +10,8 @@ from test_node_tests import BY_OP_TYPE, NAMES, assert_matches, frozen, load
 
 # Op types of which no test is written.
 REFUSED_OP_TYPES = """
-    AffineGrid Attention BitShift BitwiseAnd BitwiseOr Col2Im CumProd
-    DeformConv Det GridSample ImageDecoder MelWeightMatrix
-    NegativeLogLikelihoodLoss NonMaxSuppression
-    RegexFullMatch RoiAlign RotaryEmbedding SequenceInsert SequenceMap SoftmaxCrossEntropyLoss
-    SplitToSequence StringConcat StringNormalizer StringSplit TensorScatter TfIdfVectorizer Unique
+    CumProd Det ImageDecoder MelWeightMatrix RegexFullMatch SequenceInsert SequenceMap
+    SplitToSequence StringConcat StringNormalizer StringSplit TfIdfVectorizer Unique
 """
 REFUSED_TESTS = re.compile(
     r"""
@@ -22,17 +19,17 @@ REFUSED_TESTS = re.compile(
       cast(like)?_.*(FLOAT8|FLOAT4|INT4|INT2|BFLOAT16).*
     | (de)?quantizelinear_(e4m3fn.*|e5m2|float4e2m1|u?int[24])
     | (add|sub|mul|div|mod|min|max|top_k|equal|(less|greater)(_equal)?)_uint64(_expanded)?
-    | bitwise_xor_ui64_.* | div_uint32 | pow_types_int32_float32 | (min|max|mod_mixed_sign)_float64
+    | bitwise_.*_ui64_.* | bitshift_.*_uint64 | (min|max|mod_mixed_sign)_float64
     | cumsum_(1d|1d_exclusive|1d_reverse.*|2d_axis_.|2d_negative_axis) | reduce_log_sum_exp_.*keep.*
-    | einsum_(batch_diagonal|batch_matmul|inner_prod|sum|transpose)
+    | einsum_(batch_diagonal|batch_matmul|inner_prod|sum|transpose) | pow_types_int32_float32
     | equal_string.* | identity_(opt|sequence) | if_(opt|seq) | sequence_map_.*
     | loop1._seq.* | optional_get_element_(?!tensor).* | optional_has_element_(?!empty_no_).*
     # Training, and other domains.
     | adagrad.* | adam.* | .*momentum.* | batchnorm_.*_training_mode | training_dropout.*
-    | dropout_default_mask.* | sce_.*_expanded | ai_onnx_ml_.*
+    | dropout_default_mask.* | ai_onnx_ml_.*
     # Forms of ops that are otherwise written.
-    | bitcast_(?!int64).* | maxpool_with_argmax_.* | maxunpool_export_with_output_shape
-    | resize_.*_nearest_not_(larger|smaller) | scan_sum
+    | bitcast_(?!int64).* | maxunpool_export_with_output_shape
+    | attention_.*_qk_matmul_(bias|softcap)(_.d_mask(_causal)?)? | scan_sum
     | scatter_elements_with_reduction_(min|max) | scatternd_(min|max|multiply)
     """,
     re.VERBOSE,
@@ -83,7 +80,7 @@ def refusal(name, folder):
 
 
 def test_the_list_leaves_as_many_as_the_manual_says():
-    assert (len(QUICK), len(NAMES) - len(REFUSED | RANDOM)) == (158, 1102)
+    assert (len(QUICK), len(NAMES) - len(REFUSED | RANDOM)) == (172, 1315)
 
 
 @pytest.mark.parametrize(
