@@ -3,7 +3,7 @@ find_package(nlohmann_json REQUIRED)
 
 reaxis_add_layer(reaxis_passes)
 reaxis_join_folders(manager target cleanup registry)
-reaxis_join_folders(recognise fuse quantize)
+reaxis_join_folders(recognise fuse quantize restructure)
 target_link_libraries(reaxis_passes PUBLIC reaxis_core
                       PRIVATE $<BUILD_INTERFACE:Boost::headers> spdlog::spdlog
                       $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "reaxis/dim.h"
+#include "reaxis/form.h"
 
 namespace reaxis {
 
@@ -21,13 +22,6 @@ struct Factor {
 struct Reordering {
   Dims shape;
   Ints perm;
-};
-
-/// A part of one axis: index `stride * i` for each i below `extent`.
-struct AxisPart {
-  int axis;
-  Dim extent;
-  Dim stride;
 };
 
 /// A map from position in memory to logical index, as factors from the outermost in. Unit factors

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "core/ops/elements.h"
+#include "core/ops/forms.h"
 #include "core/ops/gemm.h"
 #include "core/support/parallel.h"
 
@@ -241,6 +242,7 @@ void addConvOps(OpDefs& ops) {
             return Tensors{convolve(op, op.data(kData), op.data(kKernel), biasOf(op))};
           },
       .traits = withTraits({.example = "(f32[1, 4, 8], f32[6, 4, 3], f32[6])"}),
+      .forms = convForms(),
   });
   std::vector<AttributeDef> attributes = attributesWithKernel(kKernel, "IO");
   attributes.push_back({.name = "output_padding", .kind = Kind::Ints, .optional = true});

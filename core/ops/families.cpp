@@ -39,6 +39,7 @@ OpDefs builtinOps() {
   addControlFlowOps(ops);
   addConvOps(ops);
   addCustomOps(ops);
+  addCyclicShiftOps(ops);
   addDepthSpaceOps(ops);
   addEinsumOps(ops);
   addGatherOps(ops);

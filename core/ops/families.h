@@ -20,6 +20,7 @@ void addConcatOps(OpDefs& ops);
 void addControlFlowOps(OpDefs& ops);
 void addConvOps(OpDefs& ops);
 void addCustomOps(OpDefs& ops);
+void addCyclicShiftOps(OpDefs& ops);
 void addDepthSpaceOps(OpDefs& ops);
 void addEinsumOps(OpDefs& ops);
 void addGatherOps(OpDefs& ops);

@@ -2,6 +2,7 @@
 #include "core/ops/matmul.h"
 
 #include "core/ops/elements.h"
+#include "core/ops/forms.h"
 #include "core/ops/gemm.h"
 #include "core/support/parallel.h"
 
@@ -139,6 +140,7 @@ void addMatmulOps(OpDefs& ops) {
       .axes = ruleWithBias,
       .evaluate = evaluateMatmul,
       .traits = withTraits({.example = "(f32[2, 3, 4], f32[4, 5])"}),
+      .forms = matmulForms(),
   });
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/ir/op_hooks.h"
+#include "core/ops/forms.h"
 #include "core/ops/indexing.h"
 #include "core/ops/interpolation.h"
 #include "core/ops/narrowing.h"
@@ -361,6 +362,7 @@ void addResizeOps(OpDefs& ops) {
       .evaluate = evaluateResize,
       .isIdentity = [](const Op& op) { return resizedAxes(op).empty(); },
       .traits = withTraits({.example = "(f32[2, 3, 4]) {scales = [1, 1, 2]}"}),
+      .forms = resizeForms(),
   });
 }
 

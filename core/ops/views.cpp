@@ -1,5 +1,6 @@
 // Ops that only look at the same elements in another way. ConvertLayout dissolves them.
 #include "core/ir/node_types.h"
+#include "core/ops/forms.h"
 #include "core/ops/support.h"
 #include "core/shape/bounds.h"
 #include "core/shape/polynomial.h"
@@ -202,6 +203,7 @@ void addViewOps(OpDefs& ops) {
       .acceptsUnranked = true,
       .isView = true,
       .traits = withTraits({.nameAxes = nameReshapedAxes, .afterDimsChange = keepNewZeros}),
+      .forms = reshapeForms(),
   });
   ops.push_back({
       .name = "assume_rank",

@@ -25,6 +25,7 @@ void optCommand(const OptFlags& flags);
 struct ConversionFlags {
   std::string to;
   Strings layouts, inputLayouts, outputLayouts, dims, inputShapes, assumed;
+  bool noForms = false;
   LoadOptions load;
   SaveOptions save;
 };

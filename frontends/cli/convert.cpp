@@ -9,6 +9,7 @@
 #include "frontends/common/option_error.h"
 #include "frontends/driver/formats.h"
 #include "frontends/report/fit_wording.h"
+#include "frontends/report/form_wording.h"
 #include "frontends/report/json.h"
 #include "passes/layout/movement.h"
 #include "passes/registry/option_syntax.h"
@@ -70,6 +71,8 @@ void printSummary(const ConvertSummary& summary, const std::string& output) {
              summary.after.transposes);
   fmt::print(stream, "bytes moved: {} -> {}\n", bytesText(summary.before.bytes),
              bytesText(summary.after.bytes));
+  if (!summary.report.forms.empty())
+    fmt::print(stream, "forms:       {}\n", report::formsText(summary.report.forms));
   if (summary.largestError) {
     fmt::print(stream, "verified:    largest error {:.3g}\n", *summary.largestError);
   }
@@ -97,7 +100,8 @@ ConvertOptions parseConversion(const ConversionFlags& flags) {
                      .perOp = parseByName(Setting::Layout, flags.layouts, parseOpLayouts),
                      .inputs = parsePortLayouts(flags.inputLayouts),
                      .outputs = parsePortLayouts(flags.outputLayouts),
-                     .assumedSizes = parseSizes(Setting::Assume, flags.assumed)},
+                     .assumedSizes = parseSizes(Setting::Assume, flags.assumed),
+ .forms = !flags.noForms},
           .dims = parseSizes(Setting::Dim, flags.dims),
           .inputShapes = parseByName(Setting::InputShape, flags.inputShapes, parseInputShape),
           .load = flags.load,

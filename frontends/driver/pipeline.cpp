@@ -4,6 +4,7 @@
 
 #include "passes/legalize/legalize.h"
 #include "passes/recognise/recognise.h"
+#include "passes/restructure/restructure.h"
 #include "passes/simplify/simplify.h"
 #include "passes/target/check.h"
 
@@ -23,6 +24,18 @@ Pass noteBrokenLimits(std::shared_ptr<const Target> target, std::shared_ptr<Layo
           }};
 }
 
+/// convert-layout, whose report starts with the forms that were chosen before it.
+Pass convertLayoutAfter(std::shared_ptr<std::vector<ChosenForm>> earlier, const LayoutOptions& layout,
+                        const std::shared_ptr<LayoutReport>& report) {
+  Pass pass = convertLayout(layout, report);
+  pass.run = [run = std::move(pass.run), earlier = std::move(earlier), report](Graph& graph) {
+    const bool changed = run(graph);
+    report->forms.insert(report->forms.begin(), earlier->begin(), earlier->end());
+    return changed;
+  };
+  return pass;
+}
+
 bool asksForChannelsFirst(const LayoutOptions& layout) {
   const auto isFirst = [](const std::string& name) { return name.starts_with("NC"); };
   return isFirst(layout.to) && std::ranges::all_of(layout.perOp, [&](const auto& exception) {
@@ -38,6 +51,7 @@ Strings idiomsFor(const Format& format, const LayoutOptions& layout) {
     idioms.insert(idioms.end(), {"upsampling", "frames"});
   if (format.hasActivationOps) idioms.insert(idioms.end(), {"activations", "norms"});
   if (format.lacksIntegerSums) idioms.emplace_back("products");
+  if (layout.forms && format.target.profile) idioms.emplace_back("shifts");
   return idioms;
 }
 
@@ -52,12 +66,14 @@ std::vector<Pass> conversionPasses(const Graph& graph, const Format& format, Lay
   std::vector<Pass> passes = format.opening;
   append(passes, cleanUp);
   passes.push_back(recognise(idiomsFor(format, layout)));
+  const auto restructured = std::make_shared<std::vector<ChosenForm>>();
+  passes.push_back(restructure(layout, restructured));
   append(passes, format.lowering);
   // The limits of a format without a lowering can all wait, but not those of its back end.
   if (format.lowering.empty() && format.target.profile)
     passes.push_back(legalizeFallbacks(format.target));
   if (own) passes.push_back(legalize(ownTarget, Stage::BeforeLayout));
-  passes.push_back(convertLayout(layout, report));
+  passes.push_back(convertLayoutAfter(restructured, layout, report));
   append(passes, cleanUp);
   if (own) append(passes, {legalize(ownTarget, Stage::AfterLayout), noteBrokenLimits(own, report)});
   return passes;

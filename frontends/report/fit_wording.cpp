@@ -6,18 +6,24 @@
 #include <map>
 #include <vector>
 
+#include "frontends/report/form_wording.h"
 #include "frontends/report/wording.h"
 
 namespace reaxis::report {
 
+std::string estimateText(const TargetFit& fit) {
+  return fit.nanoseconds ? ", in about " + timeText(*fit.nanoseconds) : "";
+}
+
 std::vector<std::string> fitLines(const TargetFit& fit) {
   const std::string runs =
       legible(fit.target) + (fit.assumesQuantization ? ", after quantization, runs" : " runs");
-  if (fit.fallbacks.empty()) return {fmt::format("{} all {} operators", runs, fit.operators)};
+  if (fit.fallbacks.empty())
+    return {fmt::format("{} all {} operators{}", runs, fit.operators, estimateText(fit))};
   std::vector lines = {
-      fmt::format("{} {} of {} operators, in {} partition{}; the others fall back:", runs,
+      fmt::format("{} {} of {} operators, in {} partition{}{}; the others fall back:", runs,
                   fit.operators - std::ssize(fit.fallbacks), fit.operators, fit.partitions,
-                  fit.partitions == 1 ? "" : "s")};
+                  fit.partitions == 1 ? "" : "s", estimateText(fit))};
   std::map<std::pair<std::string, std::string>, std::vector<const Fallback*>> groups;
   std::map<std::vector<std::string>, int> helped;
   for (const Fallback& fallback : fit.fallbacks) {

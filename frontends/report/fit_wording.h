@@ -8,6 +8,8 @@
 
 namespace reaxis::report {
 
+/// Such as ", in about 12.3 ms"; empty if there is no estimate.
+std::string estimateText(const TargetFit& fit);
 /// A verdict, then a line for each kind of operator and reason, and one for each flag that helps.
 std::vector<std::string> fitLines(const TargetFit& fit);
 /// Those lines, without a last line feed.

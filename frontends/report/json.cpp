@@ -4,6 +4,7 @@
 
 #include "frontends/report/drawing.h"
 #include "frontends/report/fit_wording.h"
+#include "frontends/report/form_wording.h"
 #include "frontends/report/wording.h"
 #include "passes/layout/movement.h"
 #include "reaxis/text.h"
@@ -26,6 +27,15 @@ Json listOf(const Range& range, Convert&& convert) {
   return list;
 }
 
+Json numberOrNull(const std::optional<double>& number) { return number ? Json(*number) : Json(); }
+
+Json formJson(const ChosenForm& chosen) {
+  return {{"form", chosen.form},
+          {"op", chosen.op},
+          {"name", chosen.name},
+          {"saved_nanoseconds", chosen.savedNanoseconds}};
+}
+
 Json movementJson(const Movement& movement) {
   return {{"transposes", movement.transposes}, {"bytes", movement.bytes}};
 }
@@ -42,6 +52,7 @@ Json fitObject(const TargetFit& fit) {
           {"assumes_quantization", fit.assumesQuantization},
           {"operators", fit.operators},
           {"partitions", fit.partitions},
+          {"nanoseconds", numberOrNull(fit.nanoseconds)},
           {"fallbacks", listOf(fit.fallbacks, fallbackJson)}};
 }
 
@@ -54,6 +65,7 @@ Json transposeJson(const KeptTranspose& kept) {
           {"type", toString(kept.type)},
           {"perm", kept.perm},
           {"bytes", kept.bytes},
+          {"nanoseconds", numberOrNull(kept.nanoseconds)},
           {"group", kept.group},
           {"demands", Json::array({demandJson(kept.from), demandJson(kept.to)})}};
 }
@@ -107,10 +119,11 @@ std::string explanationJson(const Explanation& explanation) {
                      {"layout", summary.layout},
                      {"before", movementJson(summary.before)},
                      {"after", movementJson(summary.after)},
-                     {"largest_error", summary.largestError ? Json(*summary.largestError) : Json()},
+                     {"largest_error", numberOrNull(summary.largestError)},
                      {"candidates", explanation.candidates},
                      {"gap_bytes", explanation.gapBytes},
                      {"notes", summary.report.notes},
+                     {"forms", listOf(summary.report.forms, formJson)},
                      {"fit", summary.fit ? fitObject(*summary.fit) : Json()},
                      {"suggestions", listOf(explanation.suggestions, suggestionJson)},
                      {"transposes", listOf(explanation.transposes, transposeJson)}};
@@ -138,6 +151,7 @@ std::string pageJson(const PageContents& contents) {
                      {"layout", summary.layout},
                      {"verdict", verdictText(explanation)},
                      {"fit", summary.fit ? fitLines(*summary.fit) : Strings{}},
+                     {"forms", formLines(summary.report.forms)},
                      {"notes", listOf(summary.report.notes, legible)},
                      {"suggestions", listOf(explanation.suggestions, suggestionJson)},
                      {"groups", groupsJson(contents, after)},

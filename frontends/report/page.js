@@ -226,6 +226,11 @@ function drawFit() {
   for (const line of fallbacks) byId("fallbacks").append(element("li", "", ...withCode(line)));
 }
 
+function drawForms() {
+  byId("chosen-forms").hidden = !contents.forms.length;
+  for (const line of contents.forms) byId("forms").append(element("li", "", ...withCode(line)));
+}
+
 function drawSummary() {
   document.title = byId("title").textContent = `${contents.title} in ${contents.layout}`;
   byId("summary").textContent =
@@ -242,5 +247,6 @@ byId("fold").checked = contents.before.vertices.length > FOLD_ABOVE;
 for (const control of document.querySelectorAll("nav input")) control.onchange = drawPanes;
 drawSummary();
 drawFit();
+drawForms();
 drawReasons();
 drawPanes();

@@ -5,6 +5,7 @@
 #include "core/support/check.h"
 #include "core/support/quoting.h"
 #include "frontends/report/fit_wording.h"
+#include "frontends/report/form_wording.h"
 #include "passes/layout/movement.h"
 
 namespace reaxis::report {
@@ -80,7 +81,9 @@ std::string savingText(const Movement& saved) {
 std::string shapeText(Group group) {
   const std::string each =
       group.size() > 1 ? fmt::format("{} x {}, ", group.size(), bytesText(group[0].bytes)) : "";
-  return fmt::format("{}{} by {}", each, group[0].type, group[0].perm);
+  const std::optional<double>& time = group[0].nanoseconds;
+  return fmt::format("{}{} by {}{}", each, group[0].type, group[0].perm,
+                     time ? ", about " + timeText(*time * static_cast<double>(group.size())) : "");
 }
 
 std::string demandText(const Demand& demand) {
@@ -100,6 +103,7 @@ std::string explanationText(const Explanation& explanation) {
   for (const Group group : groupsOf(explanation)) {
     for (std::string& line : groupLines(group)) lines.push_back(std::move(line));
   }
+  for (const std::string& line : formLines(summary.report.forms)) lines.push_back("form: " + line);
   for (const Explanation::Suggestion& suggestion : explanation.suggestions) {
     lines.push_back(commandLine(suggestion.flags) + ' ' + savingText(suggestion.saved));
   }
@@ -109,6 +113,10 @@ std::string explanationText(const Explanation& explanation) {
   lines.push_back(fmt::format("in {}: {} ({} bytes), {}", summary.layout,
                               movementText(summary.after), summary.after.bytes,
                               verdictText(explanation)));
+  if (summary.fit && summary.fit->nanoseconds) {
+    lines.push_back(fmt::format("estimated time on {}: {}", summary.fit->target,
+                                timeText(*summary.fit->nanoseconds)));
+  }
   std::string text;
   if (summary.fit && !summary.fit->fallbacks.empty()) text = fitText(*summary.fit) + "\n\n";
   for (const std::string& line : lines) text += legible(line) + '\n';

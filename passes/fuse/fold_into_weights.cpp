@@ -104,6 +104,7 @@ class Folder {
   Replacement foldOperand(Builder& builder, const Node& node, int constant) {
     const ValueId value = node.operands[1 - constant];
     if (graph_.constant(node.operands[constant]) == nullptr) return std::nullopt;
+    if (const Replacement passed = passView(builder, node, constant)) return passed;
     const auto [source, perm] = behindTranspose(graph_, value);
     if (!mayTakeOver(value) || !mayTakeOver(source)) return std::nullopt;
     Node linear = graph_[graph_[source].producer];
@@ -115,6 +116,34 @@ class Folder {
     if (!values || !bias || !combine(builder, node, linear, *channels, *values, *bias))
       return std::nullopt;
     return ValueIds{builder.transpose(builder.insert(linear)[0], perm)};
+  }
+
+  /// A single factor moves above the views that follow a product with weights, to be folded next.
+  Replacement passView(Builder& builder, const Node& node, int constant) const {
+    const ValueId value = node.operands[1 - constant];
+    const Tensor& factor = *graph_.constant(node.operands[constant]);
+    if ((!node.is("mul") && !node.is("div")) || factor.size() != 1 ||
+        graph_[value].type != graph_[node.results[0]].type) {
+      return std::nullopt;
+    }
+    std::vector<Node> views;
+    ValueId source = value;
+    for (; mayTakeOver(source) && graph_[graph_[source].producer].def->isView;
+         source = views.back().operands[0]) {
+      views.push_back(graph_[graph_[source].producer]);
+    }
+    const Node* product = graph_.producer(source, "matmul");
+    if (views.empty() || product == nullptr || !mayTakeOver(source) ||
+        !channelsOf(graph_.op(*product)) || graph_.constant(product->operands[kWeights]) == nullptr ||
+        !match_.hasOneReader(product->operands[kWeights])) {
+      return std::nullopt;
+    }
+    ValueIds results = builder.insert({node.def, {source, builder.constant(factor.reshaped({}))}});
+    for (auto view = views.rbegin(); view != views.rend(); ++view) {
+      view->operands[0] = results[0];
+      results = builder.insert(*view);
+    }
+    return results;
   }
 
   std::optional<std::vector<float>> biasOf(const Node& linear, const Type& result,

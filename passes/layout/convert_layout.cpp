@@ -14,7 +14,9 @@ namespace layout {
 namespace {
 
 /// Each round lowers the cost, so this only guards against a target whose prices keep shifting.
-constexpr int kMaxRounds = 16;
+constexpr int kMaxRounds = 20;
+/// The parts of a form may take forms in turn.
+constexpr int kMaxFormRounds = 4;
 
 /// Whether a conversion has worked so much that it should start nothing that it can do without.
 bool isExhausted(const Graph& graph, const Context& context) {
@@ -29,9 +31,18 @@ bool isExhausted(const Graph& graph, const Context& context) {
 bool convertInRounds(Graph& graph, Context& context, std::vector<PortChange> portChanges,
                      LayoutReport& report) {
   Menus menus(context);
+  FormMenus formMenus(context);
+  int formRoundsLeft = context.options.forms ? kMaxFormRounds : 0;
   bool changed = removeDeadNodes(graph);
   for (int round = 0; round < kMaxRounds; ++round) {
-    const Plan plan(graph, context, menus, portChanges);
+    const Plan plan(graph, context, menus, portChanges, formRoundsLeft > 0 ? &formMenus : nullptr);
+    if (plan.improves() && !plan.forms().empty()) {
+      const std::vector<ChosenForm> built = applyForms(graph, context, plan);
+      report.forms.insert(report.forms.end(), built.begin(), built.end());
+      changed = removeDeadNodes(graph) || changed || !built.empty();
+      formRoundsLeft = built.empty() || isExhausted(graph, context) ? 0 : formRoundsLeft - 1;
+      continue;
+    }
     if (plan.improves()) applyPlan(graph, context, plan);
     for (const PortChange& change : std::exchange(portChanges, {})) {
       const size_t site = (change.isInput ? 0 : plan.sites().firstOutput) + change.position;

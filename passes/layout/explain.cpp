@@ -52,8 +52,15 @@ class ConflictFinder {
     auto [from, to] = sidesOf(id, reach);
     return {id,
             {tensorName(node), type, graph_.op(node).ints("perm"),
-             wholeBytes(context_.sizes.bytes(type)), std::move(from.demand), std::move(to.demand)},
+             wholeBytes(context_.sizes.bytes(type)), std::move(from.demand), std::move(to.demand),
+             0, timeOf(graph_.op(node))},
             {from.culprit, to.culprit}};
+  }
+
+  std::optional<double> timeOf(const Op& transpose) const {
+    if (!context_.target.pricesWork()) return std::nullopt;
+    const std::optional<Target::Price> price = context_.priceOf(transpose, transpose);
+    return price ? std::optional(price->time * context_.target.timePerByte()) : std::nullopt;
   }
 
   std::pair<Side, Side> sidesOf(NodeId id, size_t reach) const {

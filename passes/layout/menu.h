@@ -53,7 +53,15 @@ struct Context {
   solver::Steps work = 0;
 };
 
+/// A form, and the request that it answered.
+struct FormChoice {
+  const OpForm* form = nullptr;
+  int port = 0;
+  LayoutId layout = kRowMajor;
+};
+
 struct Option {
+  /// Empty for a form.
   Arrangement arrangement;
   /// Those of the arrangement, by number.
   std::vector<LayoutId> layouts;
@@ -65,6 +73,7 @@ struct Option {
   bool isPoor = false;
   /// How far it is from the op as it stands: 0 only for that itself. It breaks ties.
   int changes = 0;
+  std::optional<FormChoice> form;
 };
 
 using Options = std::vector<const Option*>;

@@ -63,9 +63,7 @@ class Pricer {
   std::optional<Cost> currentCost(const Sites& sites) {
     Cost cost = 0;
     for (const Site& site : sites.all) {
-      const auto asIs = std::ranges::find_if(site.candidates, [](const Candidate& c) {
-        return c.option == nullptr || c.option->changes == 0;
-      });
+      const auto asIs = std::ranges::find_if(site.candidates, &Candidate::isAsItStands);
       if (asIs == site.candidates.end()) return std::nullopt;
       cost = solver::plus(cost, costOf(site, *asIs, leastPenalty(site)));
     }
@@ -84,18 +82,23 @@ class Pricer {
   }
 
  private:
+  static double penaltyOf(const Site& site, const Candidate& candidate) {
+    if (candidate.option == nullptr) return 0;
+    const double own = candidate.option->penaltyBytes;
+    return candidate.isForm() ? own + penaltyOf(site, site.candidates[0]) : own;
+  }
+
   static double leastPenalty(const Site& site) {
     double least = INFINITY;
     for (const Candidate& candidate : site.candidates)
-      least = std::min(least, candidate.option != nullptr ? candidate.option->penaltyBytes : 0);
+      least = std::min(least, penaltyOf(site, candidate));
     return least;
   }
 
   Cost costOf(const Site& site, const Candidate& candidate, double least) const {
-    if (candidate.option == nullptr) return 0;
     // What all candidates cost would only blur the margins that are taken from the total.
-    return costOfBytes((candidate.option->penaltyBytes - least) * buffers_[site.region].runs) +
-           candidate.option->changes;
+    return costOfBytes((penaltyOf(site, candidate) - least) * buffers_[site.region].runs) +
+           (candidate.option != nullptr ? candidate.option->changes : 0);
   }
 
   /// What all conversions of one buffer in one region have in common.
@@ -148,10 +151,39 @@ class Pricer {
   const Buffers& buffers_;
 };
 
+std::vector<Plan::Form> formsChosen(const Sites& sites, const solver::Problem& problem,
+                                    solver::Choices choices) {
+  std::vector<std::set<const solver::Buffer*>> buffersOf(sites.all.size());
+  for (const solver::Buffer& buffer : problem.buffers) {
+    solver::forEachAccess(buffer, [&](const solver::Access& access) {
+      if (access.variable != solver::Access::kFixed && sites.all[access.variable].forms != nullptr)
+        buffersOf[access.variable].insert(&buffer);
+    });
+  }
+  std::vector<Plan::Form> forms;
+  for (size_t site = 0; site < sites.all.size(); ++site) {
+    const std::vector<Candidate>& candidates = sites.all[site].candidates;
+    const int chosen = choices[site];
+    if (!candidates[chosen].isForm()) continue;
+    const auto costWith = [&](int choice) {
+      choices[site] = choice;
+      Cost cost = problem.candidates[site][choice];
+      for (const solver::Buffer* buffer : buffersOf[site]) cost += buffer->costUnder(choices);
+      return cost;
+    };
+    Cost plain = solver::kInfinite;
+    for (int choice = 0; choice < std::ssize(candidates); ++choice) {
+      if (!candidates[choice].isForm()) plain = std::min(plain, costWith(choice));
+    }
+    forms.push_back({site, std::max<Cost>(plain - costWith(chosen), 0)});
+  }
+  return forms;
+}
+
 }  // namespace
 
 Plan::Plan(const Graph& graph, Context& context, Menus& menus,
-           const std::vector<PortChange>& portChanges) {
+           const std::vector<PortChange>& portChanges, FormMenus* formMenus) {
   // A layout that a site must have may not be one of the buffer that it reads. Then a transpose on
   // the way has to stay, and starts a buffer of its own.
   for (size_t kept = SIZE_MAX; kept != keptTransposes_.size();) {
@@ -159,14 +191,18 @@ Plan::Plan(const Graph& graph, Context& context, Menus& menus,
     buffers_.emplace(graph, context.table, context.sizes, keptTransposes_);
     sites_ = findSites(graph, context, menus, *buffers_, portChanges, keptTransposes_);
   }
+  if (formMenus != nullptr) formMenus->addTo(sites_, graph, *buffers_);
   solver::Budget forCandidates(candidateAllowance(sites_.all.size()));
   spreadCandidates(sites_, graph, *buffers_, context.table, forCandidates);
   lacksCandidates_ = forCandidates.left() == 0;
 
   Pricer pricer(graph, context, *buffers_);
-  solver::Problem problem = pricer.problemOf(sites_);
-  solver::Budget forSolving(solver::allowanceFor(problem.variableCount()));
-  solution_ = solver::solve(std::move(problem), forSolving);
+  solver::Budget forSolving(solver::allowanceFor(static_cast<int>(sites_.all.size())));
+  solution_ = solver::solve(pricer.problemOf(sites_), forSolving);
+  for (size_t site = 0; site < sites_.all.size() && forms_.empty(); ++site) {
+    if (chosen(site).isForm())
+      forms_ = formsChosen(sites_, pricer.problemOf(sites_), solution_.choices);
+  }
   currentCost_ = pricer.currentCost(sites_);
   context.work += forCandidates.spent() + forSolving.spent();
 }

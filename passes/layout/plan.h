@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "passes/layout/forms.h"
 #include "passes/layout/sites.h"
 #include "passes/solver/problem.h"
 
@@ -16,8 +17,15 @@ solver::Steps planAllowance(size_t sites);
 
 class Plan {
  public:
+  /// A site whose chosen candidate is a form, and how much more its best other one would cost.
+  struct Form {
+    size_t site;
+    solver::Cost saved;
+  };
+
+  /// Without `formMenus`, no op takes another form.
   Plan(const Graph& graph, Context& context, Menus& menus,
-       const std::vector<PortChange>& portChanges);
+       const std::vector<PortChange>& portChanges, FormMenus* formMenus = nullptr);
 
   const Buffers& buffers() const { return *buffers_; }
   const Sites& sites() const { return sites_; }
@@ -26,6 +34,8 @@ class Plan {
   const Candidate& chosen(size_t site) const {
     return sites_.all[site].candidates[solution_.choices[site]];
   }
+
+  const std::vector<Form>& forms() const { return forms_; }
 
   /// Nothing if the graph may not stay as it is.
   const std::optional<solver::Cost>& currentCost() const { return currentCost_; }
@@ -41,6 +51,7 @@ class Plan {
   std::optional<Buffers> buffers_;
   Sites sites_;
   solver::Solution solution_;
+  std::vector<Form> forms_;
   std::optional<solver::Cost> currentCost_;
   bool lacksCandidates_ = false;
 };

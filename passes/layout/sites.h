@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "passes/layout/buffers.h"
+#include "passes/layout/form_menu.h"
 #include "passes/layout/menu.h"
 #include "passes/layout/ports.h"
 #include "passes/solver/budget.h"
@@ -22,6 +23,9 @@ struct Candidate {
   const Option* option;
   /// For each use, the layout of its buffer.
   std::vector<LayoutId> layouts;
+
+  bool isForm() const { return option != nullptr && option->form; }
+  bool isAsItStands() const { return option == nullptr || option->changes == 0; }
 };
 
 /// A node, a chain of values through a control-flow node, or an input or output of the graph.
@@ -34,6 +38,8 @@ struct Site {
   size_t reads;
   Menu* menu = nullptr;
   std::vector<Candidate> candidates;
+  /// If it is set, the first candidate is the node as it stands.
+  FormMenu* forms = nullptr;
 };
 
 struct Sites {

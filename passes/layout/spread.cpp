@@ -65,7 +65,8 @@ class Spreader {
 
   void run() {
     for (Site& site : sites_) {
-      for (int port = 0; site.menu != nullptr && port < std::ssize(site.uses); ++port) {
+      const bool hasChoices = site.menu != nullptr || site.forms != nullptr;
+      for (int port = 0; hasChoices && port < std::ssize(site.uses); ++port) {
         if (BufferState* state = stateOf(site.uses[port])) state->users.emplace_back(&site, port);
       }
     }
@@ -121,7 +122,12 @@ class Spreader {
         table_.between(buffers_[site.uses[port].value].layout, layout);
     if (!own) return;
     meter_.chargeOffer(site, port, *own);
-    for (const Option* option : site.menu->with(port, *own)) {
+    if (site.menu != nullptr) admit(site, site.menu->with(port, *own));
+    if (site.forms != nullptr) admit(site, site.forms->with(port, *own));
+  }
+
+  void admit(Site& site, const Options& options) {
+    for (const Option* option : options) {
       if (std::ranges::count(site.candidates, option, &Candidate::option) > 0) continue;
       if (std::optional<Candidate> candidate = candidateFor(site, option, buffers_, table_)) {
         announce(site, site.candidates.emplace_back(std::move(*candidate)));

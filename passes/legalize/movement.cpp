@@ -1,4 +1,5 @@
 // Pads, slices and repeats as plainer ones.
+#include "core/ops/cyclic_shift.h"
 #include "core/ops/pad.h"
 #include "core/ops/slice.h"
 #include "passes/legalize/decomposition.h"
@@ -192,6 +193,11 @@ Replacement lowerRepeat(const Original& op) {
       .reshaped(op.result().shape);
 }
 
+Replacement shiftBySlicing(const Original& op) {
+  return ValueIds{shiftedPart(op.builder, op.x(), op.axis(), op.integer("shift"), Dims(op.rank(0)),
+                              Dims(op.rank(0), kSliceToEnd))};
+}
+
 Replacement dropEmptyParts(const Original& op) {
   ValueIds parts = op.node.operands;
   std::erase_if(parts, [&](ValueId part) { return op.builder.type(part).shape[op.axis()] == 0; });
@@ -215,6 +221,7 @@ Decompositions movementDecompositions() {
        oneAxisAtATime,
        Stage::AfterLayout},
       {"repeat", {"repeat"}, {"op"}, lowerRepeat},
+      {"cyclic_shift", {"cyclic_shift"}, {"op"}, shiftBySlicing, Stage::AfterLayout},
       {"split-by-slicing", {"split"}, {"sizes"}, splitBySlicing, Stage::AfterLayout},
       {"flip-each-axis", {"flip"}, {"axes"}, flipOneAxisAtATime, Stage::AfterLayout},
   };

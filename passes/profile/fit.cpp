@@ -8,12 +8,15 @@
 namespace reaxis::profile {
 namespace {
 
-std::optional<Target::Limit> firstLimitOn(const Profile& profile, const Operation& operation) {
-  const auto isStatic = [](const Operation::Port& port) {
+bool hasStaticShapes(const Operation& operation) {
+  return std::ranges::all_of(operation.ports, [](const Operation::Port& port) {
     return !port.present || port.type.isStatic();
-  };
+  });
+}
+
+std::optional<Target::Limit> firstLimitOn(const Profile& profile, const Operation& operation) {
   if (profile.needsStaticShapes && profile.ruleFor(operation.name) != nullptr &&
-      !std::ranges::all_of(operation.ports, isStatic))
+      !hasStaticShapes(operation))
     return Target::Limit{"shape", "the back end needs static shapes"};
   for (Target::Limit& limit : profile.limitsOn(operation)) {
     if (!limit.reason.empty()) return std::move(limit);
@@ -64,14 +67,17 @@ class ExtentArithmetic {
 
 TargetFit measureFit(const Profile& profile, const Program& program, const Strings& fixingExtents) {
   TargetFit fit = {.target = profile.name,
-                   .assumesQuantization = !program.isQuantized && !profile.quantizedOps.empty()};
+                   .assumesQuantization = !program.isQuantized && !profile.quantizedOps.empty(),
+ .nanoseconds = 0};
   Turns turns;
   ExtentArithmetic arithmetic;
   program.forEach([&](const Operation& operation, const std::string& label, const Ints& sources) {
     std::optional<Operation> quantized;
     if (fit.assumesQuantization) profile.quantize(quantized.emplace(operation));
-    const std::optional<Target::Limit> limit =
-        firstLimitOn(profile, quantized ? *quantized : operation);
+    const Operation& judged = quantized ? *quantized : operation;
+    const std::optional<Target::Limit> limit = firstLimitOn(profile, judged);
+    if (!hasStaticShapes(operation)) fit.nanoseconds.reset();
+    if (fit.nanoseconds) *fit.nanoseconds += profile.priceOf({judged}, limit.has_value());
     const bool readsExtents = arithmetic.add(operation, sources);
     if (limit) {
       fit.fallbacks.push_back({operation.name, label, limit->on, limit->reason,

@@ -76,8 +76,8 @@ Values valuesOf(const std::vector<Term>& terms, const Subject& subject, Values& 
 
 class FormulaParser {
  public:
-  FormulaParser(std::string_view text, const Strings& attributes)
-      : text_(text), tokens_(tokensOf(text)), attributes_(attributes) {}
+  FormulaParser(std::string_view text, const Strings& attributes, const Rates& rates)
+      : text_(text), tokens_(tokensOf(text)), attributes_(attributes), rates_(rates) {}
 
   Term parse() {
     // Parsing and evaluating recurse once for each token at worst.
@@ -306,11 +306,13 @@ class FormulaParser {
         inner != variables_.rend()) {
       const auto depth = variables_.rend() - inner - 1;
       term = [depth](const Subject&, Values& bound) { return bound[depth]; };
+    } else if (rates_.contains(name)) {
+      term = constantTerm({rates_.at(name)});
     } else if (contains(attributes_, name)) {
       term = [name](const Subject& subject, Values&) { return attributeValue(subject, name); };
     } else {
       if (!formulaVariables().contains(name))
-        checkKnown("name", name, withKeys(attributes_, formulaVariables()));
+        checkKnown("name", name, withKeys(withKeys(attributes_, rates_), formulaVariables()));
       term = [fact = formulaVariables().at(name)](const Subject& subject, Values&) {
         return fact(subject);
       };
@@ -323,14 +325,15 @@ class FormulaParser {
   Tokens tokens_;
   size_t next_ = 0;
   const Strings& attributes_;
+  const Rates& rates_;
   /// Those of the `for` clauses around the next token, from the outermost in.
   Strings variables_;
 };
 
 }  // namespace
 
-Formula::Formula(std::string_view text, const Strings& attributes)
-    : text_(text), term_(FormulaParser(text, attributes).parse()) {}
+Formula::Formula(std::string_view text, const Strings& attributes, const Rates& rates)
+    : text_(text), term_(FormulaParser(text, attributes, rates).parse()) {}
 
 Value Formula::evaluate(const Subject& subject) const {
   Values bound;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,10 +11,13 @@
 
 namespace reaxis::profile {
 
+/// Numbers that a profile names, so that they can be fitted apart from its formulas.
+using Rates = std::map<std::string, double>;
+
 class Formula {
  public:
   /// It may use these `attributes` of an op. Throws Error, with the column, for bad text.
-  Formula(std::string_view text, const Strings& attributes);
+  Formula(std::string_view text, const Strings& attributes, const Rates& rates = {});
 
   /// False if it needs something that is not known.
   bool holds(const Subject& subject) const;

@@ -116,6 +116,11 @@ Value runLengthOf(const Reordering& merged) {
   return Value::of(keepsLast ? static_cast<double>(merged.shape.back().value()) : 1);
 }
 
+Value innerExtentsOf(const Reordering& merged) {
+  if (merged.perm.empty()) return listOf(Ints{1, 1});
+  return listOf(toInts({merged.shape.back(), merged.shape[merged.perm.back()]}));
+}
+
 Value rangeOf(const Subject& /*subject*/, const Values& bounds) {
   constexpr int64_t kLongest = 1 << 20;
   const int64_t first = bounds.size() == 2 ? bounds[0].integer() : 0;
@@ -176,6 +181,7 @@ const std::map<std::string, Function>& formulaFunctions() {
 
       {"merged_shape", onTranspose([](R merged) { return listOf(toInts(merged.shape)); })},
       {"merged_perm", onTranspose([](R merged) { return listOf(merged.perm); })},
+      {"inner_extents", onTranspose(innerExtentsOf)},
       {"run_length", onTranspose(runLengthOf)},
 
       {"len", {1, 1, [](S, const Values& x) { return Value::of(double(x[0].list().size())); }}},

@@ -16,6 +16,7 @@
 #include "core/support/check.h"
 #include "core/support/nearest.h"
 #include "core/support/permutation.h"
+#include "passes/profile/formula_names.h"
 #include "passes/target/named_target.h"
 
 namespace reaxis::profile {
@@ -85,15 +86,22 @@ List listIn(const Json& json, const Read& read) {
   return list;
 }
 
-Formula formulaIn(const Json& json, const Strings& attributes) {
-  return {json.is_number() || json.is_boolean() ? json.dump() : textIn(json), attributes};
+/// What a formula may mention, beyond the names that all may.
+struct Names {
+  Strings attributes;
+  const Rates& rates;
+};
+
+Formula formulaIn(const Json& json, const Names& names) {
+  return {json.is_number() || json.is_boolean() ? json.dump() : textIn(json), names.attributes,
+          names.rates};
 }
 
-void addConditions(const Json& json, bool isRequired, const Strings& attributes, Rule& rule) {
+void addConditions(const Json& json, bool isRequired, const Names& names, Rule& rule) {
   forEachField(json, [&](const std::string& name, const Json& entry) {
     std::optional<Formula> that;
     std::string reason;
-    FieldReaders readers = {{"that", [&](const Json& j) { that = formulaIn(j, attributes); }}};
+    FieldReaders readers = {{"that", [&](const Json& j) { that = formulaIn(j, names); }}};
     if (isRequired) readers.emplace_back("reason", [&](const Json& j) { reason = textIn(j); });
     readFields(entry, readers);
     check(that.has_value(), "expected the field 'that'");
@@ -111,7 +119,7 @@ void addLayouts(const Json& json, const Strings& attributes, Rule& rule) {
   });
 }
 
-Rule ruleIn(const Json& json, const Strings& attributes) {
+Rule ruleIn(const Json& json, const Names& names) {
   Rule rule;
   readFields(json, {{"types",
                      [&](const Json& j) {
@@ -122,10 +130,10 @@ Rule ruleIn(const Json& json, const Strings& attributes) {
                     {"max_version", [&](const Json& j) { rule.maxVersion = countIn(j); }},
                     {"constant", [&](const Json& j) { rule.constant = listIn<Ints>(j, countIn); }},
                     {"variable", [&](const Json& j) { rule.variable = listIn<Ints>(j, countIn); }},
-                    {"layouts", [&](const Json& j) { addLayouts(j, attributes, rule); }},
-                    {"require", [&](const Json& j) { addConditions(j, true, attributes, rule); }},
-                    {"prefer", [&](const Json& j) { addConditions(j, false, attributes, rule); }},
-                    {"price", [&](const Json& j) { rule.price = formulaIn(j, attributes); }}});
+                    {"layouts", [&](const Json& j) { addLayouts(j, names.attributes, rule); }},
+                    {"require", [&](const Json& j) { addConditions(j, true, names, rule); }},
+                    {"prefer", [&](const Json& j) { addConditions(j, false, names, rule); }},
+                    {"price", [&](const Json& j) { rule.price = formulaIn(j, names); }}});
   return rule;
 }
 
@@ -208,9 +216,10 @@ class ProfileReader {
                       inherited("static_shapes", flagIn),
                       inherited("other_ops", flagIn),
                       inherited("quantizer", [&](const Json& j) { readQuantizer(j); }),
-                      inherited("fallback_price", [](const Json& j) { formulaIn(j, {}); }),
+                      inherited("rates", [&](const Json& j) { readRates(j); }),
+                      inherited("fallback_price", [&](const Json& j) { formulaIn(j, namesFor()); }),
                       inherited("fallback_prices", [&](const Json& j) { readFallbackPrices(j); }),
-                      inherited("every_op", [](const Json& j) { ruleIn(j, {}); }),
+                      inherited("every_op", [&](const Json& j) { ruleIn(j, namesFor()); }),
                       {"ops", [&](const Json& j) { addOps(j, isProfilePath(path.string())); }}});
     profile_.name = json.value("name", path.stem().string());
     profile_.summary = json.value("summary", "");
@@ -224,6 +233,19 @@ class ProfileReader {
           "the profile that this one extends names the ops of another format");
     profile_.format = name;
     profile_.vocabulary = vocabulary;
+  }
+
+  Names namesFor(const std::string& op = "") const {
+    return {op.empty() ? Strings{} : profile_.vocabulary->attributesOf(op), rates_};
+  }
+
+  void readRates(const Json& json) {
+    rates_.clear();
+    forEachField(json, [&](const std::string& name, const Json& rate) {
+      requireKind(rate.is_number() && rate >= 0, "a number from 0 up", rate);
+      check(!formulaVariables().contains(name), "formulas have this name already");
+      rates_[name] = rate.get<double>();
+    });
   }
 
   void readQuantizer(const Json& json) {
@@ -242,7 +264,7 @@ class ProfileReader {
     profile_.fallbackPrices.clear();
     forEachField(json, [&](const std::string& op, const Json& price) {
       checkKnown("op", op, profile_.vocabulary->names());
-      profile_.fallbackPrices[op] = formulaIn(price, profile_.vocabulary->attributesOf(op));
+      profile_.fallbackPrices[op] = formulaIn(price, namesFor(op));
     });
   }
 
@@ -264,7 +286,7 @@ class ProfileReader {
         if (rule.is_null()) patches_.erase(op);
         if (checksRules && rule.is_object()) {
           ruleIn(ruleOf(op, fields_.value("every_op", Json::object())),
-                 profile_.vocabulary->attributesOf(op));
+                 namesFor(op));
         }
       }
     });
@@ -280,9 +302,9 @@ class ProfileReader {
     for (const auto& [op, patches] : patches_) {
       std::optional<Rule>& rule = profile_.ops[op];
       if (patches.back() != false)
-        rule = ruleIn(ruleOf(op, everyOp), profile_.vocabulary->attributesOf(op));
+        rule = ruleIn(ruleOf(op, everyOp), namesFor(op));
     }
-    if (fields_.value("other_ops", true)) profile_.otherOps = ruleIn(everyOp, {});
+    if (fields_.value("other_ops", true)) profile_.otherOps = ruleIn(everyOp, namesFor());
     const auto readsLayouts = [](const std::optional<Rule>& rule) {
       return rule && rule->price && rule->price->mentions("layout_of");
     };
@@ -291,12 +313,13 @@ class ProfileReader {
     profile_.needsStaticShapes = fields_.value("static_shapes", false);
     profile_.pricesEveryOp = everyOp.contains("price");
     if (!fields_.contains("quantizer")) profile_.quantizedOps.clear();
-    if (!fields_.contains("fallback_prices")) profile_.fallbackPrices.clear();
+    readFallbackPrices(fields_.value("fallback_prices", Json::object()));
     if (fields_.contains("fallback_price"))
-      profile_.fallbackPrice = formulaIn(fields_["fallback_price"], {});
+      profile_.fallbackPrice = formulaIn(fields_["fallback_price"], namesFor());
   }
 
   Profile profile_;
+  Rates rates_;
   /// Those that are inherited, apart from the ops.
   Json fields_ = Json::object();
   /// What each file has said of an op. They are kept apart, so that a null can also remove a field

@@ -12,6 +12,7 @@ bool recogniseFrames(Graph& graph);
 bool recogniseNorms(Graph& graph);
 bool recogniseRoundedGelus(Graph& graph);
 bool recogniseScaledProducts(Graph& graph);
+bool recogniseShifts(Graph& graph);
 bool recogniseUpsampling(Graph& graph);
 
 }  // namespace reaxis

@@ -22,7 +22,8 @@ constexpr Idiom kIdioms[] = {{"dilations", recogniseDilations, true},
                              {"guards", recogniseNanGuards, false},
                              {"activations", recogniseActivations, false},
                              {"norms", recogniseNorms, true},
-                             {"products", recogniseScaledProducts, false}};
+                             {"products", recogniseScaledProducts, false},
+                             {"shifts", recogniseShifts, false}};
 
 }  // namespace
 

@@ -11,6 +11,7 @@
 #include "passes/quantize/fuse_quantized.h"
 #include "passes/recognise/recognise.h"
 #include "passes/registry/option_syntax.h"
+#include "passes/restructure/restructure.h"
 #include "passes/target/check.h"
 
 namespace reaxis {
@@ -29,7 +30,8 @@ std::string optionValue(const PassOptions& given, std::string_view name) {
   return found;
 }
 
-Pass createConvertLayout(const PassOptions& given) {
+/// A pass that takes the options of convert-layout, whose target is made for each graph.
+Pass withLayoutOptions(const PassOptions& given, Pass (*create)(LayoutOptions)) {
   LayoutOptions options;
   for (const auto& [key, value] : given) {
     if (key == "to") options.to = value;
@@ -37,16 +39,28 @@ Pass createConvertLayout(const PassOptions& given) {
     if (key == "input-layout") options.inputs.push_back(parsePortLayout(value));
     if (key == "output-layout") options.outputs.push_back(parsePortLayout(value));
     if (key == "assume") options.assumedSizes.insert(parseSymbolSize(value));
+    if (key != "forms") continue;
+    check(value == "true" || value == "false", "expected true or false, found '{}'", value);
+    options.forms = value == "true";
   }
   const std::string name = optionValue(given, "target");
-  Pass pass = convertLayout(options);
+  Pass pass = create(options);
   if (name.empty()) return pass;
-  pass.run = [options, target = targetNamed(name)](Graph& graph) {
+  pass.run = [options, create, target = targetNamed(name)](Graph& graph) {
     LayoutOptions forGraph = options;
     forGraph.target = target.create(graph);
-    return convertLayout(std::move(forGraph)).run(graph);
+    return create(std::move(forGraph)).run(graph);
   };
   return pass;
+}
+
+Pass createConvertLayout(const PassOptions& given) {
+  return withLayoutOptions(given, [](LayoutOptions options) { return convertLayout(std::move(options)); });
+}
+
+Pass createRestructure(const PassOptions& given) {
+  check(!optionValue(given, "target").empty(), "expected a target");
+  return withLayoutOptions(given, [](LayoutOptions options) { return restructure(std::move(options)); });
 }
 
 Pass createInferShapes(const PassOptions& given) {
@@ -92,7 +106,8 @@ std::vector<PassInfo> builtinPasses() {
         {"layout", "OP=DATA[,KERNEL] for one kind of op"},
         {"input-layout", "[NAME=]LAYOUT or auto for inputs"},
         {"output-layout", "[NAME=]LAYOUT or auto for outputs"},
-        {"assume", "NAME=SIZE of a symbol to optimize for"}},
+        {"assume", "NAME=SIZE of a symbol to optimize for"},
+        {"forms", "false to compute every op as the source does"}},
        createConvertLayout},
       withoutOptions(channelsFirst(), "Put each spatial op channels first, between transposes"),
       withTarget([](NamedTarget target) { return checkLimits(std::move(target), true); },
@@ -120,6 +135,12 @@ std::vector<PassInfo> builtinPasses() {
        "Turn what exporters spell out into single ops",
        {{"idiom", "NAME of one to look for (default all)"}},
        createRecognise},
+      {"restructure",
+       "Compute neighbouring ops in a way that the target runs faster",
+       {kTargetOption,
+        {"to", "LAYOUT that spatial ops will get (default NHWC)"},
+        {"assume", "NAME=SIZE of a symbol to optimize for"}},
+       createRestructure},
       withoutOptions(simplify(), "Remove ops that do nothing, and merge neighbours"),
   };
 }

@@ -81,8 +81,20 @@ struct RegionSignature {
   std::function<std::vector<Tensor>(const std::vector<Tensor>&)> run;
 };
 
+enum class ValueId : uint32_t;
+struct FormRequest;
 struct OpDef;
 struct OpTraits;
+
+/// Another way to compute an op. See reaxis/form.h.
+struct OpForm {
+  std::string name;
+  /// One line for the manual.
+  std::string summary;
+  /// Gives the op's results, or nothing for a request that it does not suit. It may read the data
+  /// of constants, but should not decide by it: ops that differ only there are priced once.
+  std::function<std::optional<std::vector<ValueId>>(const FormRequest&)> build;
+};
 
 /// An op with its attributes and what is known of its operands, apart from any graph.
 struct Op {
@@ -159,6 +171,7 @@ struct OpDef {
   bool isView = false;
   /// What Reaxis's own passes know of a built-in op. Other ops leave it null.
   std::shared_ptr<const OpTraits> traits;
+  std::vector<OpForm> forms;
 
   const AttributeDef* findAttribute(std::string_view attributeName) const;
 };

@@ -25,6 +25,7 @@ def flags(
     target: str,
     weights: str,
     strict: bool,
+    no_forms: bool,
     /,
 ) -> Flags: ...
 def convert(

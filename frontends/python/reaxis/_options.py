@@ -32,6 +32,7 @@ class ConvertOptions(CheckOptions, SaveOptions, total=False):
     layout: Mapping[str, str]
     input_shape: Mapping[str, Sequence[int]]
     assume: Mapping[str, int]
+    no_forms: bool
 
 
 def flag_values(given: str | Mapping[str, object]) -> list[str]:
@@ -61,4 +62,5 @@ def to_flags(given: Mapping[str, object], allowed: type) -> _native.Flags:
         os.fspath(options.get("target", "")),
         options.get("weights", ""),
         options.get("strict", False),
+        options.get("no_forms", False),
     )

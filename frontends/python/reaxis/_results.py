@@ -33,9 +33,21 @@ class Fit:
     operators: int
     partitions: int
     fallbacks: list[Fallback]
+    nanoseconds: float | None = None
+    """The estimated time of one run, if all extents are static."""
 
     def __bool__(self) -> bool:
         return not self.fallbacks
+
+
+@dataclass(frozen=True)
+class Form:
+    """An op that is computed in another way than the source's."""
+
+    form: str
+    op: str
+    name: str
+    saved_nanoseconds: float
 
 
 @dataclass(frozen=True)
@@ -48,6 +60,7 @@ class Summary:
     """Of any output, if the result was verified."""
     fit: Fit | None = field(default=None, kw_only=True)
     """What the back end takes of the result, if the target has a profile."""
+    forms: list[Form] = field(default_factory=list, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -70,6 +83,7 @@ class KeptTranspose:
     bytes: int
     group: int
     demands: list[Demand]
+    nanoseconds: float | None = None
 
 
 @dataclass(frozen=True)
@@ -121,7 +135,10 @@ def read_fit(data: dict[str, Any]) -> Fit:
 def read_summary(data: dict[str, Any]) -> Summary:
     before, after = Movement(**data["before"]), Movement(**data["after"])
     fit = None if data["fit"] is None else read_fit(data["fit"])
-    return Summary(data["layout"], before, after, data["notes"], data["largest_error"], fit=fit)
+    forms = [Form(**entry) for entry in data["forms"]]
+    return Summary(
+        data["layout"], before, after, data["notes"], data["largest_error"], fit=fit, forms=forms
+    )
 
 
 def read_explanation(data: dict[str, Any], text: str) -> Explanation:

@@ -1,5 +1,6 @@
 // ConvertLayout gives spatial ops the layout that is asked for, and chooses a layout for every
-// other op so that the whole graph moves as few bytes as it can.
+// other op so that the whole graph moves as few bytes as it can. With a target that has prices, it
+// chooses for the least time, and may also compute an op in another form (see reaxis/form.h).
 //
 //     %c = conv(%x, %w) {layout = "NCHW"}         %t = transpose(%x) {perm = [0, 2, 3, 1]}
 //     %u = tile(%c) {repeats = [1, 2, 1, 1]}  =>  %c = conv(%t, %w) {layout = "NHWC"}
@@ -45,6 +46,8 @@ struct LayoutOptions {
   SymbolSizes assumedSizes;
   /// Null for a target that can run everything.
   std::shared_ptr<const Target> target;
+  /// Whether an op may be computed in another way, where the target's prices favour that.
+  bool forms = true;
 };
 
 /// The transposes that reorder memory in one run of a graph, leaving out those of constants.
@@ -64,10 +67,19 @@ struct ChangedPort {
   std::string name, from, to;
 };
 
+/// An op that is computed in another way than the source's.
+struct ChosenForm {
+  /// Such as "columns-as-batch" for the "matmul" that the source calls "attn/query".
+  std::string form, op, name;
+  /// By the target's prices, against the op as it was and with every other choice unchanged.
+  double savedNanoseconds = 0;
+};
+
 struct LayoutReport {
   /// Sentences for the user: layouts chosen for ports, ops left unblocked, flags that would help.
   std::vector<std::string> notes;
   std::vector<ChangedPort> changedPorts;
+  std::vector<ChosenForm> forms;
 };
 
 /// `report`, if given, is filled in when the pass runs.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "reaxis/type.h"
@@ -28,6 +29,8 @@ struct KeptTranspose {
   Demand from, to;
   /// Transposes that differ only in names share this number, which counts from 0.
   int group = 0;
+  /// Its price, if the target has prices.
+  std::optional<double> nanoseconds;
 };
 
 }  // namespace reaxis

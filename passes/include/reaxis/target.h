@@ -72,6 +72,9 @@ class Target {
   virtual std::optional<Price> price(const Proposal& proposal) const;
   /// Whether price() reads Proposal::layouts, which take a while to find.
   virtual bool pricesLayouts() const { return false; }
+  /// Whether price() is the whole time of an op, in nanoseconds, and not only what its layout adds.
+  /// Only then can two ways to compute it be compared, so only then do ops take other forms.
+  virtual bool pricesWork() const { return false; }
   /// The time that a plain transpose takes for each byte of its result.
   virtual double timePerByte() const { return 1; }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,8 @@ struct TargetFit {
   /// All of the model's, and the pieces in which the back end runs those that it takes.
   int64_t operators = 0, partitions = 0;
   std::vector<Fallback> fallbacks;
+  /// The sum of the operators' prices. One in a loop counts once. Nothing with dynamic extents.
+  std::optional<double> nanoseconds;
 };
 
 }  // namespace reaxis
