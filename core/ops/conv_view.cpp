@@ -20,8 +20,9 @@ std::optional<ConvView> ConvView::of(const Op& op) {
     if (!allStatic({axis.padLow, axis.padHigh})) return std::nullopt;
   }
   const auto channelAxis = static_cast<int>(inverted(layout.sourceAxes())[1]);
-  return ConvView{op.attributes,        layout,   kernelLayout,     channelAxis,
-                  op.integer("groups"), first.data(kKernel), std::move(window)};
+  return ConvView{
+      op.attributes,       layout,           kernelLayout, channelAxis, op.integer("groups"),
+      first.data(kKernel), std::move(window)};
 }
 
 bool ConvView::isPointwise() const {

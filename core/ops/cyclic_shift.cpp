@@ -30,7 +30,8 @@ Tensors evaluateCyclicShift(const Op& op) {
   return {pickedAlong(op.data(0), op.axis(), sources)};
 }
 
-/// Entry j of window i comes from window i + windows, or from the one after it if j is near the end.
+/// Entry j of window i comes from window i + windows, or from the one after it if j is near the
+/// end.
 FormResults byWindows(const FormRequest& request) {
   const Op& op = request.op;
   std::vector<AxisParts> runs = runsAround(request.order, op.axis());

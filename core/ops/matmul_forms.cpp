@@ -134,7 +134,8 @@ FormResults asPointwiseConv(const FormRequest& request) {
   const std::vector<AxisParts> runs = dense->runs();
   if (runs.size() != 3) return std::nullopt;
   const AxisParts depth = request.port == kA ? onAxis(runs[1], 0) : wholeAxes({dense->depth()});
-  const AxisParts columns = request.port == kA ? wholeAxes({1, dense->width()}) : onAxis(runs[1], 1);
+  const AxisParts columns =
+      request.port == kA ? wholeAxes({1, dense->width()}) : onAxis(runs[1], 1);
   const ValueId x = dense->operand({runs[0], depth, runs[2]},
                                    {extentOf(runs[0]), dense->depth(), 1, extentOf(runs[2])});
   const ValueId kernel = dense->weights(columns + depth, {dense->width(), dense->depth(), 1, 1});

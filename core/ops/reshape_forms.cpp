@@ -54,7 +54,8 @@ FormResults inAnotherOrder(const FormRequest& request) {
   });
   const auto permOf = [&](int port) {
     Ints perm;
-    for (const AxisGroup& group : groups) std::ranges::copy(axesOf(group, port), back_inserter(perm));
+    for (const AxisGroup& group : groups)
+      std::ranges::copy(axesOf(group, port), back_inserter(perm));
     return perm;
   };
   if (!reorders(from, permOf(0))) return std::nullopt;
@@ -67,10 +68,11 @@ FormResults inAnotherOrder(const FormRequest& request) {
 }  // namespace
 
 std::vector<OpForm> reshapeForms() {
-  return {{"blocks-in-any-order",
-           "A reshape that cuts dynamic extents into blocks, or joins blocks, with its other axes in "
-           "another order.",
-           inAnotherOrder}};
+  return {
+      {"blocks-in-any-order",
+       "A reshape that cuts dynamic extents into blocks, or joins blocks, with its other axes in "
+       "another order.",
+       inAnotherOrder}};
 }
 
 }  // namespace reaxis

@@ -44,10 +44,11 @@ FormResults oneAxisAtATime(const FormRequest& request) {
 }  // namespace
 
 std::vector<OpForm> resizeForms() {
-  return {{"one-axis-at-a-time",
-           "Two resizes of one axis each, with the transpose between them, where the value is still "
-           "small.",
-           oneAxisAtATime}};
+  return {
+      {"one-axis-at-a-time",
+       "Two resizes of one axis each, with the transpose between them, where the value is still "
+       "small.",
+       oneAxisAtATime}};
 }
 
 }  // namespace reaxis

@@ -101,7 +101,7 @@ ConvertOptions parseConversion(const ConversionFlags& flags) {
                      .inputs = parsePortLayouts(flags.inputLayouts),
                      .outputs = parsePortLayouts(flags.outputLayouts),
                      .assumedSizes = parseSizes(Setting::Assume, flags.assumed),
- .forms = !flags.noForms},
+                     .forms = !flags.noForms},
           .dims = parseSizes(Setting::Dim, flags.dims),
           .inputShapes = parseByName(Setting::InputShape, flags.inputShapes, parseInputShape),
           .load = flags.load,

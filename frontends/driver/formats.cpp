@@ -73,6 +73,7 @@ Format onnxFormat(const OnnxWriteOptions& options, Strings notes = {}) {
                  .create = [options](const Graph& graph) { return onnxTarget(graph, options); },
                  .versionOf = onnxOpsetOf},
       .usualProfile = options.forOnnxRuntime ? "onnxruntime-webgpu" : "onnxruntime-cpu",
+      .usualPricesOtherwise = options.forOnnxRuntime ? "" : "onnx-accelerator",
       .closing = {inlineForOnnx()},
       .notes = std::move(notes),
   };
@@ -181,6 +182,7 @@ Format formatForTarget(const std::vector<const Format*>& candidates, const std::
   if (format.withTarget != nullptr) return format.withTarget(target);
   Format forTarget = format;
   forTarget.target = std::move(target);
+  if (!given.empty()) forTarget.usualPricesOtherwise.clear();
   return forTarget;
 }
 

@@ -35,6 +35,9 @@ struct Format {
   NamedTarget target;
   /// The profile of a conversion that names none.
   std::string usualProfile;
+  /// Such a conversion takes its prices from this one if it is not to channels first, since the
+  /// usual back end would only undo the layout.
+  std::string usualPricesOtherwise;
   /// The same format for another target, if its passes ask the target.
   Format (*withTarget)(const NamedTarget&) = nullptr;
   /// The format's own passes, by their place in the pipeline: before the first clean-up, between

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "passes/legalize/legalize.h"
+#include "passes/profile/profile_target.h"
 #include "passes/recognise/recognise.h"
 #include "passes/restructure/restructure.h"
 #include "passes/simplify/simplify.h"
@@ -25,8 +26,8 @@ Pass noteBrokenLimits(std::shared_ptr<const Target> target, std::shared_ptr<Layo
 }
 
 /// convert-layout, whose report starts with the forms that were chosen before it.
-Pass convertLayoutAfter(std::shared_ptr<std::vector<ChosenForm>> earlier, const LayoutOptions& layout,
-                        const std::shared_ptr<LayoutReport>& report) {
+Pass convertLayoutAfter(std::shared_ptr<std::vector<ChosenForm>> earlier,
+                        const LayoutOptions& layout, const std::shared_ptr<LayoutReport>& report) {
   Pass pass = convertLayout(layout, report);
   pass.run = [run = std::move(pass.run), earlier = std::move(earlier), report](Graph& graph) {
     const bool changed = run(graph);
@@ -91,7 +92,10 @@ std::vector<Pass> finishingPasses(const Format& format, bool isConverted) {
 }
 
 LayoutOptions withTarget(LayoutOptions layout, const Graph& graph, const Format& format) {
-  if (!layout.target && format.target.create) layout.target = format.target.create(graph);
+  if (layout.target || !format.target.create) return layout;
+  const bool hasOtherPrices = !format.usualPricesOtherwise.empty() && !asksForChannelsFirst(layout);
+  layout.target =
+      (hasOtherPrices ? targetNamed(format.usualPricesOtherwise) : format.target).create(graph);
   return layout;
 }
 

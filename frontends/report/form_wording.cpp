@@ -12,11 +12,11 @@ namespace {
 
 double savedBy(const std::vector<ChosenForm>& forms) {
   double saved = 0;
-  for (const ChosenForm& form : forms) saved += form.savedNanoseconds;
+  for (const ChosenForm& form : forms) saved += form.savedNanoseconds.value_or(0);
   return saved;
 }
 
-/// Empty for a target without prices.
+/// Empty for a target whose prices are not measured.
 std::string gainText(const std::vector<ChosenForm>& forms) {
   return savedBy(forms) > 0 ? ", which saves about " + timeText(savedBy(forms)) : "";
 }
@@ -44,9 +44,11 @@ std::vector<std::string> formLines(const std::vector<ChosenForm>& forms) {
   std::vector<std::string> lines;
   for (const std::vector<ChosenForm>& group : groups) {
     const ChosenForm& first = group[0];
-    const std::string others = group.size() > 1 ? fmt::format(" and {} more", group.size() - 1) : "";
-    lines.push_back(legible(fmt::format("{} `{}`{}: {}{}", first.op, first.name, others, first.form,
-                                        gainText(group))));
+    const std::string name = first.name.empty() ? "" : " `" + first.name + '`';
+    const std::string others =
+        group.size() > 1 ? fmt::format(" and {} more", group.size() - 1) : "";
+    lines.push_back(
+        legible(fmt::format("{}{}{}: {}{}", first.op, name, others, first.form, gainText(group))));
   }
   return lines;
 }

@@ -33,7 +33,7 @@ Json formJson(const ChosenForm& chosen) {
   return {{"form", chosen.form},
           {"op", chosen.op},
           {"name", chosen.name},
-          {"saved_nanoseconds", chosen.savedNanoseconds}};
+          {"saved_nanoseconds", numberOrNull(chosen.savedNanoseconds)}};
 }
 
 Json movementJson(const Movement& movement) {

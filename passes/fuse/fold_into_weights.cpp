@@ -134,7 +134,8 @@ class Folder {
     }
     const Node* product = graph_.producer(source, "matmul");
     if (views.empty() || product == nullptr || !mayTakeOver(source) ||
-        !channelsOf(graph_.op(*product)) || graph_.constant(product->operands[kWeights]) == nullptr ||
+        !channelsOf(graph_.op(*product)) ||
+        graph_.constant(product->operands[kWeights]) == nullptr ||
         !match_.hasOneReader(product->operands[kWeights])) {
       return std::nullopt;
     }

@@ -58,7 +58,7 @@ class ConflictFinder {
   }
 
   std::optional<double> timeOf(const Op& transpose) const {
-    if (!context_.target.pricesWork()) return std::nullopt;
+    if (!context_.target.isTimed()) return std::nullopt;
     const std::optional<Target::Price> price = context_.priceOf(transpose, transpose);
     return price ? std::optional(price->time * context_.target.timePerByte()) : std::nullopt;
   }

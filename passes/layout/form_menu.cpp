@@ -14,13 +14,14 @@
 namespace reaxis::layout {
 namespace {
 
-/// Prices are estimates, so a form has to save more than this share of the op's own time.
-constexpr double kDoubt = 0.005;
+/// Prices are estimates, so a form that changes no layout has to save this share of the op's time.
+constexpr double kDoubt = 0.05;
 
 /// The nodes that compute, in order.
 std::vector<NodeId> partsIn(const Graph& graph, const Buffers& buffers) {
   std::vector<NodeId> parts = graph.body().nodes;
-  std::erase_if(parts, [&](NodeId id) { return buffers.isView(graph[id]) || isConstant(graph[id]); });
+  std::erase_if(parts,
+                [&](NodeId id) { return buffers.isView(graph[id]) || isConstant(graph[id]); });
   return parts;
 }
 
@@ -39,9 +40,10 @@ std::map<ValueId, std::set<LayoutId>> layoutsRead(const Graph& graph, const Buff
 bool hasAllowedLayout(const Context& context, const Graph& graph, const Node& node) {
   if (!isSpatial(*node.def)) return true;
   const Op op = graph.op(node);
-  return std::ranges::any_of(allowedLayouts(context, graph, node, op), [&](const OpLayouts& wanted) {
-    return dataLayoutOf(op).value().withSpatialRank(2).name() == spelledOut(wanted.data);
-  });
+  return std::ranges::any_of(
+      allowedLayouts(context, graph, node, op), [&](const OpLayouts& wanted) {
+        return dataLayoutOf(op).value().withSpatialRank(2).name() == spelledOut(wanted.data);
+      });
 }
 
 void checkResults(const OpForm& form, const Op& op, const Graph& graph, const ValueIds& results) {
@@ -98,7 +100,8 @@ const Options& FormMenu::with(int port, LayoutId layout) {
 std::optional<Option> FormMenu::tryForm(const FormChoice& choice) {
   scratch_.body().nodes.resize(operandNodes_);
   Builder builder(scratch_);
-  const std::optional<ValueIds> results = buildForm(choice, builder, op_, operands_, context_.table);
+  const std::optional<ValueIds> results =
+      buildForm(choice, builder, op_, operands_, context_.table);
   if (!results) return std::nullopt;
   const std::set<NodeId> noneKept;
   const Buffers buffers(scratch_, context_.table, context_.sizes, noneKept);
@@ -107,15 +110,18 @@ std::optional<Option> FormMenu::tryForm(const FormChoice& choice) {
   for (ValueId operand : operands_)
     option.layouts.push_back(read[operand].empty() ? kRowMajor : *read[operand].begin());
   for (ValueId result : *results)
-    option.layouts.push_back(context_.table.intern(context_.table[buffers[result].layout].inverse()));
+    option.layouts.push_back(
+        context_.table.intern(context_.table[buffers[result].layout].inverse()));
 
   const std::optional<double> time = timeOfParts(builder, buffers);
   if (!time) return std::nullopt;
   if (!ownPrice_)
     ownPrice_ = op_.def->isView ? 0 : context_.priceOf(op_, op_).value_or(Target::Price()).time;
-  option.penaltyBytes = *time - *ownPrice_ * (1 - kDoubt);
-  const bool keepsLayouts = std::ranges::count(option.layouts, kRowMajor) == std::ssize(option.layouts);
-  return keepsLayouts && option.penaltyBytes >= 0 ? std::nullopt : std::optional(std::move(option));
+  option.penaltyBytes = *time - *ownPrice_;
+  const bool keepsLayouts =
+      std::ranges::count(option.layouts, kRowMajor) == std::ssize(option.layouts);
+  if (keepsLayouts && option.penaltyBytes >= -kDoubt * *ownPrice_) return std::nullopt;
+  return option;
 }
 
 std::optional<double> FormMenu::timeOfParts(Builder& builder, const Buffers& buffers) {

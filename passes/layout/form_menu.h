@@ -21,7 +21,8 @@ class FormMenu {
 
  private:
   std::optional<Option> tryForm(const FormChoice& choice);
-  /// In bytes, as Context::priceOf; nothing unless the target runs all of the scratch graph as that is laid out.
+  /// In bytes, as Context::priceOf; nothing unless the target runs all of the scratch graph as that
+  /// is laid out.
   std::optional<double> timeOfParts(Builder& builder, const Buffers& buffers);
 
   Context& context_;

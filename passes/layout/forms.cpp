@@ -7,6 +7,7 @@
 #include "core/ir/op_traits.h"
 #include "core/rewrite/walk.h"
 #include "passes/layout/plan.h"
+#include "passes/target/chosen_form.h"
 
 namespace reaxis::layout {
 namespace {
@@ -17,7 +18,8 @@ class FormPolicy {
       : graph_(graph), context_(context), buffers_(buffers), reads_(graph.valueCount()) {
     for (const Site& site : sites.all) {
       for (size_t i = 0; i < site.reads; ++i) {
-        if (site.uses[i].value != ValueId::None) ++reads_[indexOf(buffers[site.uses[i].value].root)];
+        if (site.uses[i].value != ValueId::None)
+          ++reads_[indexOf(buffers[site.uses[i].value].root)];
       }
     }
   }
@@ -73,7 +75,7 @@ std::vector<ChosenForm> applyForms(Graph& graph, Context& context, const Plan& p
   std::map<ValueId, const Plan::Form*> byResult;
   for (const Plan::Form& form : plan.forms())
     byResult[graph[plan.sites().all[form.site].node].results[0]] = &form;
-  const double timePerCost = context.target.pricesWork() ? context.target.timePerByte() / kCostPerByte : 0;
+  const double timePerCost = context.target.timePerByte() / kCostPerByte;
   std::vector<ChosenForm> built;
   rewriteNodes(graph, [&](Builder& builder, const Node& node) -> Replacement {
     const auto found = node.results.empty() ? byResult.end() : byResult.find(node.results[0]);
@@ -83,13 +85,12 @@ std::vector<ChosenForm> applyForms(Graph& graph, Context& context, const Plan& p
     const auto firstNew = std::ssize(nodes);
     Replacement results = buildForm(choice, builder, graph.op(node), node.operands, context.table);
     if (!results) return std::nullopt;
-    const std::string& name = node.origin.name.empty() ? graph[node.results[0]].name : node.origin.name;
     const auto heir = std::find_if(nodes.begin() + firstNew, nodes.end(), [&](NodeId id) {
       return !graph[id].def->isView && !isConstant(graph[id]);
     });
     if (heir != nodes.end()) graph[*heir].origin.name = node.origin.name;
-    built.push_back({choice.form->name, node.def->name, name,
-                     static_cast<double>(found->second->saved) * timePerCost});
+    built.push_back(chosenForm(choice.form->name, graph, node, context.target,
+                               static_cast<double>(found->second->saved) * timePerCost));
     return results;
   });
   return built;

@@ -68,7 +68,7 @@ class ExtentArithmetic {
 TargetFit measureFit(const Profile& profile, const Program& program, const Strings& fixingExtents) {
   TargetFit fit = {.target = profile.name,
                    .assumesQuantization = !program.isQuantized && !profile.quantizedOps.empty(),
- .nanoseconds = 0};
+                   .nanoseconds = profile.isTimed ? std::optional(0.0) : std::nullopt};
   Turns turns;
   ExtentArithmetic arithmetic;
   program.forEach([&](const Operation& operation, const std::string& label, const Ints& sources) {

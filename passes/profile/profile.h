@@ -40,6 +40,7 @@ struct Profile {
   std::map<std::string, std::optional<Rule>> ops;
   std::optional<Rule> otherOps;
   bool needsStaticShapes = false;
+  bool isTimed = false;
   /// Whether it has a price for every op, so that those of the format no longer count.
   bool pricesEveryOp = false;
   bool pricesLayouts = false;

@@ -214,6 +214,7 @@ class ProfileReader {
                       {"summary", textIn},
                       {"format", [&](const Json& j) { setFormat(textIn(j)); }},
                       inherited("static_shapes", flagIn),
+                      inherited("timed", flagIn),
                       inherited("other_ops", flagIn),
                       inherited("quantizer", [&](const Json& j) { readQuantizer(j); }),
                       inherited("rates", [&](const Json& j) { readRates(j); }),
@@ -285,8 +286,7 @@ class ProfileReader {
         patches.push_back(rule == true ? Json::object() : rule);
         if (rule.is_null()) patches_.erase(op);
         if (checksRules && rule.is_object()) {
-          ruleIn(ruleOf(op, fields_.value("every_op", Json::object())),
-                 namesFor(op));
+          ruleIn(ruleOf(op, fields_.value("every_op", Json::object())), namesFor(op));
         }
       }
     });
@@ -301,8 +301,7 @@ class ProfileReader {
     const Json everyOp = fields_.value("every_op", Json::object());
     for (const auto& [op, patches] : patches_) {
       std::optional<Rule>& rule = profile_.ops[op];
-      if (patches.back() != false)
-        rule = ruleIn(ruleOf(op, everyOp), namesFor(op));
+      if (patches.back() != false) rule = ruleIn(ruleOf(op, everyOp), namesFor(op));
     }
     if (fields_.value("other_ops", true)) profile_.otherOps = ruleIn(everyOp, namesFor());
     const auto readsLayouts = [](const std::optional<Rule>& rule) {
@@ -311,6 +310,7 @@ class ProfileReader {
     profile_.pricesLayouts = readsLayouts(profile_.otherOps);
     for (const auto& [op, rule] : profile_.ops) profile_.pricesLayouts |= readsLayouts(rule);
     profile_.needsStaticShapes = fields_.value("static_shapes", false);
+    profile_.isTimed = fields_.value("timed", false);
     profile_.pricesEveryOp = everyOp.contains("price");
     if (!fields_.contains("quantizer")) profile_.quantizedOps.clear();
     readFallbackPrices(fields_.value("fallback_prices", Json::object()));

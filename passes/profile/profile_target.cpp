@@ -81,6 +81,7 @@ class ProfileTarget : public FusingTarget {
 
   bool pricesLayouts() const override { return profile_->pricesLayouts; }
   bool pricesWork() const override { return true; }
+  bool isTimed() const override { return profile_->isTimed; }
   double timePerByte() const override { return timePerByte_; }
 
   std::vector<Limit> limitsOn(const Graph& graph, const Node& node) const override {

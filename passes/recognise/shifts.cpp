@@ -12,13 +12,15 @@ namespace {
 std::optional<SliceRange> rangeAlong(const Match& match, int operand, int axis) {
   const Node* slice = match.producer(operand, "slice");
   if (slice == nullptr || slice->operands.size() != 1 ||
-      !match.hasOneReader(match.operand(operand)) || !match.isInSameRegion(match.operand(operand))) {
+      !match.hasOneReader(match.operand(operand)) ||
+      !match.isInSameRegion(match.operand(operand))) {
     return std::nullopt;
   }
   const Op op = match.graph().op(*slice);
   const std::vector<SliceRange> ranges = sliceRanges(op);
   for (int i = 0; i < op.rank(0); ++i) {
-    if (ranges[i].step != 1 || (i != axis && ranges[i].count != op.shape(0)[i])) return std::nullopt;
+    if (ranges[i].step != 1 || (i != axis && ranges[i].count != op.shape(0)[i]))
+      return std::nullopt;
   }
   return ranges[axis];
 }

@@ -55,12 +55,14 @@ Pass withLayoutOptions(const PassOptions& given, Pass (*create)(LayoutOptions)) 
 }
 
 Pass createConvertLayout(const PassOptions& given) {
-  return withLayoutOptions(given, [](LayoutOptions options) { return convertLayout(std::move(options)); });
+  return withLayoutOptions(given,
+                           [](LayoutOptions options) { return convertLayout(std::move(options)); });
 }
 
 Pass createRestructure(const PassOptions& given) {
   check(!optionValue(given, "target").empty(), "expected a target");
-  return withLayoutOptions(given, [](LayoutOptions options) { return restructure(std::move(options)); });
+  return withLayoutOptions(given,
+                           [](LayoutOptions options) { return restructure(std::move(options)); });
 }
 
 Pass createInferShapes(const PassOptions& given) {

@@ -27,8 +27,10 @@ struct Shuffle {
 };
 
 std::optional<Shuffle> shuffleEndingIn(const Graph& graph, const Node& last) {
-  const Node* transpose = last.is("reshape") ? graph.producer(last.operands[0], "transpose") : nullptr;
-  const Node* first = transpose != nullptr ? graph.producer(transpose->operands[0], "reshape") : nullptr;
+  const Node* transpose =
+      last.is("reshape") ? graph.producer(last.operands[0], "transpose") : nullptr;
+  const Node* first =
+      transpose != nullptr ? graph.producer(transpose->operands[0], "reshape") : nullptr;
   if (first == nullptr || graph[first->operands[0]].type != graph[last.results[0]].type)
     return std::nullopt;
   const Dims& shape = graph[last.results[0]].type.shape;
@@ -113,7 +115,8 @@ class Router {
     for (const AxisPart& part : shuffle.parts) {
       Ints finer;
       for (int64_t base : order) {
-        for (int64_t i = 0; i < part.extent.value(); ++i) finer.push_back(base + i * part.stride.value());
+        for (int64_t i = 0; i < part.extent.value(); ++i)
+          finer.push_back(base + i * part.stride.value());
       }
       order = std::move(finer);
     }
@@ -137,14 +140,16 @@ class Router {
       const ValueId x = gather(builder, node.operands[0], order);
       return ValueIds{conv->build(builder, x, biasAmong(node.operands))};
     }
-    const bool isDepthwise = conv->groups == std::ssize(order) && conv->kernel.shape()[0] == conv->groups;
+    const bool isDepthwise =
+        conv->groups == std::ssize(order) && conv->kernel.shape()[0] == conv->groups;
     if (!isDepthwise || (op.has(kBias) && !op.operands[kBias].data)) return std::nullopt;
     conv->kernel = pickedAlong(conv->kernel, 0, order);
     const ValueId x = gather(builder, node.operands[0], order);
     const ValueId bias =
         op.has(kBias) ? builder.constant(pickedAlong(op.data(kBias), 0, order)) : ValueId::None;
     const Route sorted = routeOf(conv->build(builder, x, bias), route.axis);
-    routes_.emplace(node.results[0], Route{route.axis, permuted(sorted.channels, inverted(order)), true});
+    routes_.emplace(node.results[0],
+                    Route{route.axis, permuted(sorted.channels, inverted(order)), true});
     return std::nullopt;
   }
 
@@ -163,11 +168,13 @@ class Router {
       Dims stops(shape.size(), kSliceToEnd);
       starts[axis] = start;
       stops[axis] = start + (end - first);
-      runs.push_back(shape[axis] == end - first
-                         ? source
-                         : note(builder.add("slice", {source}, {{"start", starts}, {"stop", stops}}), axis));
+      runs.push_back(
+          shape[axis] == end - first
+              ? source
+              : note(builder.add("slice", {source}, {{"start", starts}, {"stop", stops}}), axis));
     }
-    entry->second = runs.size() == 1 ? runs[0] : note(builder.add("concat", runs, {{"axis", axis}}), axis);
+    entry->second =
+        runs.size() == 1 ? runs[0] : note(builder.add("concat", runs, {{"axis", axis}}), axis);
     return entry->second;
   }
 
@@ -211,13 +218,13 @@ Op inFinalLayout(const Graph& graph, const Node& node, int axis, bool isChannels
 }  // namespace
 
 bool routeChannels(Graph& graph, Ledger& ledger, bool isChannelsLast) {
-  const auto shuffle = std::ranges::find_if(graph.body().nodes, [&](NodeId id) {
-    return shuffleEndingIn(graph, graph[id]).has_value();
-  });
+  const auto shuffle = std::ranges::find_if(
+      graph.body().nodes, [&](NodeId id) { return shuffleEndingIn(graph, graph[id]).has_value(); });
   if (shuffle == graph.body().nodes.end()) return false;
   Graph trial = graph;
   Router router(trial);
-  rewriteNodes(trial, [&](Builder& builder, const Node& node) { return router.visit(builder, node); });
+  rewriteNodes(trial,
+               [&](Builder& builder, const Node& node) { return router.visit(builder, node); });
   const auto timeOf = [&](Builder& builder, NodeId id) {
     const Node& node = builder.graph()[id];
     const auto axis = router.axes().find(id);

@@ -12,9 +12,9 @@ namespace {
 
 /// Whether each result is a weighted mean of pixels, and so commutes with a pointwise convolution.
 bool blendsPixels(const Op& resize, int channelAxis) {
-  return resize.operandCount() == 1 && resize.text("mode") != "cubic" && !resize.flag("antialias") &&
-         resize.text("coordinates") != "crop" && resize.text("aspect") == "stretch" &&
-         !contains(resizedAxes(resize), channelAxis);
+  return resize.operandCount() == 1 && resize.text("mode") != "cubic" &&
+         !resize.flag("antialias") && resize.text("coordinates") != "crop" &&
+         resize.text("aspect") == "stretch" && !contains(resizedAxes(resize), channelAxis);
 }
 
 /// How often a nearest resize repeats each entry along `axis`, if that is all that it does there.
@@ -46,7 +46,8 @@ Tensor overRepeats(const Tensor& kernel, int axis, int64_t repeats) {
     const std::vector<float> weights = kernel.values<float>();
     for (int64_t i = 0; i < kernel.size(); ++i) {
       const int64_t line = i / split.inner;
-      const int64_t first = line / split.extent * shape[axis] + split.extent - 1 - line % split.extent;
+      const int64_t first =
+          line / split.extent * shape[axis] + split.extent - 1 - line % split.extent;
       for (int64_t copy = 0; copy < repeats; ++copy)
         sums[(first + copy) * split.inner + i % split.inner] += weights[i];
     }
@@ -124,8 +125,9 @@ class PartwiseConv {
     const ValueId x = node->operands[0];
     const ValueId bias = sum_ ? ValueId::None : biasAmong(match_.node().operands);
     const std::optional<ValueId> y =
-        conv.isPointwise() ? builder_.add("resize", {conv.build(builder_, x, bias)}, node->attributes)
-                           : asTransposedConv(builder_, conv, resize, x, bias);
+        conv.isPointwise()
+            ? builder_.add("resize", {conv.build(builder_, x, bias)}, node->attributes)
+            : asTransposedConv(builder_, conv, resize, x, bias);
     if (!y) return false;
     add(*y);
     resizes_.push_back(node);
@@ -189,7 +191,8 @@ Replacement dropUnreadTaps(const Match& match, Ledger& ledger) {
     const WindowAxis axis = conv->window[i];
     if (!allStatic({axis.input, axis.output}) || axis.output.value() < 1) continue;
     // The last window comes nearest to the data with its first taps, and the first with its last.
-    const int64_t low = tapsWithin(axis, axis.padLow - (axis.output - 1) * axis.stride, axis.padLow);
+    const int64_t low =
+        tapsWithin(axis, axis.padLow - (axis.output - 1) * axis.stride, axis.padLow);
     const int64_t high = tapsWithin(axis, axis.span() - axis.padLow - axis.input, axis.padHigh);
     const int64_t count = axis.kernel.value() - low - high;
     if (count > 0 && low + high > 0) conv = conv->withTaps(i, low, count, 1);
@@ -199,9 +202,9 @@ Replacement dropUnreadTaps(const Match& match, Ledger& ledger) {
   Builder& builder = match.builder();
   const size_t firstNew = nodeCountOf(builder);
   const ValueId y = conv->build(builder, match.operand(kData), biasAmong(match.node().operands));
-  const bool pays = ledger.accept("unread-taps", match.graph(), match.node(),
-                                  ledger.timeOf(builder, match.node()),
-                                  ledger.timeSince(builder, firstNew));
+  const bool pays =
+      ledger.accept("unread-taps", match.graph(), match.node(),
+                    ledger.timeOf(builder, match.node()), ledger.timeSince(builder, firstNew));
   return pays ? Replacement(ValueIds{y}) : std::nullopt;
 }
 

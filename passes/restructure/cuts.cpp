@@ -32,7 +32,8 @@ std::optional<Cut> cutOfGather(const Op& op) {
   Attributes others = op.attributes;
   others.erase("axis");
   const Dim& extent = op.shape(0)[op.axis()];
-  if (others != Attributes() || !op.operands[1].data || op.data(1).size() != 1 || !extent.isStatic())
+  if (others != Attributes() || !op.operands[1].data || op.data(1).size() != 1 ||
+      !extent.isStatic())
     return std::nullopt;
   const int64_t index = op.data(1).values<int64_t>()[0];
   if (index < -extent.value() || index >= extent.value()) return std::nullopt;

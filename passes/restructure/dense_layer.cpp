@@ -28,13 +28,18 @@ std::optional<DenseLayer> DenseLayer::of(const Graph& graph, const Node& node) {
     const std::optional<ConvView> conv = ConvView::of(op);
     if (!conv || !conv->isPointwise()) return std::nullopt;
     const Ints& kernel = conv->kernel.shape();
-    return DenseLayer{{&node}, conv, conv->channelAxis, conv->kernel.reshaped({kernel[0], kernel[1]}),
+    return DenseLayer{{&node},
+                      conv,
+                      conv->channelAxis,
+                      conv->kernel.reshaped({kernel[0], kernel[1]}),
                       op.has(kBias) ? op.operands[kBias].data : std::nullopt};
   }
   Attributes others = op.attributes;
   others.erase("transpose_b");
   if (others != Attributes() || stored.rank() != 2) return std::nullopt;
-  DenseLayer layer = {{&node}, std::nullopt, result.rank() - 1,
+  DenseLayer layer = {{&node},
+                      std::nullopt,
+                      result.rank() - 1,
                       op.flag("transpose_b") ? stored : stored.transposed({1, 0})};
   if (op.has(kBias)) layer.bias = listAlong(&op.data(kBias), result, layer.axis);
   return op.has(kBias) && !layer.bias ? std::nullopt : std::optional(std::move(layer));

@@ -23,7 +23,8 @@ std::vector<NodeId> findWastefulCuts(const Graph& graph) {
   std::vector<NodeId> cuts;
   for (NodeId id : graph.body().nodes) {
     const Node& node = graph[id];
-    if ((!node.is("slice") && !node.is("gather")) || readers[indexOf(node.operands[0])] > 1) continue;
+    if ((!node.is("slice") && !node.is("gather")) || readers[indexOf(node.operands[0])] > 1)
+      continue;
     const Value& whole = graph[node.operands[0]];
     if (whole.producer == NodeId::None || whole.contents) continue;
     const std::optional<Cut> cut = cutOf(graph, node);

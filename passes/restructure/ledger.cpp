@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "passes/cleanup/nominal_sizes.h"
+#include "passes/target/chosen_form.h"
 
 namespace reaxis::restructuring {
 
@@ -17,7 +18,9 @@ double Ledger::timeOf(Builder& builder, const Node& node) {
 }
 
 double Ledger::timeOf(const Op& op) const {
-  return legalization::priceOnceLegal(target_, {op, op, "", sizeOf_}).value_or(Target::Price()).time;
+  return legalization::priceOnceLegal(target_, {op, op, "", sizeOf_})
+      .value_or(Target::Price())
+      .time;
 }
 
 double Ledger::timeSince(Builder& builder, size_t first, std::string_view mayFallBack) {
@@ -34,10 +37,10 @@ double Ledger::timeSince(Builder& builder, size_t first, std::string_view mayFal
 
 bool Ledger::accept(const char* name, const Graph& graph, const Node& node, double before,
                     double after) {
-  if (after >= before) return false;
-  const std::string& own = node.origin.name;
-  chosen_.push_back(
-      {name, node.def->name, own.empty() ? graph[node.results[0]].name : own, before - after});
+  // In nanoseconds. The prices leave out what a runtime spends between two operators.
+  constexpr double kLeastGain = 200;
+  if (after >= before - kLeastGain) return false;
+  chosen_.push_back(chosenForm(name, graph, node, target_, before - after));
   return true;
 }
 

@@ -22,7 +22,7 @@ class Ledger {
   /// them all, apart from any that is a `mayFallBack`.
   double timeSince(Builder& builder, size_t first, std::string_view mayFallBack = "");
 
-  /// If `after` is less than `before`, notes that the rewrite `name` is taken at `node`.
+  /// If `after` is clearly less than `before`, notes that the rewrite `name` is taken at `node`.
   bool accept(const char* name, const Graph& graph, const Node& node, double before, double after);
 
  private:

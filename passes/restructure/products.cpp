@@ -98,7 +98,8 @@ Replacement mergeProducts(const Match& match, Ledger& ledger) {
   if (!second || !match.hasOneReader(match.operand(0))) return std::nullopt;
   const ViewChain views(match, match.operand(0), second->axis);
   const std::optional<DenseLayer> first = DenseLayer::making(match, views.source());
-  if (!first || first->axis != views.part().axis || views.part().extent != first->weights.shape()[0])
+  if (!first || first->axis != views.part().axis ||
+      views.part().extent != first->weights.shape()[0])
     return std::nullopt;
 
   Builder& builder = match.builder();
@@ -107,7 +108,8 @@ Replacement mergeProducts(const Match& match, Ledger& ledger) {
   both.weights = productOf(second->weights, first->weights);
   both.bias = biasOfBoth(*first, *second);
   const ValueId y = views.replay(builder, both.build(builder), both.weights.shape()[0]);
-  const double before = timeOfLayer(*first, builder, ledger) + timeOfLayer(*second, builder, ledger);
+  const double before =
+      timeOfLayer(*first, builder, ledger) + timeOfLayer(*second, builder, ledger);
   const bool pays = ledger.accept("merged-products", graph, match.node(), before,
                                   ledger.timeSince(builder, firstNew));
   return pays ? Replacement(ValueIds{y}) : std::nullopt;

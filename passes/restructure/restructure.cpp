@@ -15,10 +15,11 @@ bool run(Graph& graph, const LayoutOptions& options, std::vector<ChosenForm>& ch
   };
   // A dead reader would keep a value alive.
   bool changed = removeDeadNodes(graph);
-  changed |= applyRewrites(graph, {{"unread-taps", {"conv"}, priced(dropUnreadTaps)},
-                                   {"conv-before-resize", {"conv"}, priced(convBeforeResize)},
-                                   {"merged-products", {"conv", "matmul"}, priced(mergeProducts)},
-                                   {"product-per-part", {"split", "slice", "gather"}, priced(productPerPart)}});
+  changed |= applyRewrites(
+      graph, {{"unread-taps", {"conv"}, priced(dropUnreadTaps)},
+              {"conv-before-resize", {"conv"}, priced(convBeforeResize)},
+              {"merged-products", {"conv", "matmul"}, priced(mergeProducts)},
+              {"product-per-part", {"split", "slice", "gather"}, priced(productPerPart)}});
   changed |= routeChannels(graph, ledger, !options.to.starts_with("NC"));
   changed |= cropEarly(graph, ledger);
   return changed;

@@ -19,6 +19,18 @@ std::optional<AxisPart> beforeReshape(const AxisPart& part, const Dims& from, co
   return std::nullopt;
 }
 
+/// Without the result's `axis` if that has the extent 1, as it has for one of Q, K and V.
+ValueId transposeAtLowRank(Builder& builder, ValueId x, Ints perm, int axis) {
+  Dims shape = builder.type(x).shape;
+  const Dims result = permuted(shape, perm);
+  if (result[axis] != 1) return builder.transpose(x, perm);
+  const int64_t dropped = perm[axis];
+  shape.erase(shape.begin() + dropped);
+  std::erase(perm, dropped);
+  for (int64_t& from : perm) from -= from > dropped ? 1 : 0;
+  return builder.reshape(builder.transpose(builder.reshape(x, shape), perm), result);
+}
+
 }  // namespace
 
 ViewChain::ViewChain(const Match& match, ValueId value, int axis)
@@ -46,7 +58,8 @@ ViewChain::ViewChain(const Match& match, ValueId value, int axis)
 ValueId ViewChain::replay(Builder& builder, ValueId source, const Dim& extent) const {
   for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
     if (step->view->is("transpose")) {
-      source = builder.add("transpose", {source}, step->view->attributes);
+      source = transposeAtLowRank(builder, source, builder.graph().op(*step->view).ints("perm"),
+                                  step->axis);
       continue;
     }
     Dims shape = builder.type(step->view->results[0]).shape;

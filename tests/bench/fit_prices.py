@@ -18,7 +18,7 @@ import probe_clocks
 from measure import print_table
 
 TARGETS = ["xnnpack", "onnxruntime-cpu", *probe_clocks.ACCELERATORS]
-PROBES_PER_RATE = 10
+PROBES_PER_RATE = 12
 HELD_BACK = 4  # One probe in this many only checks the fit.
 
 
@@ -70,7 +70,8 @@ class Fitter:
             python = self.args.devices_python
             return probe_clocks.estimated_by_vela(models, self.args.target, python)
         idle = self.written("idle", price_probes.graph("%y = add(%a, %a)", [[1]]))
-        return probe_clocks.timed(models, idle)
+        product = price_probes.graph("%y = matmul(%a, %w)", [[256, 128]], "", [128, 128])
+        return probe_clocks.timed(models, idle, self.written("yardstick", product))
 
     def estimates(self, rates: dict[str, int], models: list[Path]) -> np.ndarray:
         """With those rates changed."""

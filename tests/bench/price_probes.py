@@ -1,4 +1,4 @@
-"""Graphs of one op each, in text IR, at seeded sizes like those in real networks.
+"""Graphs of one kind of op each, in text IR, at seeded sizes like those in real networks.
 
 They come in families, and a profile's rates are named after the family that measures them.
 """
@@ -24,12 +24,15 @@ def type_of(shape: Shape) -> str:
     return f"f32{list(shape)}"
 
 
-def graph(op: str, inputs: list[Shape], attributes: str = "", weights: Shape = ()) -> str:
-    """`op` may mention the inputs %a, %b and so on, and the weights %w."""
+def graph(
+    ops: str | list[str], inputs: list[Shape], attributes: str = "", weights: Shape = ()
+) -> str:
+    """The ops may mention the inputs %a, %b and so on, and the weights %w."""
     names = "abcdefgh"[: len(inputs)]
     arguments = ", ".join(f"%{n}: {type_of(s)}" for n, s in zip(names, inputs, strict=True))
     lines = [f"%w = constant() {{value = {type_of(weights)} seeded(1)}}"] if weights else []
-    lines += [f"{op} {{{attributes}}}", f"return {op.partition(' =')[0]}"]
+    lines += [f"{op} {{{attributes}}}" for op in ([ops] if isinstance(ops, str) else ops)]
+    lines += [f"return {lines[-1].partition(' =')[0]}"]
     return f"graph({arguments}) {{\n  " + "\n  ".join(lines) + "\n}\n"
 
 
@@ -61,8 +64,13 @@ class Probes:
         return graph("%y = conv(%a, %w)", [image], attributes, stored)
 
     def product(self) -> str:
-        """One family, since the choice between the two depends on a small difference."""
-        return self.pick([self._matmul, self._matmul, self._dense_conv])()
+        """One family, since the choice between the two depends on a small difference.
+
+        ONNX Runtime reorders a lone convolution's operand and result, which it does not do within
+        a model. There the two share the rates of the matrix product.
+        """
+        kinds = [self._matmul, self._matmul] + [self._dense_conv] * self.is_channels_last
+        return self.pick(kinds)()
 
     def _matmul(self) -> str:
         rows = self.pick([16, 49, 64, 197, 256, 784, 3136])
@@ -118,11 +126,14 @@ class Probes:
         return graph("%y = conv_transpose(%a, %w)", [image], attributes, kernel)
 
     def arithmetic(self) -> str:
-        shape, op = self._image(), self.pick(["add", "mul", "sub"])
-        other = [self.pick([extent, 1]) for extent in shape]
-        if self.pick([True, False]):
-            return graph(f"%y = {op}(%a, %b)", [shape, shape])
-        return graph(f"%y = {op}(%a, %w)", [shape], "", other)
+        """A chain, since a runtime lets such an op overwrite what the one before it wrote."""
+        shape = self._image()
+        other = self.pick([[self.pick([extent, 1]) for extent in shape], []])
+        steps = [
+            f"%a{i + 1} = {self.pick(kinds)}(%a{i or ''}, {'%w' if other else '%b'})"
+            for i, kinds in enumerate([["add", "sub"], ["mul"]] * 3)
+        ]
+        return graph(steps, [shape] * (1 if other else 2), "", other)
 
     def function(self) -> str:
         return graph(f"%y = {self.pick(['sigmoid', 'tanh', 'gelu'])}(%a)", [self._image()])

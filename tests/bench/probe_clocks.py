@@ -1,9 +1,12 @@
 """The time that a back end takes over each of some small models, in nanoseconds."""
 
+import functools
+import itertools
 import json
 import subprocess
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -13,25 +16,34 @@ from ai_edge_litert.interpreter import Interpreter
 NPU_JUDGE = Path(__file__).parent.parent / "judge" / "npu.py"
 # Vela's default system for each, and its clock in GHz.
 ACCELERATORS = {"ethos-u85": ("ethos-u85-256", 1.0), "ethos-u55": ("ethos-u55-128", 0.5)}
-ROUNDS, RUNS = 25, 3
+SWEEPS, ROUNDS = 7, 8
+# So many models take turns. Each then finds its weights and the memory of its result out of the
+# nearest caches, as an operator of a real model does.
+IN_TURN = 8
 
-Run = Callable[[], object]
+
+@dataclass
+class Runner:
+    prepare: Callable[[], object]
+    run: Callable[[], object]
 
 
 def noise(shape: list[int]) -> np.ndarray:
     return np.random.default_rng(0).uniform(-1, 1, shape).astype(np.float32)
 
 
-def in_litert(model: Path) -> Run:
+def in_litert(model: Path) -> Runner:
+    """The operands are written anew, as the operator before would have just done."""
     interpreter = Interpreter(str(model), num_threads=1)
     interpreter.allocate_tensors()
-    for port in interpreter.get_input_details():
-        interpreter.set_tensor(port["index"], noise(port["shape"]))
-    run: Run = interpreter.invoke
-    return run
+    inputs = {port["index"]: noise(port["shape"]) for port in interpreter.get_input_details()}
+    return Runner(
+        lambda: [*itertools.starmap(interpreter.set_tensor, inputs.items())], interpreter.invoke
+    )
 
 
-def in_onnx_runtime(model: Path) -> Run:
+def in_onnx_runtime(model: Path) -> Runner:
+    """It runs twice, since a call takes longer than a small operator while its code is cold."""
     options = ort.SessionOptions()
     options.intra_op_num_threads = 1
     session = ort.InferenceSession(model, options)
@@ -40,26 +52,38 @@ def in_onnx_runtime(model: Path) -> Run:
         binding.bind_cpu_input(port.name, noise(port.shape))
     for port in session.get_outputs():
         binding.bind_ortvalue_output(port.name, ort.OrtValue.ortvalue_from_numpy(noise(port.shape)))
-    return lambda: session.run_with_iobinding(binding)
+    run = functools.partial(session.run_with_iobinding, binding)
+    return Runner(run, run)
 
 
-def least_times(runs: list[Run]) -> list[float]:
-    """The models take turns, so that a busy moment does not fall on one of them alone."""
-    least = [float("inf")] * len(runs)
-    for _ in range(ROUNDS):
-        for i, run in enumerate(runs):
-            for _ in range(RUNS):
-                start = time.perf_counter_ns()
-                run()
-                least[i] = min(least[i], time.perf_counter_ns() - start)
-    return least
+def usual_times(runners: list[Runner]) -> np.ndarray:
+    times = np.empty((ROUNDS, len(runners)))
+    for turn, i in np.ndindex(times.shape):
+        runners[i].prepare()
+        start = time.perf_counter_ns()
+        runners[i].run()
+        times[turn, i] = time.perf_counter_ns() - start
+    usual: np.ndarray = np.median(times, axis=0)
+    return usual
 
 
-def timed(models: list[Path], idle: Path) -> list[float | None]:
-    """Less the time of the `idle` model, which is that of the call."""
+def timed(models: list[Path], idle: Path, yardstick: Path) -> list[float | None]:
+    """Less the time of the `idle` model, which is that of the call.
+
+    The speed of a shared machine drifts, so each time is taken relative to the `yardstick` model's.
+    """
     load = in_litert if idle.suffix == ".tflite" else in_onnx_runtime
-    *times, call = least_times([load(model) for model in [*models, idle]])
-    return [own - call if own > 1.2 * call else None for own in times]
+    runners, fixed = [load(model) for model in models], [load(yardstick), load(idle)]
+    shares, yards, calls = np.empty((SWEEPS, len(models))), [], []
+    for sweep in range(SWEEPS):
+        order = np.random.default_rng(sweep).permutation(len(models))
+        for group in np.array_split(order, -(-len(models) // IN_TURN)):
+            *own, yard, call = usual_times([runners[i] for i in group] + fixed)
+            shares[sweep, group] = (np.array(own) - call) / yard
+            yards.append(yard)
+            calls.append(call)
+    times = np.median(shares, axis=0) * np.quantile(yards, 0.1)
+    return [float(own) if own > np.median(calls) / 3 else None for own in times]
 
 
 def estimated_by_vela(models: list[Path], target: str, python: str) -> list[float | None]:

@@ -47,7 +47,8 @@ class Form:
     form: str
     op: str
     name: str
-    saved_nanoseconds: float
+    saved_nanoseconds: float | None
+    """None for a target whose prices are not measured."""
 
 
 @dataclass(frozen=True)

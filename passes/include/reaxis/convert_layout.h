@@ -71,8 +71,8 @@ struct ChangedPort {
 struct ChosenForm {
   /// Such as "columns-as-batch" for the "matmul" that the source calls "attn/query".
   std::string form, op, name;
-  /// By the target's prices, against the op as it was and with every other choice unchanged.
-  double savedNanoseconds = 0;
+  /// Against the op as it was, with every other choice unchanged. Only if the target isTimed().
+  std::optional<double> savedNanoseconds;
 };
 
 struct LayoutReport {

@@ -75,6 +75,8 @@ class Target {
   /// Whether price() is the whole time of an op, in nanoseconds, and not only what its layout adds.
   /// Only then can two ways to compute it be compared, so only then do ops take other forms.
   virtual bool pricesWork() const { return false; }
+  /// Whether those prices rest on measurements. Otherwise reports do not give them as times.
+  virtual bool isTimed() const { return pricesWork(); }
   /// The time that a plain transpose takes for each byte of its result.
   virtual double timePerByte() const { return 1; }
 
