@@ -15,6 +15,8 @@ std::optional<ConvView> ConvView::of(const Op& op) {
   if (layout.isBlocked() || kernelLayout.isBlocked()) return std::nullopt;
   const Op first = asChannelsFirst(op);
   const Dims& kernel = first.shape(kKernel);
+  // Dynamic channels equal those of the kernel only at run time.
+  if (first.shape(kData)[1] != kernel[1] * op.integer("groups")) return std::nullopt;
   std::vector<WindowAxis> window = windowAxes(first, {kernel.begin() + 2, kernel.end()});
   for (const WindowAxis& axis : window) {
     if (!allStatic({axis.padLow, axis.padHigh})) return std::nullopt;

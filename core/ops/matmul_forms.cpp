@@ -19,7 +19,9 @@ class Dense {
                          extentOf(op.shape(kB), 0, op.rank(kB) - 2) == 1;
     if (!isPlain) return std::nullopt;
     const Dense dense(request);
-    return dense.hasPlainBias() ? std::optional(dense) : std::nullopt;
+    // A dynamic depth equals that of the weights only at run time.
+    const bool hasKnownDepth = op.shape(kA)[dense.inner_] == dense.depth();
+    return hasKnownDepth && dense.hasPlainBias() ? std::optional(dense) : std::nullopt;
   }
 
   Dim depth() const { return op_.shape(kB).end()[op_.flag("transpose_b") ? -1 : -2]; }

@@ -15,15 +15,24 @@ struct AxisGroup {
   Ints smaller, larger;
 };
 
+/// Whether axes with these extents span at most `whole`, as [h / 7, 7] do h.
+bool spanAtMost(const Dims& extents, const Dim& whole) {
+  const Dim span = product(extents);
+  const auto isBlock = [&](const Dim& block) {
+    return block.isStatic() && block.value() > 1 && floorDiv(whole, block) * block == span;
+  };
+  if (span.isStatic()) return span == whole;
+  return provedAtMost(span, whole) || std::ranges::any_of(extents, isBlock);
+}
+
 /// Adds the finest groups that cover the axes from `i` and `j` on, if there are any.
 bool addGroups(const Dims& smaller, const Dims& larger, int64_t i, int64_t j,
                std::vector<AxisGroup>& groups) {
   if (i == std::ssize(smaller) && j == std::ssize(larger)) return true;
   for (int64_t jEnd = j + 1; jEnd <= std::ssize(larger); ++jEnd) {
     for (int64_t iEnd = i + 1; iEnd <= std::ssize(smaller); ++iEnd) {
-      const Dim few = extentOf(smaller, i, iEnd);
-      const Dim many = extentOf(larger, j, jEnd);
-      if (few != many && (few.isStatic() || !provedAtMost(few, many))) continue;
+      if (!spanAtMost({smaller.begin() + i, smaller.begin() + iEnd}, extentOf(larger, j, jEnd)))
+        continue;
       groups.push_back({countUp(i, iEnd), countUp(j, jEnd)});
       if (addGroups(smaller, larger, iEnd, jEnd, groups)) return true;
       groups.pop_back();

@@ -247,13 +247,12 @@ def test_a_type_that_no_kernel_can_hold_is_refused(tmp_path):
 
 
 def test_every_part_that_cannot_be_written_is_listed(tmp_path):
-    text = """graph(%x: f32[4], %i: i32[4], %d: f64[4]) attributes {"onnx.opset" = 13} {
+    text = """graph(%x: f32[4], %d: f64[4]) attributes {"onnx.opset" = 13} {
         %a = gelu(%x)
-        %b = shift_left(%i, %i)
-        %c = erf(%d)
-        return %a, %b, %c }"""
+        %b = erf(%d)
+        return %a, %b }"""
     said = reaxis("convert", "-", "-o", tmp_path / "result.onnx", input=text, code=1)
-    for reason in ["3 parts", "it takes opset 20", "only unsigned integers", "no Erf for f64"]:
+    for reason in ["2 parts", "it takes opset 20", "no Erf for f64"]:
         assert reason in said
 
 

@@ -15,6 +15,7 @@ BUILT_IN = [
     "ethos-u55",
     "ethos-u85",
     "litert-gpu",
+    "onnx-accelerator",
     "onnxruntime-cpu",
     "onnxruntime-webgpu",
     "xnnpack",

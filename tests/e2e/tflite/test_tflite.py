@@ -35,6 +35,16 @@ def test_matches_its_source(row, tmp_path):
         assert written == expected[0].split()
 
 
+def test_a_volume_keeps_its_operator_where_no_back_end_asks_for_planes(tmp_path):
+    model = build(
+        "float[2,3,4,5,6] x, float[4,3,2,3,2] w",
+        "y = Conv <pads=[1,0,1,0,2,1], strides=[2,1,3]> (x, w)",
+    )
+    path = litert.convert(model, tmp_path, "--target", "tflite")
+    assert_same(model, path)
+    assert "CONV_3D" in litert.codes(path)
+
+
 @pytest.mark.parametrize(
     ("inputs", "nodes"),
     [

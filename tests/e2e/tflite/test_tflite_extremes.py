@@ -115,12 +115,14 @@ def test_broadcasts_stay_within_the_ranks_of_old_runtimes(op, other, tmp_path):
     assert_same_on(model, path, {v.name: litert.noise(v, {}, 0) for v in model.graph.input})
     written = unpack(path)
     main = written.subgraphs[0]
-    (operator,) = (
+    operators = [
         operator
         for operator in main.operators
         if CODES[written.operatorCodes[operator.opcodeIndex].builtinCode] == op.upper()
-    )
-    a, b = (list(main.tensors[i].shape) for i in operator.inputs)
-    # Runtime 2.14 takes higher ranks in SUB and MUL where nothing is broadcast.
-    limit = 6 if a == b and op in ("Sub", "Mul") else {"Sub": 5, "Div": 5}.get(op, 4)
-    assert max(len(a), len(b)) <= limit
+    ]
+    assert operators
+    for operator in operators:
+        a, b = (list(main.tensors[i].shape) for i in operator.inputs)
+        # Runtime 2.14 takes higher ranks in SUB and MUL where nothing is broadcast.
+        limit = 6 if a == b and op in ("Sub", "Mul") else {"Sub": 5, "Div": 5}.get(op, 4)
+        assert max(len(a), len(b)) <= limit

@@ -10,17 +10,12 @@ from onnx_support import judged, saved
 from onnxruntime import quantization
 from test_onnx_models import CASES, CORPUS, PEERS
 
-REFUSED_CASES = {"custom_domain_ops": "FastGelu"}
 LINEAR = {"CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "TRANSPOSE_CONV"}
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda path: path.stem)
 def test_case(case, tmp_path):
-    source = saved(case.read_text(), tmp_path)
-    if case.stem in REFUSED_CASES:
-        assert REFUSED_CASES[case.stem] in litert.try_convert(source, tmp_path)[1].stderr
-    else:
-        judged(case, litert.convert(source, tmp_path))
+    judged(case, litert.convert(saved(case.read_text(), tmp_path), tmp_path))
 
 
 @pytest.mark.parametrize("name", CORPUS)

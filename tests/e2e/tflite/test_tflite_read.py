@@ -143,7 +143,8 @@ def test_keras_s_upsampling_is_a_resize(tmp_path):
     x = net.op("TILE", net.op("RESHAPE", x, [2, 8, 5, 1, 6]), [1, 1, 1, 3, 1])
     net.returning(conv(net, net.op("RESHAPE", x, [2, 8, 15, 6]), weights(2, 3, 3, 6), 2))
     path, _ = assert_converts(net.save(tmp_path), net.feeds.values())
-    assert kinds(path) == ["Transpose", "Conv", "Resize", "Resize", "Conv", "Transpose"]
+    # The second resize then becomes part of the convolution after it.
+    assert kinds(path) == ["Transpose", "Conv", "Resize", "ConvTranspose", "Transpose"]
 
 
 def test_frames_that_are_convolved_in_time_become_a_depth(tmp_path):
