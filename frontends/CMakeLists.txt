@@ -1,3 +1,4 @@
+find_package(Boost REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)
@@ -6,7 +7,8 @@ reaxis_add_layer(reaxis_frontends)
 reaxis_join_folders(syntax common text)
 target_compile_definitions(reaxis_frontends PRIVATE REAXIS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(reaxis_frontends PUBLIC reaxis_passes
-                      PRIVATE $<BUILD_INTERFACE:CLI11::CLI11> onnx_proto spdlog::spdlog)
+                      PRIVATE $<BUILD_INTERFACE:Boost::headers> $<BUILD_INTERFACE:CLI11::CLI11>
+                      onnx_proto spdlog::spdlog)
 # A program that opens no file can still name the formats' targets in its pipelines.
 target_link_options(reaxis_frontends INTERFACE
                     LINKER:-u,$<$<PLATFORM_ID:Darwin>:_>kReaxisTargetsAreRegistered)

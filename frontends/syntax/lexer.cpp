@@ -20,6 +20,14 @@ size_t skip(std::string_view text, size_t start, bool (*wanted)(char)) {
   return start;
 }
 
+/// A dot may join the parts of a word.
+size_t wordLength(std::string_view text) {
+  size_t end = skip(text, 0, isWordCharacter);
+  while (end > 0 && end + 1 < text.size() && text[end] == '.' && isWordCharacter(text[end + 1]))
+    end = skip(text, end + 1, isWordCharacter);
+  return end;
+}
+
 Token scanNumber(std::string_view text) {
   double ignored = 0;
   const char* end = std::from_chars(text.data(), text.data() + text.size(), ignored).ptr;
@@ -32,6 +40,10 @@ size_t characterCount(std::string_view text) {
 }
 
 }  // namespace
+
+bool isWord(std::string_view text) {
+  return !text.empty() && !isDigit(text[0]) && wordLength(text) == text.size();
+}
 
 size_t bareValueNameLength(std::string_view name) {
   const size_t end =
@@ -62,7 +74,7 @@ Token Lexer::scan() {
   };
   const char first = rest_.front();
   if (isDigit(first) || (first == '.' && skip(rest_, 1, isDigit) > 1)) return scanNumber(rest_);
-  if (isWordCharacter(first)) return token(TokenKind::Word, skip(rest_, 0, isWordCharacter));
+  if (isWordCharacter(first)) return token(TokenKind::Word, wordLength(rest_));
   if (first == '"') return token(TokenKind::String, stringLength(rest_));
   if (first == '%') return token(TokenKind::Value, valueLength());
   if (first == '?') return token(TokenKind::FreshSymbol, skip(rest_, 1, isDigit));

@@ -11,9 +11,12 @@ namespace reaxis::text {
 /// The version that is written, and the newest that can be read.
 inline constexpr int kVersion = 1;
 
+/// In a node's list of integers: the largest one, unless the graph has a symbol of this name.
+inline constexpr std::string_view kOpenEnd = "end";
+
 enum class TokenKind : uint8_t {
   End,
-  Word,         ///< conv
+  Word,         ///< conv, npu.conv
   Integer,      ///< 12, without a sign
   Float,        ///< 1.5e-3, without a sign
   String,       ///< "a b"
@@ -28,6 +31,8 @@ struct Token {
   std::string_view text;
 };
 
+/// Whether `text` is one token of the kind Word.
+bool isWord(std::string_view text);
 /// How many leading characters of `name` may follow a `%` without quotes.
 size_t bareValueNameLength(std::string_view name);
 

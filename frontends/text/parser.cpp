@@ -55,9 +55,7 @@ class Parser {
     lexer_.expect("{");
     const std::string_view last = isBody ? "return" : "yield";
     while (!lexer_.accept(last)) {
-      if (!lexer_.at(TokenKind::Value) && !lexer_.at("opaque")) {
-        lexer_.failExpecting(fmt::format("a node or '{}'", last));
-      }
+      if (!atNode()) lexer_.failExpecting(fmt::format("a node or '{}'", last));
       parseNode(builder);
     }
     if (!lexer_.at("}")) separatedByCommas([&] { parseResult(builder); });
@@ -65,6 +63,12 @@ class Parser {
 
     for (const std::string_view spelling : scopes_.back()) values_.erase(spelling);
     scopes_.pop_back();
+  }
+
+  /// A node without results starts with its op.
+  bool atNode() const {
+    return lexer_.at(TokenKind::Value) || lexer_.at(TokenKind::String) ||
+           findOp(lexer_.peek().text) != nullptr;
   }
 
   void parseArgument(Builder& builder) {
@@ -101,14 +105,16 @@ class Parser {
       separatedByCommas([&] { names.push_back(takeValue()); });
       lexer_.expect("=");
     }
-    const Token opName = lexer_.expect(TokenKind::Word, "the name of an op");
-    Node node{lexer_.blame(opName, [&] { return &opNamed(opName.text); })};
+    const Token opName = lexer_.peek();
+    const std::string name = lexer_.takeName("the name of an op");
+    Node node{lexer_.blame(opName, [&] { return &opNamed(name); })};
     std::vector<Type> types =
         node.is("constant") && !lexer_.at("(") ? parseConstant(node) : parseCall(node);
     node.origin = parseOrigin();
     if (isOpaque(*node.def) && types.empty()) types.resize(names.size(), Type::unranked());
 
     const ValueIds results = lexer_.blame(opName, [&] {
+      resolveOpenEnds(node.attributes);
       forEachDim(node.attributes, [&](const Dim& dim) { checkSymbols(dim); });
       ValueIds made = builder.insert(std::move(node), types);
       check(made.size() == names.size(), "expected names for {} results, found {}", made.size(),
@@ -116,6 +122,19 @@ class Parser {
       return made;
     });
     for (size_t i = 0; i < results.size(); ++i) define(names[i], results[i]);
+  }
+
+  void resolveOpenEnds(Attributes& attributes) const {
+    const auto lookUpEnd = [&](const std::string& symbol) {
+      return symbol == kOpenEnd && !symbols_.contains(symbol) ? std::optional<Dim>(INT64_MAX)
+                                                              : std::nullopt;
+    };
+    for (const auto& [name, value] : Attributes(attributes)) {
+      if (value.getIf<Dims>() == nullptr || allStatic(value.get<Dims>())) continue;
+      Dims dims = value.get<Dims>();
+      for (Dim& dim : dims) dim = dim.isUnknown() ? dim : dim.substitute(lookUpEnd);
+      attributes.set(name, dims);
+    }
   }
 
   /// These two fill in the node and return the result types, if they are written.

@@ -1,5 +1,8 @@
 // A graph as text IR. It also prints graphs that do not verify, which is when a dump helps most.
+#include "frontends/text/printer.h"
+
 #include <algorithm>
+#include <boost/crc.hpp>
 #include <unordered_map>
 
 #include "core/ir/op_hooks.h"
@@ -7,6 +10,7 @@
 #include "core/support/quoting.h"
 #include "frontends/syntax/literal_printer.h"
 #include "frontends/syntax/tensor_data.h"
+#include "frontends/text/stable_form.h"
 #include "reaxis/text.h"
 
 namespace reaxis {
@@ -28,10 +32,37 @@ std::string joined(const Strings& texts, std::string_view separator = ", ") {
   return fmt::to_string(fmt::join(texts, separator));
 }
 
+bool hasSymbol(const Graph& graph, std::string_view name) {
+  for (size_t i = 0; i < graph.valueCount(); ++i) {
+    for (const Dim& extent : graph[static_cast<ValueId>(i)].type.shape) {
+      if (extent.symbolName() != nullptr && *extent.symbolName() == name) return true;
+    }
+  }
+  return false;
+}
+
+/// Indices, with a word for those that lie beyond every axis.
+std::string indicesText(const Dims& indices) {
+  const auto isOpen = [](const Dim& index) {
+    return index.isStatic() && (index.value() == INT64_MAX || index.value() <= -INT64_MAX);
+  };
+  Dims spelled = indices;
+  for (Dim& index : spelled) {
+    if (isOpen(index)) index = Dim::symbol(std::string(kOpenEnd)) * (index.value() > 0 ? 1 : -1);
+  }
+  return literalText(spelled);
+}
+
+enum class Style : uint8_t { Complete, StableDump, NumberedDump };
+
 class Printer {
  public:
-  Printer(const Graph& graph, bool complete)
-      : graph_(graph), complete_(complete), spellings_(graph.valueCount()) {}
+  Printer(const Graph& graph, Style style)
+      : graph_(graph),
+        complete_(style == Style::Complete),
+        showsChecksums_(style == Style::StableDump),
+        spellsOpenEnds_(style == Style::StableDump && !hasSymbol(graph, kOpenEnd)),
+        spellings_(graph.valueCount()) {}
 
   std::string print() {
     if (complete_) out_ += fmt::format("reaxis {}\n", kVersion);
@@ -44,7 +75,8 @@ class Printer {
     out_ += graph_.name.empty() ? "graph" : "graph " + quotedIfNeeded(graph_.name);
     out_ += fmt::format("({})", wrapped(inputs));
     if (!graph_.attributes.empty()) {
-      out_ += fmt::format(" attributes {{{}}}", wrapped(attributeTexts(graph_.attributes, true)));
+      out_ +=
+          fmt::format(" attributes {{{}}}", wrapped(attributeTexts(graph_.attributes, nullptr)));
     }
     printBlock(RegionId::Body, "");
     out_ += '\n';
@@ -71,7 +103,7 @@ class Printer {
     check(!complete_ || findOp(node.def->name) == node.def,
           "cannot write the built-in op {} as text, since this program's own op has its name",
           node.def->name);
-    out_ += node.def->name;
+    out_ += isWord(node.def->name) ? node.def->name : quotedString(node.def->name);
     if (const Tensor* data = node.results.empty() ? nullptr : graph_.constant(node.results[0])) {
       out_ += ' ' + tensorText(graph_[node.results[0]].type, *data);
     } else {
@@ -84,7 +116,7 @@ class Printer {
   void printCall(const Node& node, const std::string& indent) {
     out_ += fmt::format("({})", valuesText(node.operands));
     if (!node.attributes.empty()) {
-      out_ += fmt::format(" {{{}}}", joined(attributeTexts(node.attributes, isOpaque(*node.def))));
+      out_ += fmt::format(" {{{}}}", joined(attributeTexts(node.attributes, node.def)));
     }
     for (RegionId id : node.regions) {
       const Strings arguments =
@@ -135,26 +167,43 @@ class Printer {
     return fields.empty() ? "" : fmt::format(" from {{{}}}", joined(fields));
   }
 
-  std::string elidedIf(bool isBaggage, std::string text) const {
-    if (isBaggage && !complete_ && text.size() > kMaxDumpedBaggage) text = kElided;
-    return text;
+  std::string elidedIf(bool isBaggage, const std::string& text) const {
+    if (!isBaggage || complete_ || text.size() <= kMaxDumpedBaggage) return text;
+    return elided([&](const Tensor::Read& read) { read(std::as_bytes(std::span(text))); });
   }
 
-  Strings attributeTexts(const Attributes& attributes, bool isBaggage) const {
+  /// Stands for the bytes that `readAll` gives.
+  std::string elided(const std::function<void(const Tensor::Read&)>& readAll) const {
+    if (!showsChecksums_) return std::string(kElided);
+    boost::crc_32_type crc;
+    readAll(
+        [&](std::span<const std::byte> bytes) { crc.process_bytes(bytes.data(), bytes.size()); });
+    return fmt::format("{}({:08x})", kElided, crc.checksum());
+  }
+
+  /// `op` is null for the attributes of the graph.
+  Strings attributeTexts(const Attributes& attributes, const OpDef* op) const {
     return shown(attributes, [&](const Attributes::Entry& entry) {
+      const AttributeDef* def = op == nullptr ? nullptr : op->findAttribute(entry.first);
+      const bool isBaggage = op == nullptr || isOpaque(*op);
       return fmt::format("{} = {}", quotedIfNeeded(entry.first),
-                         elidedIf(isBaggage, attributeText(entry.second)));
+                         elidedIf(isBaggage, attributeText(entry.second, def)));
     });
   }
 
-  std::string attributeText(const Attribute& attribute) const {
-    const Tensor* data = std::get_if<Tensor>(&attribute.variant());
-    return data != nullptr ? tensorText(data->type(), *data) : literalText(attribute);
+  std::string attributeText(const Attribute& attribute, const AttributeDef* def) const {
+    if (const auto* data = attribute.getIf<Tensor>()) return tensorText(data->type(), *data);
+    const auto* dims = attribute.getIf<Dims>();
+    const bool holdsIndices = def != nullptr && def->kind == AttributeKind::PerAxisIndex;
+    return spellsOpenEnds_ && holdsIndices && dims != nullptr ? indicesText(*dims)
+                                                              : literalText(attribute);
   }
 
   std::string tensorText(const Type& type, const Tensor& data) const {
-    const bool shows = complete_ || data.size() <= kMaxDumpedElements;
-    return toString(type) + ' ' + (shows ? elementsText(data) : std::string(kElided));
+    if (complete_ || data.size() <= kMaxDumpedElements)
+      return toString(type) + ' ' + elementsText(data);
+    return toString(type) + ' ' +
+           elided([&](const Tensor::Read& read) { data.readInPieces(read); });
   }
 
   /// Values without a name are numbered, and namesakes get `#2`, `#3` and so on.
@@ -172,16 +221,24 @@ class Printer {
   }
 
   const Graph& graph_;
-  bool complete_;
+  bool complete_, showsChecksums_, spellsOpenEnds_;
   Strings spellings_;
   std::unordered_map<std::string_view, int> uses_;
   std::string out_;
 };
 
 }  // namespace
+
+std::string numberedDump(const Graph& graph) { return Printer(graph, Style::NumberedDump).print(); }
+
 }  // namespace text
 
-std::string toText(const Graph& graph) { return text::Printer(graph, true).print(); }
-std::string dump(const Graph& graph) { return text::Printer(graph, false).print(); }
+std::string toText(const Graph& graph) {
+  return text::Printer(graph, text::Style::Complete).print();
+}
+
+std::string dump(const Graph& graph) {
+  return text::Printer(text::stableForm(graph), text::Style::StableDump).print();
+}
 
 }  // namespace reaxis

@@ -11,7 +11,8 @@ namespace reaxis {
 /// Everything about the graph: parseText gives it back.
 std::string toText(const Graph& graph);
 
-/// For reading: without large constants, and without what only a file format needs.
+/// For reading and comparing: with a checksum for each large constant, and without what only a file
+/// format needs. A local change to the graph is a local change to its dump.
 std::string dump(const Graph& graph);
 
 /// Returns a verified graph. An Error gives `sourceName`, the line and the column, and a caret.

@@ -106,6 +106,23 @@ TEST(Text, RefusesToReadADumpThatLeftDataOut) {
   EXPECT_THAT(errorOf(dump(graph)), HasSubstr("a.rx:2:26: this is a dump"));
 }
 
+TEST(Text, ReadsBackAnOpOfAnyName) {
+  for (const std::string name : {"npu.conv", "a.b.2d", "npu::conv", "my op", "2x", "npu."}) {
+    OpDef def = opNamed("relu");
+    def.name = name;
+    registerOp(def);
+    Graph graph;
+    Builder builder(graph);
+    builder.output("y", builder.add(name, {builder.input("x", {DType::F32, {2}})}));
+    for (const std::string& text : {toText(graph), dump(graph)}) {
+      const Graph parsed = parseText(text);
+      EXPECT_EQ(parsed[parsed.body().nodes.at(0)].def->name, name);
+    }
+  }
+  EXPECT_THAT(dump(parseText("graph(%x: f32[2]) { %y = npu.conv(%x) return %y }")),
+              HasSubstr("%y = npu.conv(%x)"));
+}
+
 TEST(Text, ADeclaredTypeIsOnlyALabel) {
   EXPECT_EQ(errorOf("graph(%x: f32[2] declared f32[4611686018427387904, 5]) { return }"),
             "no error");
