@@ -20,7 +20,7 @@ TYPED_PYTHON = $(shell find .ci frontends tests examples -name '*.py' \
 
 .NOTPARALLEL:
 .PHONY: all configure programs demo test test-slow test-random test-differential test-report
-.PHONY: test-quantized bench bench-targets sanitize fuzz bless lint format clean help
+.PHONY: test-quantized bench bench-targets bench-speed prices sanitize fuzz bless lint format clean help
 
 all: configure ## Build an optimized build/reaxis
 	cmake --build --preset release --target reaxis
@@ -71,8 +71,16 @@ BENCH_TARGETS = $(filter --models $(basename $(notdir $(wildcard tests/data/corp
 bench-targets: all build/venv-devices/.installed build/vulkan/.installed ## Count the models that each back end runs wholly; needs micromamba
 	$(VENV)/python tests/bench/targets.py $(BENCH_TARGETS)
 
+# BENCH_SPEED takes the flags of tests/bench/speed.py, such as --models and --targets.
+bench-speed: all build/venv-devices/.installed ## Time the results against litert-torch's, and with and without forms
+	$(VENV)/python tests/bench/speed.py $(BENCH_SPEED)
+
+TARGET = xnnpack
+prices: all build/venv-devices/.installed ## Fit the prices of TARGET to this machine, in build/TARGET.json
+	$(VENV)/python tests/bench/fit_prices.py $(TARGET) build/$(TARGET).json
+
 # BENCH takes the flags of tests/bench/run.py, such as --models and --peers.
-bench: bench-targets build/venv-peers/.installed build/venv-onnx2tf/.installed ## Print the tables of docs/reference/benchmarks.md
+bench: bench-targets $(if $(BENCH),,bench-speed) build/venv-peers/.installed build/venv-onnx2tf/.installed ## Print the tables of docs/reference/benchmarks.md
 	cmake --build --preset release --target reaxis_bench
 	$(VENV)/python tests/bench/run.py --peers-python build/venv-peers/bin/python \
 	  --onnx2tf-python build/venv-onnx2tf/bin/python $(BENCH)

@@ -43,11 +43,13 @@ class Verdict:
 
 
 def report_of(command: Command, **variables: str) -> dict[str, Any]:
-    """A judge's line of JSON."""
+    """The JSON that a command prints last."""
     environment = os.environ | variables
     done = subprocess.run(command, capture_output=True, text=True, env=environment, check=False)
-    lines = [line for line in done.stdout.splitlines() if line.startswith("{")]
-    report: dict[str, Any] = json.loads(lines[-1]) if lines else {"error": done.stderr[-300:]}
+    _, brace, rest = ("\n" + done.stdout).rpartition("\n{")
+    if not brace:
+        return {"error": done.stderr[-300:]}
+    report: dict[str, Any] = json.JSONDecoder().raw_decode("{" + rest)[0]
     return report
 
 

@@ -8,6 +8,7 @@ import signal
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -124,6 +125,18 @@ def test_check(tile, tmp_path):
     assert not result
     assert result.outputs[0].largest_error == 2
     assert reaxis.check(tile, other, input={"x": -ones}, atol=2.5)
+
+
+def test_forms(tmp_path):
+    source, output = (
+        Path(__file__).parents[1] / "ir/forms/columns_as_batch.rx",
+        tmp_path / "out.tflite",
+    )
+    summary = reaxis.convert(source, output, dim={"n": 1})
+    (form,) = summary.forms
+    assert form.form == "columns-as-batch"
+    assert 0 < form.saved_nanoseconds < summary.fit.nanoseconds
+    assert reaxis.convert(source, output, dim={"n": 1}, no_forms=True).forms == []
 
 
 def test_targets(tile, tmp_path):
