@@ -6,6 +6,7 @@
 #include "frontends/common/option_error.h"
 #include "frontends/driver/check_models.h"
 #include "frontends/driver/convert.h"
+#include "frontends/driver/entry_points.h"
 #include "frontends/report/fit_wording.h"
 #include "frontends/report/json.h"
 #include "passes/layout/ports.h"
@@ -43,12 +44,13 @@ void checkFit(const CheckFlags& flags) {
 
 }  // namespace
 
-CheckResult checkFiles(const CheckFlags& flags,
-                       const std::function<void(const std::string&)>& progress) {
-  progress("reading " + flags.first);
-  const Graph first = load(flags.first, flags.ports.load);
-  progress("reading " + flags.second);
-  const Graph second = load(flags.second, flags.ports.load);
+CheckResult compareModels(const Readable& firstModel, const Readable& secondModel,
+                          const CheckFlags& flags,
+                          const std::function<void(const std::string&)>& progress) {
+  progress("reading " + firstModel.name().string());
+  const Graph first = loadFrom(firstModel, flags.ports.load);
+  progress("reading " + secondModel.name().string());
+  const Graph second = loadFrom(secondModel, flags.ports.load);
   const CheckOptions options{flags.tolerance, changedPorts(first, flags)};
   progress("running both models");
   return checkModels(first, second, inputData(first, flags.data), options);
@@ -59,7 +61,8 @@ void checkCommand(const CheckFlags& flags) {
     throw UsageError({"expected either a second model or ", Setting::Target});
   if (flags.json && flags.target.empty()) throw UsageError({"--json: expected ", Setting::Target});
   if (flags.second.empty()) return checkFit(flags);
-  const CheckResult result = checkFiles(flags, showProgress);
+  const CheckResult result =
+      compareModels(Readable::file(flags.first), Readable::file(flags.second), flags, showProgress);
   clearProgress();
   for (const OutputCheck& output : result.outputs) {
     fmt::print("{}: largest error {:.3g}, {}\n", quotedIfNeeded(output.name),

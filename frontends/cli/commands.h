@@ -5,6 +5,7 @@
 #include <string>
 
 #include "frontends/cli/pass_printer.h"
+#include "frontends/common/endpoints.h"
 #include "frontends/common/option_error.h"
 #include "frontends/driver/check_models.h"
 #include "reaxis/io.h"
@@ -28,6 +29,7 @@ struct ConversionFlags {
   bool noForms = false;
   LoadOptions load;
   SaveOptions save;
+  Strings beforeLayout, afterLayout;
 };
 ConvertOptions parseConversion(const ConversionFlags& flags);
 
@@ -57,6 +59,8 @@ void explainCommand(const ExplainFlags& flags);
 struct DataFlags {
   Strings inputs, dims;
   uint64_t seed = 0;
+  /// Inputs that need no file, from Python.
+  NamedTensors arrays;
 };
 NamedTensors inputData(const Graph& graph, const DataFlags& flags);
 
@@ -75,8 +79,10 @@ struct CheckFlags {
   DataFlags data;
   Tolerance tolerance;
 };
-CheckResult checkFiles(const CheckFlags& flags,
-                       const std::function<void(const std::string&)>& progress);
+/// The two take the place of the models that `flags` names.
+CheckResult compareModels(const Readable& firstModel, const Readable& secondModel,
+                          const CheckFlags& flags,
+                          const std::function<void(const std::string&)>& progress);
 void checkCommand(const CheckFlags& flags);
 
 struct OpsFlags {

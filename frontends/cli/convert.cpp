@@ -13,6 +13,7 @@
 #include "frontends/report/json.h"
 #include "passes/layout/movement.h"
 #include "passes/registry/option_syntax.h"
+#include "passes/registry/pipeline_syntax.h"
 
 namespace reaxis::cli {
 namespace {
@@ -64,6 +65,18 @@ std::vector<PortLayout> parsePortLayouts(const Strings& values) {
   return wishes;
 }
 
+/// A pass with the option `target` gets the conversion's, as in `opt`.
+std::vector<Pass> parsePasses(Setting setting, const Strings& pipelines, const SaveOptions& save) {
+  PassOptions defaults;
+  if (!save.target.empty()) defaults.emplace_back("target", save.target);
+  std::vector<Pass> passes;
+  for (const std::string& pipeline : pipelines) {
+    for (Pass& pass : blameOption({setting}, [&] { return parsePipeline(pipeline, defaults); }))
+      passes.push_back(std::move(pass));
+  }
+  return passes;
+}
+
 void printSummary(const ConvertSummary& summary, const std::string& output) {
   std::FILE* stream = isStandardStream(output) ? stderr : stdout;
   fmt::print(stream, "wrote {} in {}\n", output, summary.layout);
@@ -91,7 +104,7 @@ SymbolSizes parseSizes(Setting setting, const Strings& values) {
 NamedTensors readInputs(const Strings& values) {
   NamedTensors inputs;
   for (const auto& [name, file] : parseByName(Setting::Input, values, splitAtFile))
-    inputs.emplace(name, readNpy(file));
+    inputs.emplace(name, readNpy(Readable::file(file)));
   return inputs;
 }
 
@@ -106,7 +119,9 @@ ConvertOptions parseConversion(const ConversionFlags& flags) {
           .inputShapes = parseByName(Setting::InputShape, flags.inputShapes, parseInputShape),
           .load = flags.load,
           .save = flags.save,
-          .progress = showProgress};
+          .progress = showProgress,
+          .beforeLayout = parsePasses(Setting::BeforeLayout, flags.beforeLayout, flags.save),
+          .afterLayout = parsePasses(Setting::AfterLayout, flags.afterLayout, flags.save)};
 }
 
 void convertCommand(const ConvertFlags& flags) {

@@ -109,6 +109,10 @@ void addConversionFlags(CLI::App& command, ConversionFlags& flags) {
   shapes.option("--dim", flags.dims, "NAME=SIZE", "Fix a dynamic extent");
   shapes.option("--input-shape", flags.inputShapes, "NAME=1x3x224x224", "Fix an input's shape");
   shapes.option("--assume", flags.assumed, "NAME=SIZE", "Optimize for this size, and fix nothing");
+  const FlagGroup passes(command, "Further passes");
+  passes.option("--before-layout", flags.beforeLayout, "PASS,...",
+                "Run these before layouts are chosen");
+  passes.option("--after-layout", flags.afterLayout, "PASS,...", "Run these afterwards");
   addLoadFlags(command, flags.load);
 }
 

@@ -4,10 +4,14 @@ namespace reaxis::cli {
 
 std::string flagOf(Setting setting) {
   switch (setting) {
+    case Setting::AfterLayout:
+      return "--after-layout";
     case Setting::AllowExternalLinks:
       return "--allow-external-links";
     case Setting::Assume:
       return "--assume";
+    case Setting::BeforeLayout:
+      return "--before-layout";
     case Setting::Dim:
       return "--dim";
     case Setting::Format:

@@ -75,11 +75,13 @@ void saveOutput(const Tensor& data, const fs::path& path) {
 NamedTensors inputData(const Graph& graph, const DataFlags& flags) {
   const SymbolSizes sizes = parseSizes(Setting::Dim, flags.dims);
   blameOption({Setting::Dim}, [&] { checkFixedSizes(graph, sizes); });
-  NamedTensors given;
+  NamedTensors given = flags.arrays;
+  for (const auto& array : given)
+    blameOption({Setting::Input}, [&] { portNamed(graph.inputs, array.first, "input"); });
   for (const std::string& text : flags.inputs) {
     const auto [name, file] =
         blameOption({Setting::Input}, [&] { return splitInput(graph, text); });
-    if (!given.emplace(name, readNpy(file)).second) {
+    if (!given.emplace(name, readNpy(Readable::file(file))).second) {
       throw UsageError({Setting::Input, fmt::format(": '{}' is given twice", name)});
     }
   }

@@ -80,9 +80,9 @@ Tensor parseNpy(const MappedFile& file) {
 
 }  // namespace
 
-Tensor readNpy(const std::filesystem::path& path) {
-  const MappedFile file = mapFile(path);
-  return withContext([&] { return path.string(); }, [&] { return parseNpy(file); });
+Tensor readNpy(const Readable& source) {
+  const MappedFile file = source.contents();
+  return withContext([&] { return source.name().string(); }, [&] { return parseNpy(file); });
 }
 
 void writeNpy(const Tensor& tensor, const std::filesystem::path& path) {

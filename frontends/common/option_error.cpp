@@ -7,10 +7,14 @@ namespace {
 
 std::string fieldOf(Setting setting) {
   switch (setting) {
+    case Setting::AfterLayout:
+      return "afterLayout";
     case Setting::AllowExternalLinks:
       return "allowExternalLinks";
     case Setting::Assume:
       return "layout.assumedSizes";
+    case Setting::BeforeLayout:
+      return "beforeLayout";
     case Setting::Dim:
       return "dims";
     case Setting::Format:

@@ -13,8 +13,10 @@
 namespace reaxis {
 
 enum class Setting : uint8_t {
+  AfterLayout,
   AllowExternalLinks,
   Assume,
+  BeforeLayout,
   Dim,
   Format,
   Input,

@@ -6,6 +6,7 @@
 #include "frontends/common/kept_domain.h"
 #include "frontends/common/option_error.h"
 #include "frontends/common/state_ports.h"
+#include "frontends/driver/entry_points.h"
 #include "frontends/driver/judged_write.h"
 #include "frontends/driver/pipeline.h"
 #include "frontends/driver/ports.h"
@@ -64,13 +65,11 @@ void runPasses(Graph& graph, const std::vector<Pass>& passes, const ConvertOptio
 
 /// How many parts of a refused graph can be written once its inputs' extents are fixed.
 int partsThatSizesSettle(Graph graph, const SymbolSizes& sizes, int refused, const Format& format,
-                         const std::filesystem::path& output, const ConvertOptions& options) {
-  // It is never published.
-  const StagedOutputs trial;
+                         const ConvertOptions& options) {
   try {
     convertGraph(graph, format, {.layout = {.to = options.layout.to}, .dims = sizes});
     runPasses(graph, finishingPasses(format), {});
-    format.write(graph, output, options.save, nullptr);
+    format.write(graph, Writable::nowhere(), options.save, nullptr);
     return refused;
   } catch (const RefusedModel& rest) {
     return refused - rest.parts();
@@ -81,7 +80,7 @@ int partsThatSizesSettle(Graph graph, const SymbolSizes& sizes, int refused, con
 
 /// A line for the end of a refusal, if fixed sizes would help.
 Phrase hintAtSizes(const Graph& graph, int refused, const Format& format,
-                   const std::filesystem::path& output, const ConvertOptions& options) {
+                   const ConvertOptions& options) {
   const SymbolSizes valid = findValidSizes(graph, {}, options.layout.assumedSizes);
   SymbolSizes sizes;
   for (ValueId input : graph.body().arguments) {
@@ -91,7 +90,7 @@ Phrase hintAtSizes(const Graph& graph, int refused, const Format& format,
     }
   }
   const int settled =
-      sizes.empty() ? 0 : partsThatSizesSettle(graph, sizes, refused, format, output, options);
+      sizes.empty() ? 0 : partsThatSizesSettle(graph, sizes, refused, format, options);
   if (settled <= 0) return {};
   Strings names;
   for (const auto& [name, size] : sizes) names.push_back(name);
@@ -100,17 +99,21 @@ Phrase hintAtSizes(const Graph& graph, int refused, const Format& format,
           fmt::format(" fixes the sizes of: {}", fmt::join(names, ", "))};
 }
 
-std::optional<TargetFit> finishAndWrite(Graph& graph, const Format& format,
-                                        const std::filesystem::path& output,
+/// It differs from the format that was converted for if the output is a picture.
+Format writtenFormat(const Format& format, const Writable& output, const SaveOptions& options) {
+  return output.isNowhere() ? format : outputFormat(output.name(), options);
+}
+
+std::optional<TargetFit> finishAndWrite(Graph& graph, const Format& format, const Writable& output,
                                         const ConvertOptions& options) {
-  const Format written = outputFormat(output, options.save);
-  return aboutFile(output, [&] {
+  const Format written = writtenFormat(format, output, options.save);
+  return aboutFile(output.name(), [&] {
     try {
       runPasses(graph, finishingPasses(written), options);
-      announce(options, "writing " + output.string());
+      announce(options, "writing " + output.name().string());
       return writeJudged(graph, written, output, options.save);
     } catch (const RefusedModel& refusal) {
-      Phrase message = hintAtSizes(graph, refusal.parts(), format, output, options);
+      Phrase message = hintAtSizes(graph, refusal.parts(), format, options);
       message.emplace(message.begin(), refusal.what());
       throw OptionError(std::move(message));
     }
@@ -118,21 +121,22 @@ std::optional<TargetFit> finishAndWrite(Graph& graph, const Format& format,
 }
 
 void saveVerified(const Verification& verification, Graph& graph, const Format& format,
-                  const std::filesystem::path& output, const ConvertOptions& options,
-                  ConvertSummary& summary) {
+                  const Writable& output, const ConvertOptions& options, ConvertSummary& summary) {
   StagedOutputs staged;
   summary.fit = finishAndWrite(graph, format, output, options);
-  announce(options, "verifying " + output.string());
+  announce(options, "verifying " + output.name().string());
   // What was kept unread from the source is left unread in the result too.
   const bool hasKeptOps = std::ranges::any_of(
       graph.body().nodes, [&](NodeId id) { return graph[id].origin.domain == kKeptDomain; });
   const auto compare = [&] {
+    if (output.isNowhere()) return verification.run(graph, summary.report.changedPorts);
     LoadOptions reading = {.allowExternalLinks = true};
     reading.forSameFormat = hasKeptOps;
-    return verification.run(load(output, reading), summary.report.changedPorts);
+    return verification.run(loadFrom(output.written(), reading), summary.report.changedPorts);
   };
-  summary.largestError = withContext([&] { return output.string() + ": not written"; }, compare);
-  announce(options, "finishing " + output.string());
+  summary.largestError =
+      withContext([&] { return output.name().string() + ": not written"; }, compare);
+  announce(options, "finishing " + output.name().string());
   staged.publish();
 }
 
@@ -177,17 +181,16 @@ ConvertSummary convertGraph(Graph& graph, const Format& format, const ConvertOpt
   const LayoutOptions& layout = options.layout;
   const auto report = std::make_shared<LayoutReport>();
   const Movement before = measureMovement(graph, layout.assumedSizes);
-  runPasses(graph, conversionPasses(graph, format, layout, report), options);
+  runPasses(graph, conversionPasses(graph, format, options, report), options);
   if (fixesExtents) declareStaticExtents(graph);
   std::ranges::copy(describeStatePorts(graph), std::back_inserter(report->notes));
   report->notes.insert(report->notes.end(), format.notes.begin(), format.notes.end());
   return {layout.to, before, measureMovement(graph, layout.assumedSizes), *report};
 }
 
-ConvertSummary convertAndSave(Graph graph, const Format& format,
-                              const std::filesystem::path& output, const ConvertOptions& options,
-                              Graph* converted) {
-  if (options.verify && isStandardStream(output)) {
+ConvertSummary convertAndSave(Graph& graph, const Format& format, const Writable& output,
+                              const ConvertOptions& options, Graph* converted) {
+  if (options.verify && isStandardStream(output.name())) {
     throw UsageError({Setting::Verify, ": expected an output file to read back, found -"});
   }
   if (!options.verify && !options.inputs.empty())
@@ -202,27 +205,52 @@ ConvertSummary convertAndSave(Graph graph, const Format& format,
   } else {
     summary.fit = finishAndWrite(graph, format, output, options);
   }
-  const bool isFused = !outputFormat(output, options.save).fusing.empty();
+  const bool isFused = !writtenFormat(format, output, options.save).fusing.empty();
   if (const auto note = isFused ? describeFloatWork(graph) : std::nullopt)
     summary.report.notes.push_back(*note);
   if (const auto note = describeAssumptions(graph)) summary.report.notes.push_back(*note);
   return summary;
 }
 
-Graph loadFor(const std::filesystem::path& path, const Format& format, LoadOptions options) {
-  options.forSameFormat = inputFormat(path).extension == format.extension;
-  return load(path, options);
+Graph loadFor(const Readable& model, const Format& format, LoadOptions options) {
+  options.forSameFormat = inputFormat(model.name()).extension == format.extension;
+  return loadFrom(model, options);
+}
+
+ConvertSummary convertInto(const Readable& model, const Writable& output,
+                           const ConvertOptions& options) {
+  const Format format = conversionFormat(model.name(), output.name(), options.save);
+  const ConvertOptions checked = checkedOptions(options, format);
+  announce(options, "reading " + model.name().string());
+  ConvertSummary summary;
+  watchingSources([&] {
+    Graph graph = loadFor(model, format, options.load);
+    summary = convertAndSave(graph, format, output, checked);
+  });
+  return summary;
 }
 
 ConvertSummary convert(const std::filesystem::path& input, const std::filesystem::path& output,
                        const ConvertOptions& options) {
-  const Format format = conversionFormat(input, output, options.save);
+  return convertInto(Readable::file(input), Writable::file(output), options);
+}
+
+ConvertedBytes convertBytes(std::string_view model, const std::string& format,
+                            const ConvertOptions& options) {
+  ConvertedBytes result;
+  result.summary = convertInto(modelInMemory(model), resultInMemory(result.bytes, format), options);
+  return result;
+}
+
+ConvertSummary convertGraph(Graph& graph, const ConvertOptions& options) {
+  const std::string name = formatNameOfTarget(options.save.target);
+  const Format format = formatNamed(name.empty() ? "rx" : name, options.save);
   const ConvertOptions checked = checkedOptions(options, format);
-  announce(options, "reading " + input.string());
-  ConvertSummary summary;
-  watchingSources([&] {
-    summary = convertAndSave(loadFor(input, format, options.load), format, output, checked);
-  });
+  verify(graph);
+  Graph result = graph;
+  if (options.load.freezeInitializers) freezeDefaults(result);
+  ConvertSummary summary = convertAndSave(result, format, Writable::nowhere(), checked);
+  graph = std::move(result);
   return summary;
 }
 

@@ -12,13 +12,12 @@ ConvertOptions checkedOptions(ConvertOptions options, const Format& format);
 /// Prepares a loaded graph for `format`, with options from checkedOptions. Throws UsageError for
 /// options that do not fit the graph.
 ConvertSummary convertGraph(Graph& graph, const Format& format, const ConvertOptions& options);
-/// `converted`, if given, gets the graph as convertGraph leaves it.
-ConvertSummary convertAndSave(Graph graph, const Format& format,
-                              const std::filesystem::path& output, const ConvertOptions& options,
-                              Graph* converted = nullptr);
+/// Leaves `graph` as it was written. `converted`, if given, gets it as convertGraph leaves it.
+ConvertSummary convertAndSave(Graph& graph, const Format& format, const Writable& output,
+                              const ConvertOptions& options, Graph* converted = nullptr);
 
 /// Loads a model that is to be converted for `format`.
-Graph loadFor(const std::filesystem::path& path, const Format& format, LoadOptions options);
+Graph loadFor(const Readable& model, const Format& format, LoadOptions options);
 
 /// The first step of convertGraph. Returns whether the options fix any extent.
 bool fixExtents(Graph& graph, const ConvertOptions& options);

@@ -1,8 +1,11 @@
 #include "reaxis/explain.h"
 
+#include <utility>
+
 #include "frontends/common/files.h"
 #include "frontends/common/option_error.h"
 #include "frontends/driver/convert.h"
+#include "frontends/driver/entry_points.h"
 #include "frontends/driver/judged_write.h"
 #include "frontends/driver/pipeline.h"
 #include "frontends/driver/suggest.h"
@@ -13,14 +16,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Format formatFor(const fs::path& model, const ExplainOptions& options) {
+Format formatFor(const Readable& model, const Writable& output, const ExplainOptions& options) {
   const SaveOptions& save = options.conversion.save;
-  if (options.output.empty()) {
-    return formatNamed(options.format.empty() ? formatNameFor(model, save.target) : options.format,
-                       save);
+  if (output.isNowhere()) {
+    const std::string name =
+        options.format.empty() ? formatNameOfTarget(save.target) : options.format;
+    return formatNamed(name.empty() ? inputFormat(model.name()).name() : name, save);
   }
   if (!options.format.empty()) throw UsageError({"expected a format or an output, found both"});
-  return conversionFormat(model, options.output, save);
+  return conversionFormat(model.name(), output.name(), save);
 }
 
 /// Nothing for a model that the format cannot hold, whose transposes can still be explained.
@@ -29,7 +33,7 @@ std::optional<TargetFit> fitIfWritten(Graph graph, const Format& format,
   if (!format.target.profile) return std::nullopt;
   try {
     for (const Pass& pass : finishingPasses(format)) pass.run(graph);
-    return writeJudged(graph, format, "", options.save);
+    return writeJudged(graph, format, Writable::nowhere(), options.save);
   } catch (const Error&) {
     if (options.save.strict) throw;
     return std::nullopt;
@@ -37,13 +41,13 @@ std::optional<TargetFit> fitIfWritten(Graph graph, const Format& format,
 }
 
 /// The page must not take the place of a model.
-void checkReportPath(const fs::path& model, const ExplainOptions& options) {
-  const fs::path& report = options.report;
+void checkReportPath(const fs::path& report, const Readable& model, const Writable& output) {
   const std::string extension = lowerCase(report.extension().string());
   if (extension != ".html" && extension != ".htm")
     throw UsageError(
         {Setting::Report, ": expected a name that ends in .html, found " + report.string()});
-  for (const fs::path& other : {model, options.output}) {
+  for (const fs::path& other :
+       {model.isFile() ? model.name() : fs::path(), output.isFile() ? output.name() : fs::path()}) {
     std::error_code ignored;
     if (!other.empty() && !fs::is_character_file(other, ignored) &&
         followLinks(other) == followLinks(report)) {
@@ -54,19 +58,23 @@ void checkReportPath(const fs::path& model, const ExplainOptions& options) {
   checkWritable(report);
 }
 
-Explanation convertAndExplain(const fs::path& model, const ExplainOptions& options) {
-  const Format format = formatFor(model, options);
+Explanation convertAndExplain(const Readable& model, const Writable& output,
+                              const ExplainOptions& options) {
+  const Format format = formatFor(model, output, options);
   const ConvertOptions conversion = checkedOptions(options.conversion, format);
-  announce(conversion, "reading " + model.string());
+  announce(conversion, "reading " + model.name().string());
   report::Source source = report::readSource(model, format, conversion.load);
-  Graph result = options.output.empty() ? source.graph : Graph();
-  Explanation explanation{
-      options.output.empty()
-          ? convertGraph(result, format, conversion)
-          : convertAndSave(source.graph, format, options.output, conversion, &result)};
+  Graph result = source.graph;
+  Explanation explanation;
+  if (output.isNowhere()) {
+    explanation.summary = convertGraph(result, format, conversion);
+  } else {
+    Graph written = std::exchange(result, {});
+    explanation.summary = convertAndSave(written, format, output, conversion, &result);
+  }
 
   announce(conversion, "explaining");
-  if (options.output.empty()) explanation.summary.fit = fitIfWritten(result, format, conversion);
+  if (output.isNowhere()) explanation.summary.fit = fitIfWritten(result, format, conversion);
   const layout::Diagnosis diagnosis =
       layout::diagnose(result, withTarget(conversion.layout, result, format));
   for (const layout::Conflict& conflict : diagnosis.conflicts)
@@ -83,7 +91,7 @@ Explanation convertAndExplain(const fs::path& model, const ExplainOptions& optio
   announce(conversion, "writing " + options.report.string());
   // The summary counts the source's bytes with these extents, too.
   fixExtents(source.graph, {.dims = conversion.dims, .inputShapes = conversion.inputShapes});
-  report::writePage({model.filename().string(), source.graph, result,
+  report::writePage({model.name().filename().string(), source.graph, result,
                      conversion.layout.assumedSizes, explanation, diagnosis.conflicts},
                     options.report);
   return explanation;
@@ -91,13 +99,20 @@ Explanation convertAndExplain(const fs::path& model, const ExplainOptions& optio
 
 }  // namespace
 
-Explanation explain(const fs::path& model, const ExplainOptions& options) {
-  if (!options.report.empty()) checkReportPath(model, options);
+Explanation explainInto(const Readable& model, const Writable& output,
+                        const ExplainOptions& options) {
+  if (!options.report.empty()) checkReportPath(options.report, model, output);
   StagedOutputs staged;
   Explanation explanation;
-  watchingSources([&] { explanation = convertAndExplain(model, options); });
+  watchingSources([&] { explanation = convertAndExplain(model, output, options); });
   staged.publish();
   return explanation;
+}
+
+Explanation explain(const fs::path& model, const ExplainOptions& options) {
+  return explainInto(Readable::file(model),
+                     options.output.empty() ? Writable::nowhere() : Writable::file(options.output),
+                     options);
 }
 
 }  // namespace reaxis

@@ -31,30 +31,35 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Graph parseModelText(std::string_view text, const fs::path& path) {
+bool startsLikeTextIr(std::string_view text) {
   const std::string_view start = withoutBlanksAndComments(withoutByteOrderMark(text));
-  if (!start.starts_with("reaxis") && !start.starts_with("graph")) refuseLookalike(text, "text IR");
-  return parseText(text, path.string());
+  return start.starts_with("reaxis") || start.starts_with("graph");
 }
 
-Graph parseTextFile(const fs::path& path) {
-  if (!isStandardStream(path)) return parseModelText(mapFile(path).text(), path);
+Graph parseModelText(std::string_view text, const fs::path& name) {
+  if (!startsLikeTextIr(text)) refuseLookalike(text, "text IR");
+  return parseText(text, name.string());
+}
+
+Graph parseSource(const Readable& source) {
+  const fs::path& name = source.name();
+  if (!isStandardStream(name)) return parseModelText(source.contents().text(), name);
   std::ostringstream text;
   text << std::cin.rdbuf();
-  return parseModelText(text.view(), path);
+  return parseModelText(text.str(), name);
 }
 
-Graph readText(const fs::path& path, const LoadOptions& options, OpRules& rules) {
-  Graph graph = parseTextFile(path);
+Graph readText(const Readable& source, const LoadOptions& options, OpRules& rules) {
+  Graph graph = parseSource(source);
   // Unless rules are asked for, text IR means exactly what it says.
   if (!options.opRules.empty()) onnx::applyOpRules(graph, rules);
   return graph;
 }
 
-void writeText(const Graph& graph, const fs::path& path, const SaveOptions& /*options*/,
+void writeText(const Graph& graph, const Writable& output, const SaveOptions& /*options*/,
                const Inspect& /*inspect*/) {
-  if (isStandardStream(path)) return fmt::print("{}", toText(graph));
-  writeFile(path, toText(graph));
+  if (isStandardStream(output.name())) return fmt::print("{}", toText(graph));
+  output.write(toText(graph));
 }
 
 Format onnxFormat(const OnnxWriteOptions& options, Strings notes = {}) {
@@ -63,11 +68,11 @@ Format onnxFormat(const OnnxWriteOptions& options, Strings notes = {}) {
       .isDialect = options.forOnnxRuntime,
       .ownLayout = options.forOnnxRuntime ? "NHWC" : "NCHW",
       .read =
-          [](const fs::path& path, const LoadOptions& load, OpRules& rules) {
-            return readOnnx(path, rules, {load.allowExternalLinks, load.freezeInitializers});
+          [](const Readable& source, const LoadOptions& load, OpRules& rules) {
+            return readOnnx(source, rules, {load.allowExternalLinks, load.freezeInitializers});
           },
-      .write = [options](const Graph& graph, const fs::path& path, const SaveOptions&,
-                         const Inspect&) { writeOnnx(graph, path, options); },
+      .write = [options](const Graph& graph, const Writable& output, const SaveOptions&,
+                         const Inspect&) { writeOnnx(graph, output, options); },
       .target = {.name = options.forOnnxRuntime ? "onnxruntime" : "onnx",
                  .title = "ONNX",
                  .create = [options](const Graph& graph) { return onnxTarget(graph, options); },
@@ -79,18 +84,18 @@ Format onnxFormat(const OnnxWriteOptions& options, Strings notes = {}) {
   };
 }
 
-void saveDot(const Graph& graph, const fs::path& path, const SaveOptions& /*options*/,
+void saveDot(const Graph& graph, const Writable& output, const SaveOptions& /*options*/,
              const Inspect& /*inspect*/) {
-  writeDot(graph, path);
+  output.write(toDot(graph));
 }
 
-Graph loadTflite(const fs::path& path, const LoadOptions& options, OpRules& /*rules*/) {
-  return readTflite(path, {options.signature, options.forSameFormat});
+Graph loadTflite(const Readable& source, const LoadOptions& options, OpRules& /*rules*/) {
+  return readTflite(source, {options.signature, options.forSameFormat});
 }
 
-void saveTflite(const Graph& graph, const fs::path& path, const SaveOptions& options,
+void saveTflite(const Graph& graph, const Writable& output, const SaveOptions& options,
                 const Inspect& inspect) {
-  writeTflite(graph, path,
+  writeTflite(graph, output,
               {.float16Weights = lowerCase(options.weights) == "float16", .inspect = inspect});
 }
 
@@ -229,19 +234,31 @@ Format formatNamed(const std::string& name, const SaveOptions& options) {
                     fmt::format(": expected one of {}, found '{}'", fmt::join(names, ", "), name)});
 }
 
-std::string formatNameFor(const fs::path& model, const std::string& target) {
-  if (target.empty()) return inputFormat(model).name();
+std::string formatNameOfTarget(const std::string& target) {
+  if (target.empty()) return "";
   const NamedTarget named = blameOption({Setting::Target}, [&] { return targetNamed(target); });
   const std::string& wanted = named.profile ? named.profile->format : named.name;
   for (const Format& format : formats()) {
     if (!wanted.empty() && format.target.name == wanted) return format.name();
   }
-  return inputFormat(model).name();
+  return "";
 }
 
 Format conversionFormat(const fs::path& input, const fs::path& output, const SaveOptions& options) {
   const Format format = outputFormat(output, options);
   return format.isPicture() ? formatNamed(inputFormat(input).name(), options) : format;
+}
+
+Readable modelInMemory(std::string_view bytes, const std::string& stem) {
+  // Of the three, only ONNX has no mark of its own.
+  const char* extension = ".onnx";
+  if (startsLikeTextIr(bytes)) extension = ".rx";
+  if (bytes.size() >= 8 && bytes.substr(4, 4) == "TFL3") extension = ".tflite";
+  return Readable::memory(bytes, stem + extension);
+}
+
+Writable resultInMemory(std::string& bytes, const std::string& format) {
+  return Writable::memory(bytes, "result" + formatNamed(format, {}).extension);
 }
 
 bool isStandardStream(const fs::path& path) { return path == "-"; }

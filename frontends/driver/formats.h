@@ -9,6 +9,7 @@
 
 #include "core/support/check.h"
 #include "core/support/source_text.h"
+#include "frontends/common/endpoints.h"
 #include "frontends/common/op_rules.h"
 #include "passes/target/named_target.h"
 #include "reaxis/io.h"
@@ -23,14 +24,12 @@ struct Format {
   /// The default of `--to`.
   std::string ownLayout;
   /// Null for a format that is only written.
-  std::function<Graph(const std::filesystem::path&, const LoadOptions&, OpRules&)> read;
+  std::function<Graph(const Readable&, const LoadOptions&, OpRules&)> read;
   /// Takes a graph that has been through finishingPasses.
-  std::function<void(const Graph&, const std::filesystem::path&, const SaveOptions&,
-                     const Inspect&)>
-      write;
+  std::function<void(const Graph&, const Writable&, const SaveOptions&, const Inspect&)> write;
   /// Shows a file's operators. Only a format with a vocabulary of its own has it, and only such a
-  /// format's `write` shows them too, and does no more if the path is empty.
-  void (*inspect)(const std::filesystem::path&, const Inspect&) = nullptr;
+  /// format's `write` shows them too.
+  void (*inspect)(const Readable&, const Inspect&) = nullptr;
   /// What the format can hold and the back end can run. It has no name if that is everything.
   NamedTarget target;
   /// The profile of a conversion that names none.
@@ -64,11 +63,16 @@ const Format& inputFormat(const std::filesystem::path& path);
 Format outputFormat(const std::filesystem::path& path, const SaveOptions& options);
 /// The same by a name such as "tflite".
 Format formatNamed(const std::string& name, const SaveOptions& options);
-/// The name of the format that `target` reads, or else of the model's own.
-std::string formatNameFor(const std::filesystem::path& model, const std::string& target);
+/// The name of the format that `target` reads; empty if it names none.
+std::string formatNameOfTarget(const std::string& target);
 /// What to convert for: the output's format, or the input's if the output is a picture.
 Format conversionFormat(const std::filesystem::path& input, const std::filesystem::path& output,
                         const SaveOptions& options);
+
+/// A model whose first bytes give its format. Messages call it `stem` with that extension.
+Readable modelInMemory(std::string_view bytes, const std::string& stem = "model");
+/// `format` is a name such as "tflite".
+Writable resultInMemory(std::string& bytes, const std::string& format);
 
 /// Makes every Error from `body` start with the file's path, once.
 template <class Body>

@@ -2,6 +2,7 @@
 
 #include "core/support/permutation.h"
 #include "frontends/common/option_error.h"
+#include "frontends/driver/entry_points.h"
 #include "frontends/report/fit_wording.h"
 #include "passes/profile/fit.h"
 
@@ -40,8 +41,7 @@ TargetFit fitOfIr(const Graph& graph, const Format& format) {
 }  // namespace
 
 std::optional<TargetFit> writeJudged(const Graph& graph, const Format& format,
-                                     const std::filesystem::path& path,
-                                     const SaveOptions& options) {
+                                     const Writable& output, const SaveOptions& options) {
   std::optional<TargetFit> fit;
   const auto accept = [&](TargetFit found) {
     if (options.strict && !found.fallbacks.empty())
@@ -57,23 +57,28 @@ std::optional<TargetFit> writeJudged(const Graph& graph, const Format& format,
       accept(fitOf(program, format, flagsThatFixExtents(graph)));
     };
   }
-  if (judge || !path.empty()) format.write(graph, path, options, judge);
+  if (judge || !output.isNowhere()) format.write(graph, output, options, judge);
   return fit;
 }
 
-TargetFit checkTarget(const std::filesystem::path& model, const std::string& target,
-                      const LoadOptions& options) {
-  const Format format = formatNamed(inputFormat(model).name(), {.target = target});
+TargetFit checkTargetOf(const Readable& model, const std::string& target,
+                        const LoadOptions& options) {
+  const Format format = formatNamed(inputFormat(model.name()).name(), {.target = target});
   if (!format.target.profile)
     throw UsageError({Setting::Target, ": expected a back end, such as xnnpack, or a profile"});
-  if (speaksOfIr(format)) return fitOfIr(load(model, options), format);
+  if (speaksOfIr(format)) return fitOfIr(loadFrom(model, options), format);
   TargetFit fit;
-  aboutFile(model, [&] {
+  aboutFile(model.name(), [&] {
     format.inspect(model, [&](const Program& program) {
       fit = fitOf(program, format, {"--dim", "NAME=SIZE"});
     });
   });
   return fit;
+}
+
+TargetFit checkTarget(const std::filesystem::path& model, const std::string& target,
+                      const LoadOptions& options) {
+  return checkTargetOf(Readable::file(model), target, options);
 }
 
 }  // namespace reaxis

@@ -6,8 +6,8 @@
 namespace reaxis {
 
 /// Nothing for a target without a profile. With `options.strict`, an operator that falls back is
-/// an Error, and no file is written. With an empty path it only judges.
+/// an Error, and no file is written.
 std::optional<TargetFit> writeJudged(const Graph& graph, const Format& format,
-                                     const std::filesystem::path& path, const SaveOptions& options);
+                                     const Writable& output, const SaveOptions& options);
 
 }  // namespace reaxis

@@ -16,6 +16,12 @@ void append(std::vector<Pass>& passes, const std::vector<Pass>& more) {
   passes.insert(passes.end(), more.begin(), more.end());
 }
 
+/// What they leave unread must not sway the choice of layouts, or count as moved.
+void appendCallers(std::vector<Pass>& passes, const std::vector<Pass>& callers) {
+  append(passes, callers);
+  if (!callers.empty()) passes.push_back(eliminateDeadCode());
+}
+
 /// The file can hold what a caller's own target cannot run, so such ops are written and reported.
 Pass noteBrokenLimits(std::shared_ptr<const Target> target, std::shared_ptr<LayoutReport> report) {
   return {"check", [target = std::move(target), report = std::move(report)](Graph& graph) {
@@ -58,15 +64,17 @@ Strings idiomsFor(const Format& format, const LayoutOptions& layout) {
 
 }  // namespace
 
-std::vector<Pass> conversionPasses(const Graph& graph, const Format& format, LayoutOptions layout,
+std::vector<Pass> conversionPasses(const Graph& graph, const Format& format,
+                                   const ConvertOptions& options,
                                    const std::shared_ptr<LayoutReport>& report) {
-  const std::shared_ptr<const Target> own = layout.target;
+  const std::shared_ptr<const Target> own = options.layout.target;
   const NamedTarget ownTarget = {.create = [own](const Graph& /*graph*/) { return own; }};
-  layout = withTarget(std::move(layout), graph, format);
+  const LayoutOptions layout = withTarget(options.layout, graph, format);
   const std::vector<Pass> cleanUp = {foldConstants(), simplifyFor(layout), eliminateDeadCode()};
   std::vector<Pass> passes = format.opening;
   append(passes, cleanUp);
   passes.push_back(recognise(idiomsFor(format, layout)));
+  appendCallers(passes, options.beforeLayout);
   const auto restructured = std::make_shared<std::vector<ChosenForm>>();
   passes.push_back(restructure(layout, restructured));
   append(passes, format.lowering);
@@ -76,6 +84,7 @@ std::vector<Pass> conversionPasses(const Graph& graph, const Format& format, Lay
   if (own) passes.push_back(legalize(ownTarget, Stage::BeforeLayout));
   passes.push_back(convertLayoutAfter(restructured, layout, report));
   append(passes, cleanUp);
+  appendCallers(passes, options.afterLayout);
   if (own) append(passes, {legalize(ownTarget, Stage::AfterLayout), noteBrokenLimits(own, report)});
   return passes;
 }

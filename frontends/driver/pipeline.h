@@ -11,8 +11,9 @@
 namespace reaxis {
 
 /// Up to the bar. The graph then has its layouts, and is what summaries and reports speak of.
-/// `layout.target` is the caller's own target, if there is one beside the format's.
-std::vector<Pass> conversionPasses(const Graph& graph, const Format& format, LayoutOptions layout,
+/// `options.layout.target` is the caller's own target, if there is one beside the format's.
+std::vector<Pass> conversionPasses(const Graph& graph, const Format& format,
+                                   const ConvertOptions& options,
                                    const std::shared_ptr<LayoutReport>& report);
 
 /// From the bar on. They leave what the format's writer can translate op by op, or throw

@@ -121,7 +121,7 @@ std::optional<Movement> movementWith(const Trial& trial, const Source& source, c
 
 }  // namespace
 
-Source readSource(const std::filesystem::path& model, const Format& format, LoadOptions options) {
+Source readSource(const Readable& model, const Format& format, LoadOptions options) {
   Source source{loadFor(model, format, options)};
   if (std::ranges::none_of(source.graph.inputs,
                            [](const Port& p) { return p.fallback.has_value(); }))
@@ -129,7 +129,7 @@ Source readSource(const std::filesystem::path& model, const Format& format, Load
   // A reader understands more ops when it knows their operands, so a file is read again.
   options.freezeInitializers = true;
   try {
-    Graph frozen = isStandardStream(model) ? source.graph : loadFor(model, format, options);
+    Graph frozen = isStandardStream(model.name()) ? source.graph : loadFor(model, format, options);
     freezeDefaults(frozen);
     source.frozen = std::move(frozen);
   } catch (const Error&) {

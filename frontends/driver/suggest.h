@@ -14,7 +14,7 @@ struct Source {
 };
 
 /// All reading is done at once, since the result may then replace the file.
-Source readSource(const std::filesystem::path& model, const Format& format, LoadOptions options);
+Source readSource(const Readable& model, const Format& format, LoadOptions options);
 
 /// `result` is `source` converted for `format` with `options`, and leaves `conflicts`.
 std::vector<Explanation::Suggestion> suggestFlags(const Source& source, const Graph& result,

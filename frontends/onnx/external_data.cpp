@@ -78,17 +78,19 @@ std::string dataStem(const fs::path& model) {
 }
 
 void writeEncoded(const Encoded& bytes, const fs::path& path) {
-  OutputFile file(path);
-  bytes.write([&](std::string_view piece) { file.write(piece); });
-  file.commit();
+  Writable::file(path).write([&](const Writable::Append& append) { bytes.write(append); });
 }
 
 }  // namespace
 
-ExternalReader::ExternalReader(const fs::path& model, bool allowLinks)
-    : folder_(model.has_parent_path() ? model.parent_path() : "."), allowLinks_(allowLinks) {}
+ExternalReader::ExternalReader(const Readable& model, bool allowLinks) : allowLinks_(allowLinks) {
+  if (model.isFile()) folder_ = model.name().has_parent_path() ? model.name().parent_path() : ".";
+}
 
 fs::path ExternalReader::confined(const std::string& location) const {
+  check(!folder_.empty(),
+        "external data '{}': a model in memory has no folder to find it in; give the model's path",
+        location);
   const fs::path relative(location);
   check(!location.empty() && !contains(location, '\0') && !relative.has_root_path() &&
             !contains(relative, ".."),

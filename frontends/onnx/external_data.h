@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 
+#include "frontends/common/endpoints.h"
 #include "frontends/onnx/codec.h"
 
 namespace reaxis::onnx {
@@ -11,7 +12,7 @@ namespace reaxis::onnx {
 /// Maps each data file once, and refuses whatever lies outside the model's folder or that file.
 class ExternalReader {
  public:
-  ExternalReader(const std::filesystem::path& model, bool allowLinks);
+  ExternalReader(const Readable& model, bool allowLinks);
 
   MappedFile load(const ExternalPlace& place);
   bool wasUsed() const { return !files_.empty(); }
@@ -19,6 +20,7 @@ class ExternalReader {
  private:
   std::filesystem::path confined(const std::string& location) const;
 
+  /// Empty for a model in memory.
   std::filesystem::path folder_;
   bool allowLinks_;
   std::map<std::string, MappedFile> files_;

@@ -1,9 +1,9 @@
 // ONNX files in and out.
 #pragma once
 
-#include <filesystem>
 #include <memory>
 
+#include "frontends/common/endpoints.h"
 #include "frontends/common/op_rules.h"
 #include "reaxis/graph.h"
 #include "reaxis/pass.h"
@@ -25,16 +25,14 @@ struct OnnxWriteOptions {
 };
 
 /// Throws Error, naming the place in the file, for a model that is not valid.
-Graph readOnnx(const std::filesystem::path& path, OpRules& rules,
-               const OnnxReadOptions& options = {});
+Graph readOnnx(const Readable& source, OpRules& rules, const OnnxReadOptions& options = {});
 
 /// Drops dead nodes, and inlines the groups that no function of an ONNX file stands behind.
 Pass inlineForOnnx();
 
 /// For a graph that has been through inlineForOnnx and breaks no limit of onnxTarget. Leaves the
-/// previous file whole if it throws.
-void writeOnnx(const Graph& graph, const std::filesystem::path& path,
-               const OnnxWriteOptions& options = {});
+/// previous file whole if it throws. Only a file can have its weights in a second one.
+void writeOnnx(const Graph& graph, const Writable& output, const OnnxWriteOptions& options = {});
 
 /// What writeOnnx can spell at the graph's opset, and at what price.
 std::shared_ptr<const Target> onnxTarget(const Graph& graph, const OnnxWriteOptions& options = {});

@@ -56,17 +56,17 @@ Graph importModel(const Model& model, OpRules& rules, bool freezeInitializers) {
   throw InternalError("value_info was used although it is not trusted");
 }
 
-Graph readModel(const MappedFile& file, const std::filesystem::path& path, OpRules& rules,
+Graph readModel(const MappedFile& file, const Readable& source, OpRules& rules,
                 const OnnxReadOptions& options) {
-  ExternalReader external(path, options.allowExternalLinks);
+  ExternalReader external(source, options.allowExternalLinks);
   Model model = decodeFile(file, external);
   Graph graph = importModel(model, rules, options.freezeInitializers);
   removeDeadNodes(graph);
   if (external.wasUsed()) graph.attributes.set(kExternalDataAttribute, true);
   storeEnvelope(graph, envelopeOf(std::move(model)));
   if (const int opset = fixedOpset(graph).value_or(0); opset > kNewestKnownOpset) {
-    spdlog::warn("{}: opset {} is newer than {}, so its ops are left as they are", path.string(),
-                 opset, kNewestKnownOpset);
+    spdlog::warn("{}: opset {} is newer than {}, so its ops are left as they are",
+                 source.name().string(), opset, kNewestKnownOpset);
   }
   return graph;
 }
@@ -74,10 +74,10 @@ Graph readModel(const MappedFile& file, const std::filesystem::path& path, OpRul
 }  // namespace
 }  // namespace onnx
 
-Graph readOnnx(const std::filesystem::path& path, OpRules& rules, const OnnxReadOptions& options) {
-  const MappedFile file = mapFile(path);
-  return withContext([&] { return path.string(); },
-                     [&] { return onnx::readModel(file, path, rules, options); });
+Graph readOnnx(const Readable& source, OpRules& rules, const OnnxReadOptions& options) {
+  const MappedFile file = source.contents();
+  return withContext([&] { return source.name().string(); },
+                     [&] { return onnx::readModel(file, source, rules, options); });
 }
 
 }  // namespace reaxis

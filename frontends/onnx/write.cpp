@@ -124,17 +124,18 @@ Model exportAtOldestOpset(const Graph& graph, const OnnxWriteOptions& options) {
 }  // namespace
 }  // namespace onnx
 
-void writeOnnx(const Graph& graph, const std::filesystem::path& path,
-               const OnnxWriteOptions& options) {
-  const auto place = [&] { return path.string(); };
+void writeOnnx(const Graph& graph, const Writable& output, const OnnxWriteOptions& options) {
+  const auto place = [&] { return output.name().string(); };
   const onnx::Model model =
       withContext(place, [&] { return onnx::exportAtOldestOpset(graph, options); });
   const onnx::Encoded bytes = withContext(place, [&] { return onnx::encodeModel(model); });
-  if (bytes.size() >= INT32_MAX || graph.attributes.has(onnx::kExternalDataAttribute))
-    return onnx::writeWithExternalData(model, path);
-  OutputFile file(path);
-  bytes.write([&](std::string_view piece) { file.write(piece); });
-  file.commit();
+  const bool isTooLarge = bytes.size() >= INT32_MAX;
+  if (output.isFile() && (isTooLarge || graph.attributes.has(onnx::kExternalDataAttribute)))
+    return onnx::writeWithExternalData(model, output.name());
+  output.write([&](const Writable::Append& append) {
+    check(!isTooLarge, "a model of over 2 GB needs a second file for its weights; give it a path");
+    bytes.write(append);
+  });
 }
 
 }  // namespace reaxis

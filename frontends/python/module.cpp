@@ -7,6 +7,7 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
+#include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
@@ -15,7 +16,10 @@
 #include "frontends/cli/commands.h"
 #include "frontends/cli/flag_names.h"
 #include "frontends/cli/terminal.h"
+#include "frontends/common/npy.h"
 #include "frontends/common/option_error.h"
+#include "frontends/driver/entry_points.h"
+#include "frontends/driver/formats.h"
 #include "frontends/report/json.h"
 #include "frontends/report/wording.h"
 #include "reaxis/driver.h"
@@ -30,12 +34,40 @@ namespace nb = nanobind;
 using cli::ConversionFlags;
 /// Paths carry bytes that are not UTF-8 from Python, which strings do not.
 using Arguments = std::vector<fs::path>;
+/// Something in memory, or the path of a file.
+using Source = std::variant<Readable, fs::path>;
+/// Arrays in NumPy's format, by name.
+using Arrays = std::vector<std::pair<fs::path, Source>>;
+
+Readable readable(const Source& source) {
+  const fs::path* path = std::get_if<fs::path>(&source);
+  return path != nullptr ? Readable::file(*path) : std::get<Readable>(source);
+}
+
+NamedTensors readArrays(const Arrays& arrays) {
+  NamedTensors tensors;
+  for (const auto& [name, source] : arrays)
+    tensors.emplace(name.string(), readNpy(readable(source)));
+  return tensors;
+}
+
+std::string_view viewOf(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+
+/// Runs `write` without the GIL, and returns what it wrote.
+nb::bytes bytesFrom(const std::string& format, const std::function<void(const Writable&)>& write) {
+  std::string bytes;
+  {
+    const nb::gil_scoped_release released;
+    write(resultInMemory(bytes, format));
+  }
+  return nb::bytes(bytes.data(), bytes.size());
+}
 
 ConversionFlags makeFlags(std::string to, Strings layouts, Strings inputLayouts,
                           Strings outputLayouts, Strings dims, Strings inputShapes, Strings assumed,
                           bool freezeInitializers, bool allowExternalLinks, std::string signature,
                           std::vector<fs::path> opRules, std::string target, std::string weights,
-                          bool strict, bool noForms) {
+                          bool strict, bool noForms, Strings beforeLayout, Strings afterLayout) {
   return {.to = std::move(to),
           .layouts = std::move(layouts),
           .inputLayouts = std::move(inputLayouts),
@@ -48,7 +80,9 @@ ConversionFlags makeFlags(std::string to, Strings layouts, Strings inputLayouts,
                    .allowExternalLinks = allowExternalLinks,
                    .signature = std::move(signature),
                    .opRules = std::move(opRules)},
-          .save = {.target = std::move(target), .weights = std::move(weights), .strict = strict}};
+          .save = {.target = std::move(target), .weights = std::move(weights), .strict = strict},
+          .beforeLayout = std::move(beforeLayout),
+          .afterLayout = std::move(afterLayout)};
 }
 
 ConvertOptions quietOptions(const ConversionFlags& flags) {
@@ -61,34 +95,60 @@ ConvertOptions quietOptions(const ConversionFlags& flags) {
   return options;
 }
 
-std::string convertFile(const fs::path& model, const fs::path& output, const ConversionFlags& flags,
-                        bool verify, const Arguments& inputs, const std::optional<fs::path>& page) {
+ConvertOptions verifyingOptions(const ConversionFlags& flags, bool verify, const Arrays& inputs) {
   ConvertOptions options = quietOptions(flags);
   options.verify = verify;
-  options.inputs = cli::readInputs({inputs.begin(), inputs.end()});
-  return report::explanationJson(page ? explain(model, {options, "", output, *page})
-                                      : Explanation{convert(model, output, options)});
+  options.inputs = readArrays(inputs);
+  return options;
 }
 
-std::pair<std::string, std::string> explainFile(const fs::path& model, const ConversionFlags& flags,
-                                                const std::string& format,
-                                                const std::optional<fs::path>& page) {
-  const Explanation explanation =
-      explain(model, {quietOptions(flags), format, "", page.value_or("")});
+Explanation convertWithPage(const Readable& model, const Writable& output,
+                            const ConvertOptions& options, const std::optional<fs::path>& page) {
+  return page ? explainInto(model, output, {.conversion = options, .report = *page})
+              : Explanation{convertInto(model, output, options)};
+}
+
+std::string convertToFile(const Source& model, const fs::path& output, const ConversionFlags& flags,
+                          bool verify, const Arrays& inputs, const std::optional<fs::path>& page) {
+  return report::explanationJson(convertWithPage(readable(model), Writable::file(output),
+                                                 verifyingOptions(flags, verify, inputs), page));
+}
+
+/// An empty `format` stands for the model's.
+nb::bytes convertToBytes(const Source& source, const std::string& format,
+                         const ConversionFlags& flags, bool verify, const Arrays& inputs,
+                         const std::optional<fs::path>& page) {
+  const Readable model = readable(source);
+  const std::string name = format.empty() ? inputFormat(model.name()).name() : format;
+  return bytesFrom(name, [&](const Writable& output) {
+    convertWithPage(model, output, verifyingOptions(flags, verify, inputs), page);
+  });
+}
+
+std::pair<Graph, std::string> convertCopy(Graph graph, const ConversionFlags& flags, bool verify,
+                                          const Arrays& inputs) {
+  const Explanation done{convertGraph(graph, verifyingOptions(flags, verify, inputs))};
+  return {std::move(graph), report::explanationJson(done)};
+}
+
+std::pair<std::string, std::string> explainModel(const Source& model, const ConversionFlags& flags,
+                                                 const std::string& format,
+                                                 const std::optional<fs::path>& page) {
+  const Explanation explanation = explainInto(readable(model), Writable::nowhere(),
+                                              {quietOptions(flags), format, "", page.value_or("")});
   return {report::explanationJson(explanation), report::explanationText(explanation)};
 }
 
-auto checkFiles(const fs::path& first, const fs::path& second, const ConversionFlags& flags,
-                const Arguments& inputs, uint64_t seed, std::optional<double> rtol,
-                std::optional<double> atol) {
-  cli::CheckFlags check{.first = first,
-                        .second = second,
-                        .ports = flags,
-                        .data = {{inputs.begin(), inputs.end()}, flags.dims, seed},
+auto compareModels(const Source& first, const Source& second, const ConversionFlags& flags,
+                   const Arrays& inputs, uint64_t seed, std::optional<double> rtol,
+                   std::optional<double> atol) {
+  cli::CheckFlags check{.ports = flags,
+                        .data = {.dims = flags.dims, .seed = seed, .arrays = readArrays(inputs)},
                         .tolerance = {rtol, atol}};
   // Here they are the sizes of the noise, and fix nothing.
   check.ports.dims.clear();
-  const CheckResult result = cli::checkFiles(check, [](const std::string&) {});
+  const CheckResult result =
+      cli::compareModels(readable(first), readable(second), check, [](const std::string&) {});
   std::vector<std::tuple<std::string, double, std::string, bool>> outputs;
   for (const OutputCheck& output : result.outputs) {
     outputs.emplace_back(report::legible(output.name), output.difference.largestError,
@@ -97,8 +157,8 @@ auto checkFiles(const fs::path& first, const fs::path& second, const ConversionF
   return std::pair(outputs, report::legible(result.firstDifference));
 }
 
-std::string checkFit(const fs::path& model, const ConversionFlags& flags) {
-  return report::fitJson(checkTarget(model, flags.save.target, flags.load));
+std::string checkFit(const Source& model, const ConversionFlags& flags) {
+  return report::fitJson(checkTargetOf(readable(model), flags.save.target, flags.load));
 }
 
 /// A graph never changes once Python has it, so threads can share it without the GIL.
@@ -156,15 +216,26 @@ void defineModule(nb::module_& module) {
   const auto withoutGil = nb::call_guard<nb::gil_scoped_release>();
   nb::class_<ConversionFlags>(module, "Flags");  // NOLINT(bugprone-unused-raii)
   module.def("flags", makeFlags);
-  module.def("convert", convertFile, withoutGil);
-  module.def("explain", explainFile, withoutGil);
-  module.def("check", checkFiles, withoutGil);
+  nb::class_<Readable>(module, "InMemory");  // NOLINT(bugprone-unused-raii)
+  module.def("model_in_memory", [](const nb::bytes& bytes, const std::string& stem) {
+    return modelInMemory(viewOf(bytes), stem);
+  });
+  module.def("array_in_memory", [](const nb::bytes& bytes, const fs::path& name) {
+    return Readable::memory(viewOf(bytes), name);
+  });
+  module.def("convert", convertToFile, withoutGil);
+  module.def("convert_to_bytes", convertToBytes);
+  module.def("explain", explainModel, withoutGil);
+  module.def("check", compareModels, withoutGil);
   module.def("check_target", checkFit, withoutGil);
   module.def("run_command", runCommand, withoutGil);
 
   nb::class_<Graph>(module, "Graph");  // NOLINT(bugprone-unused-raii)
   module.def(
-      "load", [](const fs::path& path, const ConversionFlags& f) { return load(path, f.load); },
+      "load",
+      [](const Source& model, const ConversionFlags& f) {
+        return loadFrom(readable(model), f.load);
+      },
       withoutGil);
   module.def(
       "save",
@@ -172,6 +243,11 @@ void defineModule(nb::module_& module) {
         save(graph, path, f.save);
       },
       withoutGil);
+  module.def(
+      "to_bytes", [](const Graph& graph, const std::string& format, const ConversionFlags& f) {
+        return bytesFrom(format, [&](const Writable& output) { saveTo(graph, output, f.save); });
+      });
+  module.def("convert_graph", convertCopy, withoutGil);
   module.def(
       "parse", [](const std::string& text) { return parseText(text); }, withoutGil);
   module.def("dump", dump, withoutGil);

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "frontends/common/files.h"
 #include "frontends/report/drawing.h"
 #include "passes/layout/movement.h"
 
@@ -42,7 +41,7 @@ std::string vertexAttributes(const Vertex& vertex, int64_t mostBytes) {
 
 }  // namespace
 
-void writeDot(const Graph& graph, const std::filesystem::path& path) {
+std::string toDot(const Graph& graph) {
   const report::Drawing drawing(graph, {});
   const std::vector<Vertex>& vertices = drawing.vertices();
   int64_t mostBytes = 0;
@@ -57,7 +56,7 @@ void writeDot(const Graph& graph, const std::filesystem::path& path) {
       text +=
           fmt::format("  n{} -> n{} [color=\"{}\"]\n", edge.from, i, report::colourOf(edge.layout));
   }
-  writeFile(path, text + "}\n");
+  return text + "}\n";
 }
 
 }  // namespace reaxis

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <filesystem>
+#include <string>
 
 #include "reaxis/graph.h"
 
 namespace reaxis {
 
 /// A Graphviz picture, with values coloured by layout and transposes sized by their bytes.
-void writeDot(const Graph& graph, const std::filesystem::path& path);
+std::string toDot(const Graph& graph);
 
 }  // namespace reaxis

@@ -4,12 +4,12 @@
 
 namespace reaxis {
 
-Graph readTflite(const std::filesystem::path& path, const TfliteReadOptions& options) {
-  return tflite::importModel(tflite::decode(mapFile(path)), options);
+Graph readTflite(const Readable& source, const TfliteReadOptions& options) {
+  return tflite::importModel(tflite::decode(source.contents()), options);
 }
 
-void inspectTflite(const std::filesystem::path& path, const Inspect& inspect) {
-  inspect(tflite::programOf(tflite::decode(mapFile(path))));
+void inspectTflite(const Readable& source, const Inspect& inspect) {
+  inspect(tflite::programOf(tflite::decode(source.contents())));
 }
 
 }  // namespace reaxis

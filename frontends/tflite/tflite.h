@@ -1,9 +1,9 @@
 // TFLite (LiteRT) files.
 #pragma once
 
-#include <filesystem>
 #include <string>
 
+#include "frontends/common/endpoints.h"
 #include "passes/target/named_target.h"
 
 namespace reaxis {
@@ -16,10 +16,10 @@ struct TfliteReadOptions {
 };
 
 /// Throws Error, naming the place in the file, for a model that is not valid.
-Graph readTflite(const std::filesystem::path& path, const TfliteReadOptions& options = {});
+Graph readTflite(const Readable& source, const TfliteReadOptions& options = {});
 
 /// Shows the operators of a file as they are, even those that readTflite would refuse.
-void inspectTflite(const std::filesystem::path& path, const Inspect& inspect);
+void inspectTflite(const Readable& source, const Inspect& inspect);
 
 struct TfliteOptions {
   /// Store float weights as float16. The runtime still computes in float32.
@@ -31,7 +31,6 @@ struct TfliteOptions {
 NamedTarget tfliteTarget();
 
 /// Takes a graph that has passed the check for tfliteTarget(). Throws Error before any file exists.
-void writeTflite(const Graph& graph, const std::filesystem::path& path,
-                 const TfliteOptions& options = {});
+void writeTflite(const Graph& graph, const Writable& output, const TfliteOptions& options = {});
 
 }  // namespace reaxis

@@ -1,4 +1,3 @@
-#include "frontends/common/files.h"
 #include "frontends/tflite/export/exporter.h"
 #include "frontends/tflite/export/storage.h"
 #include "frontends/tflite/flatbuffer.h"
@@ -21,8 +20,7 @@ void store(Subgraph& subgraph, const Graph& graph, const TfliteOptions& options)
 
 }  // namespace
 
-void writeTflite(const Graph& graph, const std::filesystem::path& path,
-                 const TfliteOptions& options) {
+void writeTflite(const Graph& graph, const Writable& output, const TfliteOptions& options) {
   Model model = exportEntries(graph, [&](const Graph& entry, const Subgraph& ports) {
     Model written = exportGraph(entry, ports);
     for (Subgraph& subgraph : written.subgraphs) store(subgraph, graph, options);
@@ -32,10 +30,11 @@ void writeTflite(const Graph& graph, const std::filesystem::path& path,
   nameTensors(model);
   noteOldestRuntime(model);
   if (options.inspect) options.inspect(programOf(model));
-  if (path.empty()) return;
-  OutputFile file(path);
-  encode(model, [&](std::span<const std::byte> bytes) { file.write(bytes); });
-  file.commit();
+  output.write([&](const Writable::Append& append) {
+    encode(model, [&](std::span<const std::byte> bytes) {
+      append({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+    });
+  });
 }
 
 }  // namespace reaxis

@@ -91,11 +91,13 @@ void convertOne(std::string_view contents) {
   const Format format = outputFormat(route.output, options.save);
 
   Graph graph;
-  if (!succeeds([&] { graph = loadFor(input, format, {}); })) return;
+  if (!succeeds([&] { graph = loadFor(Readable::file(input), format, {}); })) return;
   if (hasLargeConstant(graph)) return;
   std::optional<SmallRun> expected = runIfSmall(graph);
   if (mayRoundAgain(graph, format)) expected.reset();
-  if (!succeeds([&] { convertAndSave(graph, format, route.output, options); })) return;
+  Graph converted = graph;
+  if (!succeeds([&] { convertAndSave(converted, format, Writable::file(route.output), options); }))
+    return;
   // An opaque op is copied unchecked, as is a body that could only run zero times. Either may be
   // refused only now.
   const auto isUnchecked = [](const Node& node) {

@@ -6,6 +6,7 @@ import operator
 import re
 import signal
 import sys
+import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -96,8 +97,39 @@ def test_op_rules_hold_only_for_their_own_call(tmp_path):
 def test_external_data_is_never_dropped(unet, tmp_path):
     source = tmp_path / "source.onnx"
     onnx.save(onnx.load(unet), source, save_as_external_data=True, location="source.data")
-    with pytest.raises(reaxis.Error, match="give an `output`"):
-        reaxis.convert(source, to="NHWC")
+    result = tmp_path / "result.onnx"
+    result.write_bytes(reaxis.convert(source, to="NHWC"))
+    (tmp_path / "source.data").unlink()
+    assert score.score(unet, result, nhwc=True)["ok"]
+    with pytest.raises(reaxis.Error, match="give the model's path"):
+        reaxis.convert(source.read_bytes())
+
+
+def test_models_in_memory_need_no_temporary_file(monkeypatch, tmp_path):
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "missing"))
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
+    source = reaxis.Graph.parse(TILE).to_bytes("onnx")
+    given = {"x": np.ones((2, 3, 4, 5), np.float32)}
+    tflite = reaxis.convert(source, format="tflite", verify=True, input=given)
+    assert tflite[4:8] == b"TFL3"
+    assert reaxis.check(source, tflite, input=given)
+    assert reaxis.check_target(tflite, "xnnpack").operators > 0
+    assert reaxis.explain(source, to="NHWC").transposes
+    assert reaxis.convert(onnx.load_from_string(source), format="tflite") == tflite
+    with pytest.raises(reaxis.UsageError, match=r"^input: no input is named `z`"):
+        reaxis.check(source, tflite, input={"z": given["x"]})
+    with pytest.raises(reaxis.UsageError, match="found both"):
+        reaxis.convert(source, tmp_path / "out.onnx", format="tflite")
+
+
+def test_a_graph_converts_with_further_passes():
+    graph = reaxis.Graph.parse(TILE)
+    result, summary = graph.convert(to="NHWC", before_layout="infer-shapes{dim=n=2}")
+    assert "f32[2, 3, 3, 4]" in str(result)
+    assert summary.after == reaxis.Movement(2, 4 * 2 * (3 * 4 * 5 + 3 * 3 * 4))
+    assert "NHWC" not in str(graph)
+    with pytest.raises(reaxis.UsageError, match=r"^after_layout: "):
+        graph.convert(after_layout="nonsense")
 
 
 def test_explain(tile, tmp_path):

@@ -1,5 +1,5 @@
-// Model files. A file's extension, in either case, gives its format; the path "-" is text IR on
-// standard input or output. Each option is the command-line flag of the same name.
+// Models in files and in memory. A file's extension, in either case, gives its format; the path "-"
+// is text IR on standard input or output. Each option is the command-line flag of the same name.
 #pragma once
 
 #include <filesystem>
@@ -7,6 +7,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "reaxis/convert_layout.h"
@@ -42,6 +43,13 @@ Graph load(const std::filesystem::path& path, const LoadOptions& options = {});
 /// If it throws, a previous file at `path` is still whole.
 void save(const Graph& graph, const std::filesystem::path& path, const SaveOptions& options = {});
 
+/// Reads the contents of a file of any format, and keeps no reference to them. A model with
+/// external data needs load().
+Graph loadBytes(std::string_view model, const LoadOptions& options = {});
+/// The contents of a file in `format`: "onnx", "tflite" or "rx". They hold all weights.
+std::string saveBytes(const Graph& graph, const std::string& format,
+                      const SaveOptions& options = {});
+
 /// What a back end takes of a file as it stands. `target` is as in SaveOptions.
 TargetFit checkTarget(const std::filesystem::path& model, const std::string& target,
                       const LoadOptions& options = {});
@@ -61,6 +69,11 @@ struct ConvertOptions {
   std::function<void(const std::string&)> progress;
   /// Data for `verify`, in the layout of the source. An empty name stands for the only input.
   NamedTensors inputs;
+  /// Passes of your own. These see the cleaned-up graph in the source's layouts, before any op is
+  /// replaced for the target.
+  std::vector<Pass> beforeLayout;
+  /// These see the final layouts. What they add is still legalized, checked and verified.
+  std::vector<Pass> afterLayout;
 };
 
 struct ConvertSummary {
@@ -77,5 +90,18 @@ struct ConvertSummary {
 /// Loads a model, cleans it up, converts its layout and saves it.
 ConvertSummary convert(const std::filesystem::path& input, const std::filesystem::path& output,
                        const ConvertOptions& options = {});
+
+struct ConvertedBytes {
+  std::string bytes;
+  ConvertSummary summary;
+};
+
+/// convert() from and to memory, with `model` and `format` as for loadBytes() and saveBytes().
+ConvertedBytes convertBytes(std::string_view model, const std::string& format,
+                            const ConvertOptions& options = {});
+
+/// The passes of convert(), for the format of `options.save.target`, or else for text IR, which can
+/// hold everything. If it throws, `graph` is as it was.
+ConvertSummary convertGraph(Graph& graph, const ConvertOptions& options = {});
 
 }  // namespace reaxis

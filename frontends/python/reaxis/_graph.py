@@ -1,11 +1,13 @@
 """The IR, for running passes one by one."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Mapping
 from typing import Unpack
 
 from . import _native
-from ._files import FilePath, Model, model_file, scratch_folder
-from ._options import LoadOptions, SaveOptions, to_flags
+from ._options import ConvertOptions, LoadOptions, SaveOptions, to_flags
+from ._results import Summary, read_summary
+from ._sources import FilePath, Model, array_sources, model_source
 
 
 class Graph:
@@ -17,8 +19,7 @@ class Graph:
 
     @staticmethod
     def load(model: Model, **options: Unpack[LoadOptions]) -> "Graph":
-        with scratch_folder() as folder:
-            return Graph(_native.load(model_file(model, folder), to_flags(options, LoadOptions)))
+        return Graph(_native.load(model_source(model), to_flags(options, LoadOptions)))
 
     @staticmethod
     def parse(text: str) -> "Graph":
@@ -33,6 +34,22 @@ class Graph:
         """
         observer = (lambda name, graph: after_each(name, Graph(graph))) if after_each else None
         return Graph(_native.run_passes(self._graph, passes, observer))
+
+    def convert(
+        self,
+        *,
+        verify: bool = False,
+        input: Mapping[str, object] | None = None,
+        **options: Unpack[ConvertOptions],
+    ) -> tuple["Graph", Summary]:
+        """The passes of `reaxis.convert`, for the format of `target` or else for text IR."""
+        flags = to_flags(options, ConvertOptions)
+        graph, summary = _native.convert_graph(self._graph, flags, verify, array_sources(input))
+        return Graph(graph), read_summary(json.loads(summary))
+
+    def to_bytes(self, format: str, **options: Unpack[SaveOptions]) -> bytes:
+        """The contents of a file in the format "onnx", "tflite" or "rx"."""
+        return _native.to_bytes(self._graph, format, to_flags(options, SaveOptions))
 
     def save(self, path: FilePath, **options: Unpack[SaveOptions]) -> None:
         _native.save(self._graph, path, to_flags(options, SaveOptions))

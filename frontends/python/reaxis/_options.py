@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import TypedDict, cast
 
 from . import _native
-from ._files import FilePath
+from ._sources import FilePath
 
 
 class LoadOptions(TypedDict, total=False):
@@ -33,10 +33,16 @@ class ConvertOptions(CheckOptions, SaveOptions, total=False):
     input_shape: Mapping[str, Sequence[int]]
     assume: Mapping[str, int]
     no_forms: bool
+    before_layout: str
+    after_layout: str
 
 
 def flag_values(given: str | Mapping[str, object]) -> list[str]:
     return [given] if isinstance(given, str) else [f"{k}={v}" for k, v in given.items()]
+
+
+def pipelines(given: str) -> list[str]:
+    return [given] if given else []
 
 
 def to_flags(given: Mapping[str, object], allowed: type) -> _native.Flags:
@@ -63,4 +69,6 @@ def to_flags(given: Mapping[str, object], allowed: type) -> _native.Flags:
         options.get("weights", ""),
         options.get("strict", False),
         options.get("no_forms", False),
+        pipelines(options.get("before_layout", "")),
+        pipelines(options.get("after_layout", "")),
     )

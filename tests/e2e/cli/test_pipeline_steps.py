@@ -52,3 +52,12 @@ def test_a_refusal_suggests_fixed_sizes_only_where_they_help(helps, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["m.rx"]
     fixed = convert(tmp_path, inputs, nodes, "--dim=h=4", code=0 if helps == "all" else 1)
     assert "--dim" not in fixed
+
+
+def test_further_passes_run_before_and_after_the_choice_of_layouts(tmp_path):
+    flags = ["--before-layout=narrow", "--after-layout=infer-shapes,narrow", "--print-ir-after-all"]
+    log = convert(tmp_path, "%x: f32[3]", "%y = relu(%x)", *flags)
+    steps = re.findall(r"// -+ IR after (narrow|infer-shapes|convert-layout) ", log)
+    assert steps == ["narrow", "convert-layout", "infer-shapes", "narrow"]
+    log = convert(tmp_path, "%x: f32[3]", "%y = relu(%x)", "--after-layout=nonsense", code=2)
+    assert "--after-layout: " in log

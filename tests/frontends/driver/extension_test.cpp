@@ -1,13 +1,11 @@
 // What a program adds to a conversion: a target with limits, or an op or pass of its own.
 #include <fmt/format.h>
 #include <gmock/gmock.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <iostream>
 
-#include "frontends/common/files.h"
 #include "reaxis/error.h"
 #include "reaxis/io.h"
 #include "reaxis/text.h"
@@ -27,18 +25,13 @@ struct Converted {
   int highestRank = 0;
 };
 
-/// Converts text IR to a file with that extension, reads that back and checks its values.
+/// Converts text IR to that format, reads it back and checks its values.
 Converted convertedFor(std::shared_ptr<const Target> target, const std::string& text,
                        const std::string& extension = ".rx") {
-  const std::string stem = fmt::format("{}reaxis-extension-{}", testing::TempDir(), getpid());
-  const std::string output = stem + ".out" + extension;
-  writeFile(stem + ".rx", text);
-  const ConvertSummary summary =
-      convert(stem + ".rx", output, {.layout = {.to = "NHWC", .target = std::move(target)}});
-  Converted result = {load(output)};
+  const auto [bytes, summary] = convertBytes(
+      text, extension.substr(1), {.layout = {.to = "NHWC", .target = std::move(target)}});
+  Converted result = {loadBytes(bytes)};
   EXPECT_EQ(valueDifference(parseText(text), result.graph), "");
-  std::filesystem::remove(stem + ".rx");
-  std::filesystem::remove(output);
   for (const std::string& note : summary.report.notes) {
     if (note.starts_with("the target")) result.notes.push_back(note);
   }

@@ -3,12 +3,10 @@
 #include "frontends/onnx/onnx.h"
 
 #include <gtest/gtest.h>
-#include <unistd.h>
 
 #include <array>
 #include <cstdlib>
 
-#include "frontends/common/files.h"
 #include "reaxis/convert_layout.h"
 #include "reaxis/io.h"
 #include "reaxis/text.h"
@@ -20,20 +18,14 @@ namespace {
 
 class Onnx : public testing::Test {
  protected:
-  ~Onnx() override {
-    std::error_code ignored;
-    std::filesystem::remove(path_, ignored);
-  }
-
   Graph throughFile(const Graph& graph, const OnnxWriteOptions& options = {}) {
-    save(graph, path_, {.target = options.forOnnxRuntime ? "onnxruntime" : ""});
-    OpRules rules;
-    return readOnnx(path_, rules);
+    file_ = saveBytes(graph, "onnx", {.target = options.forOnnxRuntime ? "onnxruntime" : ""});
+    return loadBytes(file_);
   }
-  std::string lastFile() const { return std::string(mapFile(path_).text()); }
+  const std::string& lastFile() const { return file_; }
 
  private:
-  std::filesystem::path path_ = testing::TempDir() + "reaxis_" + std::to_string(getpid()) + ".onnx";
+  std::string file_;
 };
 
 TEST_F(Onnx, RandomGraphs) {

@@ -1,11 +1,8 @@
 // What only the sanitizers can see in reading TFLite. The rest is tested in tests/e2e.
-#include <fmt/format.h>
 #include <gmock/gmock.h>
-#include <unistd.h>
 
 #include <cstring>
 
-#include "frontends/common/files.h"
 #include "reaxis/io.h"
 #include "reaxis/text.h"
 
@@ -19,15 +16,12 @@ std::string wordBytes(size_t value) {
 }
 
 TEST(Tflite, ReadsZeroPointsThatAreNotAligned) {
-  const std::filesystem::path path =
-      fmt::format("{}reaxis-{}.tflite", testing::TempDir(), getpid());
-  save(parseText(R"(graph(%x: i8[2]) {
+  std::string file = saveBytes(parseText(R"(graph(%x: i8[2]) {
     %scale = constant f32[] 0.5
     %zero = constant i8[] 77
     %y = dequantize(%x, %scale, %zero)
     return %y })"),
-       path);
-  std::string file(mapFile(path).text());
+                               "tflite");
   const auto listOf = [](size_t value) { return wordBytes(1) + wordBytes(value) + wordBytes(0); };
   const size_t list = file.find(listOf(77));
   ASSERT_NE(list, std::string::npos);
@@ -37,10 +31,8 @@ TEST(Tflite, ReadsZeroPointsThatAreNotAligned) {
   while (file.substr(field, 4) != wordBytes(list - field)) field -= 4;
   file.resize((file.size() + 7) / 8 * 8);
   file.replace(field, 4, wordBytes(file.size() - field));
-  writeFile(path, file + listOf(78));
 
-  EXPECT_THAT(toText(load(path)), testing::HasSubstr("constant i8[] 78"));
-  std::filesystem::remove(path);
+  EXPECT_THAT(toText(loadBytes(file + listOf(78))), testing::HasSubstr("constant i8[] 78"));
 }
 
 }  // namespace
