@@ -66,6 +66,8 @@ add_subdirectory(core)
 add_subdirectory(passes)
 add_subdirectory(frontends)
 add_library(reaxis::reaxis ALIAS reaxis_frontends)
+add_executable(reaxis::program ALIAS reaxis)
+include(frontends/package/reaxis-ir-tests.cmake)
 
 if(SKBUILD)
   add_subdirectory(frontends/python)

@@ -102,7 +102,8 @@ fuzz: all $(VENV)/.installed ## Fuzz the three readers for 20 minutes each
 	$(VENV)/python tests/fuzz/fuzz.py $(FUZZ)
 
 bless: programs ## Rewrite expected IR and generated docs
-	REAXIS_BLESS=1 build/reaxis_tests --gtest_brief=1 --gtest_filter='ExpectedIr.*:Docs.*'
+	cmake --build --preset release --target ir_bless custom_target_ir_bless
+	REAXIS_BLESS=1 build/reaxis_tests --gtest_brief=1 --gtest_filter='Docs.*'
 
 # It builds first, for the generated headers and each file's flags.
 lint: all wheel $(VENV)/.installed ## Run the linters, and check the includes

@@ -29,3 +29,5 @@ expect_output(custom_pass "conv: 2" custom_pass opt ${models}/classifier.rx --pa
 expect_output(custom_rewrite "%gated = swish.%x.*%gate = sigmoid.%gated.*%y = mul" custom_rewrite)
 expect_output(custom_target "HWIO.*softmax[^\n]*axes = .3.*max_pool[^\n]*NHWC.*high = .0, 0, 3, 0"
               custom_target opt ${models}/segmenter.rx --passes=convert-for-npu)
+
+reaxis_add_ir_tests(custom_target_ir custom_target_ir PROGRAM custom_target)

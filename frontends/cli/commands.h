@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "frontends/cli/pass_printer.h"
@@ -84,6 +85,22 @@ CheckResult compareModels(const Readable& firstModel, const Readable& secondMode
                           const CheckFlags& flags,
                           const std::function<void(const std::string&)>& progress);
 void checkCommand(const CheckFlags& flags);
+
+struct TestFlags {
+  /// As the user called it.
+  std::string program;
+  Strings paths;
+  bool bless = false;
+  std::string junit;
+};
+void testCommand(const TestFlags& flags);
+
+struct ReduceFlags {
+  std::string model, output, command, match;
+  std::optional<double> timeout;
+  LoadOptions load;
+};
+void reduceCommand(const ReduceFlags& flags);
 
 struct OpsFlags {
   Strings names;

@@ -7,8 +7,10 @@
 #include <csignal>
 #include <cstdio>
 
+#include "core/support/quoting.h"
 #include "frontends/cli/commands.h"
 #include "frontends/cli/flag_names.h"
+#include "frontends/cli/reduce_hint.h"
 #include "frontends/cli/terminal.h"
 #include "frontends/common/files.h"
 #include "frontends/common/option_error.h"
@@ -18,6 +20,9 @@ namespace cli {
 namespace {
 
 enum ExitCode : uint8_t { kSuccess, kFailure, kBadUsage };
+
+constexpr const char* kReadingHeading = "Reading";
+constexpr const char* kDumpsHeading = "Dumps";
 
 /// Adds flags to one command, under one heading of its help.
 class FlagGroup {
@@ -44,15 +49,16 @@ class FlagGroup {
 
 /// `run` gets the flags that `declare` has added to the command.
 template <class Flags>
-void addCommand(CLI::App& app, const std::string& name, const std::string& summary,
-                const std::string& example, void (*declare)(CLI::App&, Flags&),
-                void (*run)(const Flags&)) {
+Flags& addCommand(CLI::App& app, const std::string& name, const std::string& summary,
+                  const std::string& example, void (*declare)(CLI::App&, Flags&),
+                  void (*run)(const Flags&)) {
   CLI::App& command = *app.add_subcommand(name, summary);
   const auto flags = std::make_shared<Flags>();
   declare(command, *flags);
   command.add_flag_callback("-v,--verbose", logVerbosely, "Log more");
   command.footer("Example:\n  " + example);
   command.callback([flags, run] { run(*flags); });
+  return *flags;
 }
 
 CLI::Option* addModel(CLI::App& command, const std::string& name, std::string& path) {
@@ -65,7 +71,7 @@ void addOpRulesFlag(const FlagGroup& group, std::vector<std::filesystem::path>& 
 }
 
 void addLoadFlags(CLI::App& command, LoadOptions& load) {
-  const FlagGroup group(command, "Reading");
+  const FlagGroup group(command, kReadingHeading);
   group.flag("--freeze-initializers", load.freezeInitializers,
              "Treat inputs that have a default value as constants");
   group.flag("--allow-external-links", load.allowExternalLinks,
@@ -83,7 +89,7 @@ void addSaveFlags(CLI::App& command, SaveOptions& save) {
 }
 
 void addDumpFlags(CLI::App& command, DumpFlags& dumps) {
-  const FlagGroup group(command, "Dumps, on standard error");
+  const FlagGroup group(command, kDumpsHeading);
   group.option("--print-ir-before", dumps.before, "PASS,...", "Print the IR before these passes")
       ->delimiter(',');
   group.option("--print-ir-after", dumps.after, "PASS,...", "Print the IR after these passes")
@@ -91,6 +97,8 @@ void addDumpFlags(CLI::App& command, DumpFlags& dumps) {
   group.flag("--print-ir-before-all", dumps.beforeAll, "Print the IR before every pass");
   group.flag("--print-ir-after-all", dumps.afterAll, "Print the IR after every pass");
   group.flag("--print-ir-after-change", dumps.afterChange, "Print it only after a change");
+  group.flag("--print-ir-diff", dumps.diff, "Print what each pass changed, as a diff");
+  group.option("--print-ir-dir", dumps.folder, "FOLDER", "Write the IR after each pass to a file");
   group.flag("--timing", dumps.timing, "Print the time of each pass");
 }
 
@@ -193,6 +201,32 @@ void declareCheck(CLI::App& command, CheckFlags& flags) {
   addLoadFlags(command, flags.ports.load);
 }
 
+void declareTest(CLI::App& command, TestFlags& flags) {
+  command.add_option("PATH", flags.paths, "Tests, or folders of .rx files")
+      ->option_text("...")
+      ->required();
+  const FlagGroup group(command, "Options");
+  group.flag("--bless", flags.bless, "Write the IR that the passes give as the expected one");
+  group.option("--junit", flags.junit, "FILE.xml", "Write the results as JUnit XML");
+}
+
+void declareReduce(CLI::App& command, ReduceFlags& flags) {
+  addModel(command, "MODEL", flags.model)->required();
+  const FlagGroup group(command, "Options");
+  group
+      .option("--test", flags.command, "COMMAND",
+              "A shell command that fails; a model is its \"$1\", or else its last argument")
+      ->required();
+  group
+      .option("-o,--output", flags.output, "FILE",
+              "The result; the command gets models in its format")
+      ->required();
+  group.option("--match", flags.match, "TEXT", "Count only a failure that prints this text");
+  group.option("--timeout", flags.timeout, "SECONDS", "End a run of the command after this time")
+      ->check(CLI::PositiveNumber);
+  addLoadFlags(command, flags.load);
+}
+
 void declareOps(CLI::App& command, OpsFlags& flags) {
   command.add_option("OP", flags.names, "Only these ops")->option_text("...");
   addOpRulesFlag(FlagGroup(command, "Options"), flags.opRules);
@@ -204,7 +238,7 @@ void declareTargets(CLI::App& command, TargetsFlags& flags) {
       ->excludes(name->option_text(" "));
 }
 
-void addCommands(CLI::App& app) {
+void addCommands(CLI::App& app, const std::string& program) {
   addCommand(app, "convert", "Convert a model's layout, and leave the least data movement",
              "reaxis convert model.onnx --to NHWC -o model.nhwc.onnx", declareConvert,
              convertCommand);
@@ -220,18 +254,47 @@ void addCommands(CLI::App& app) {
              declareOpt, optCommand);
   addCommand(app, "run", "Evaluate a model on .npy files or seeded noise",
              "reaxis run model.onnx --input image=cat.npy -o outputs", declareRun, runCommand);
+  addCommand(app, "test", "Run expected-IR tests, and check their values",
+             "reaxis test tests/ir --junit results.xml", declareTest, testCommand)
+      .program = program;
+  addCommand(app, "reduce", "Shrink a model for as long as a command fails on it",
+             "reaxis reduce model.onnx --test 'my-compiler \"$1\"' -o small.onnx", declareReduce,
+             reduceCommand);
   addCommand(app, "ops", "List the ops of the IR and the custom ops, each with its axis rule",
              "reaxis ops conv pad", declareOps, opsCommand);
   addCommand(app, "targets", "List the built-in targets, or print one's profile to start from",
              "reaxis targets ethos-u55 > my-npu.json", declareTargets, targetsCommand);
 }
 
-ExitCode parseAndRun(int argc, const char* const* argv) {
+/// Leaves out the flags for dumps, which change no result.
+Invocation invocationOf(const CLI::App& command, const std::string& program) {
+  Invocation typed{program, command.get_name()};
+  for (const CLI::Option* option : command.get_options()) {
+    if (option->get_group() == kDumpsHeading) continue;
+    const std::string name = option->get_name();
+    Strings& flags = option->get_group() == kReadingHeading ? typed.reading : typed.others;
+    for (const std::string& value : option->results()) {
+      if (option->get_positional()) {
+        typed.models.push_back(value);
+      } else if (name == flagOf(Setting::Output) || name == flagOf(Setting::Report)) {
+        typed.outputs.emplace_back(name, value);
+      } else {
+        const bool isBare = option->get_expected_max() == 0 && value == "true";
+        if (!value.empty()) flags.push_back(isBare ? name : fmt::format("{}={}", name, value));
+      }
+    }
+  }
+  return typed;
+}
+
+/// `hint` gets a command that may help, if this throws.
+ExitCode parseAndRun(int argc, const char* const* argv, std::string& hint) {
+  const std::string program = argc > 0 ? argv[0] : "reaxis";
   CLI::App app("Reaxis changes the memory layout of a neural network.", "reaxis");
   app.set_version_flag("--version", "reaxis " REAXIS_VERSION);
   app.get_formatter()->column_width(34);
   app.require_subcommand(0, 1);
-  addCommands(app);
+  addCommands(app, program);
   app.footer("Example:\n  reaxis convert model.onnx --to NHWC -o model.nhwc.onnx");
   try {
     app.parse(argc, argv);
@@ -242,6 +305,12 @@ ExitCode parseAndRun(int argc, const char* const* argv) {
     const auto commands = app.get_subcommands();
     const std::string command = commands.empty() ? "" : commands[0]->get_name() + ' ';
     throw UsageError({std::string(error.what()) + " (see `reaxis " + command + "--help`)"});
+  } catch (const std::exception& error) {
+    for (const CLI::App* command : app.get_subcommands()) {
+      if (command->get_name() != "reduce")
+        hint = reduceCommandFor(invocationOf(*command, program), error);
+    }
+    throw;
   }
   if (!app.get_subcommands().empty()) return kSuccess;
   std::fputs(app.help().c_str(), stderr);
@@ -255,9 +324,10 @@ int runDriver(int argc, const char* const* argv) {
   cli::setUpLogs();
   // A limit on file sizes then fails a write, which cleans up, instead of killing the process.
   std::signal(SIGXFSZ, SIG_IGN);
+  std::string hint;
   try {
     cli::ExitCode code = cli::kFailure;
-    watchingSources([&] { code = cli::parseAndRun(argc, argv); });
+    watchingSources([&] { code = cli::parseAndRun(argc, argv, hint); });
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
       throw Error("cannot write to standard output");
     }
@@ -272,6 +342,7 @@ int runDriver(int argc, const char* const* argv) {
   } catch (const std::exception& error) {
     cli::logError(std::string("a bug in Reaxis: ") + error.what());
   }
+  if (!hint.empty()) fmt::print(stderr, "{}\n  {}\n", cli::kReduceAdvice, printable(hint));
   return cli::kFailure;
 }
 

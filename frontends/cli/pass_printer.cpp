@@ -4,14 +4,19 @@
 #include "core/support/permutation.h"
 #include "frontends/cli/terminal.h"
 #include "frontends/common/option_error.h"
+#include "frontends/testing/line_diff.h"
 #include "reaxis/text.h"
 
 namespace reaxis::cli {
 namespace {
 
-void printDump(std::string_view when, const std::string& pass, const Graph& graph) {
+std::string headed(std::string_view when, const std::string& pass, std::string_view text) {
+  return fmt::format("{}{} {} -----\n{}", kDumpHeading, when, pass, text);
+}
+
+void printDump(std::string_view when, const std::string& pass, std::string_view text) {
   clearProgress();
-  fmt::print(stderr, "// ----- IR {} {} -----\n{}\n", when, pass, dump(graph));
+  fmt::print(stderr, "{}\n", headed(when, pass, text));
 }
 
 }  // namespace
@@ -39,19 +44,33 @@ PassPrinter::PassPrinter(DumpFlags flags, const Format& format) : flags_(std::mo
 }
 
 PassObserver PassPrinter::observer() {
-  return {[this](const Pass& pass, const Graph& graph) {
-            if (pass.name == firstOfLowering_ && contains(flags_.before, lowering_))
-              printDump("before", lowering_, graph);
-            if (pass.name == "convert-layout" && contains(flags_.after, lowering_))
-              printDump("after", lowering_, graph);
-            if (flags_.beforeAll || contains(flags_.before, pass.name)) {
-              printDump("before", pass.name, graph);
-            }
-          },
+  return {[this](const Pass& pass, const Graph& graph) { beforePass(pass, graph); },
           [this](const Pass& pass, const Graph& graph, bool changed, double seconds) {
             timings_.emplace_back(pass.name, seconds);
-            if (dumpsAfter(pass, changed)) printDump("after", pass.name, graph);
+            afterPass(pass, graph, changed);
           }};
+}
+
+void PassPrinter::beforePass(const Pass& pass, const Graph& graph) {
+  if (latest_.empty() && (flags_.diff || !flags_.folder.empty())) latest_ = dump(graph);
+  if (!folder_ && !flags_.folder.empty())
+    folder_.emplace(flags_.folder).add("input", headed("before", pass.name, latest_));
+  if (pass.name == firstOfLowering_ && contains(flags_.before, lowering_))
+    printDump("before", lowering_, dump(graph));
+  if (pass.name == "convert-layout" && contains(flags_.after, lowering_))
+    printDump("after", lowering_, dump(graph));
+  if (flags_.beforeAll || contains(flags_.before, pass.name))
+    printDump("before", pass.name, dump(graph));
+}
+
+void PassPrinter::afterPass(const Pass& pass, const Graph& graph, bool changed) {
+  const std::string earlier = latest_.empty() ? "" : std::exchange(latest_, dump(graph));
+  if (folder_) folder_->add(pass.name, headed("after", pass.name, latest_));
+  if (!flags_.diff) {
+    if (dumpsAfter(pass, changed)) printDump("after", pass.name, dump(graph));
+  } else if (earlier != latest_ && (flags_.after.empty() || contains(flags_.after, pass.name))) {
+    printDump("changed by", pass.name, lineDiff(earlier, latest_));
+  }
 }
 
 bool PassPrinter::dumpsAfter(const Pass& pass, bool changed) const {

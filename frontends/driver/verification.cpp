@@ -87,17 +87,17 @@ double Verification::run(const Graph& result, const std::vector<ChangedPort>& ch
       note(error.why());
       continue;
     } catch (const Error& error) {
-      throw OptionError(
-          introduced({Setting::Verify, " cannot run the result as it does the source"}, error));
+      throw OptionError(introduced(
+          {Setting::Verify, fmt::format(" {} as it does the source", kResultCannotRun)}, error));
     }
     double largestError = 0;
     for (const OutputCheck& output : checked.outputs) {
       if (!output.difference.mismatch.empty()) {
         throw OptionError(
             {Setting::Verify,
-             fmt::format(" found that the result differs from the source: output `{}`: {}; the "
-                         "first value that differs is {}",
-                         output.name, output.difference.mismatch, checked.firstDifference)});
+             fmt::format(" found that {}: output `{}`: {}; the first value that differs is {}",
+                         kResultDiffers, output.name, output.difference.mismatch,
+                         checked.firstDifference)});
       }
       largestError = std::max(largestError, output.difference.largestError);
     }

@@ -5,6 +5,10 @@
 
 namespace reaxis {
 
+/// In the messages that blame the result rather than the source or its inputs.
+inline constexpr std::string_view kResultDiffers = "the result differs from the source";
+inline constexpr std::string_view kResultCannotRun = "cannot run the result";
+
 class Verification {
  public:
   /// Throws UsageError for given inputs that do not fit the source.

@@ -9,3 +9,4 @@ find_dependency(ONNX)
 find_dependency(FlatBuffers)
 
 include(${CMAKE_CURRENT_LIST_DIR}/reaxis-targets.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/reaxis-ir-tests.cmake)

@@ -151,6 +151,17 @@ bool numbersAreExact(const Tensor& tensor) {
          });
 }
 
+std::string shortestText(const Tensor& tensor) {
+  if (tensor.size() > kMaxShownElements && tensor.size() <= kMaxGenerated &&
+      repeatsOneElement(tensor)) {
+    const Tensor one = Tensor::borrow(tensor.dtype(), {},
+                                      tensor.bytes().first(byteWidth(tensor.dtype())), nullptr);
+    if (numbersAreExact(one)) return elementListText(one);
+  }
+  if (tensor.size() <= kMaxListed && numbersAreExact(tensor)) return elementListText(tensor);
+  return hexText(tensor.bytes());
+}
+
 }  // namespace
 
 void refuseElided(const Lexer& lexer) {
@@ -229,10 +240,17 @@ std::string elementListText(const Tensor& tensor) {
 }
 
 std::string elementsText(const Tensor& tensor) {
-  if (tensor.size() <= kMaxListed && numbersAreExact(tensor)) return elementListText(tensor);
   std::string text;
-  tensor.readOnce([&](std::span<const std::byte> bytes) { text = hexText(bytes); });
+  tensor.readOnce([&](std::span<const std::byte> bytes) {
+    text = shortestText(Tensor::borrow(tensor.dtype(), tensor.shape(), bytes, nullptr));
+  });
   return text;
+}
+
+bool repeatsOneElement(const Tensor& tensor) {
+  const std::span<const std::byte> bytes = tensor.bytes();
+  return bytes.empty() ||
+         std::equal(bytes.begin() + byteWidth(tensor.dtype()), bytes.end(), bytes.begin());
 }
 
 }  // namespace reaxis::text

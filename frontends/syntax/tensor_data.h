@@ -8,6 +8,8 @@
 
 namespace reaxis::text {
 
+/// A dump leaves out the data of a tensor that has more elements than this.
+inline constexpr int64_t kMaxShownElements = 16;
 /// Stands for data that a dump leaves out.
 inline constexpr std::string_view kElided = "elided";
 /// Throws Error if the next token is kElided.
@@ -24,6 +26,8 @@ std::string floatText(double value);
 /// Takes the elements that follow a tensor's type.
 Tensor parseElements(Lexer& lexer, DType dtype, const Ints& shape);
 std::string elementsText(const Tensor& tensor);
+/// Whether all elements have the same bits.
+bool repeatsOneElement(const Tensor& tensor);
 /// Nested lists, however many elements there are. The element type must be computable.
 std::string elementListText(const Tensor& tensor);
 

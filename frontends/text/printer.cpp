@@ -17,7 +17,6 @@ namespace reaxis {
 namespace text {
 namespace {
 
-constexpr int64_t kMaxDumpedElements = 16;
 constexpr size_t kMaxDumpedBaggage = 60;
 constexpr size_t kLineWidth = 100;
 
@@ -200,7 +199,7 @@ class Printer {
   }
 
   std::string tensorText(const Type& type, const Tensor& data) const {
-    if (complete_ || data.size() <= kMaxDumpedElements)
+    if (complete_ || data.size() <= kMaxShownElements)
       return toString(type) + ' ' + elementsText(data);
     return toString(type) + ' ' +
            elided([&](const Tensor::Read& read) { data.readInPieces(read); });

@@ -7,10 +7,10 @@
 
 #include "core/support/permutation.h"
 #include "frontends/common/files.h"
+#include "frontends/testing/case_file.h"
 #include "reaxis/error.h"
 #include "reaxis/text.h"
 #include "tests/support/golden.h"
-#include "tests/support/ir_case.h"
 #include "tests/support/same_values.h"
 
 namespace reaxis {
@@ -41,7 +41,7 @@ void checkOpCases(std::map<std::string, int>& forms) {
     const Graph graph = parseText(text, entry.path());
     const auto cannotRun = [&](NodeId id) { return graph[id].is("custom"); };
     if (std::ranges::any_of(graph.body().nodes, cannotRun)) continue;
-    for (const SymbolSizes& sizes : sizesOfCase(text)) {
+    for (const SymbolSizes& sizes : parseCase(text).sizes) {
       for (const auto& [op, count] : checkLayoutEquivalence(graph, testInputs(graph, sizes)))
         forms[op] = std::max(forms[op], count);
     }

@@ -13,7 +13,7 @@ import pytest
 from onnx_support import LAYOUTS, REAXIS, TESTS
 
 ROOT = TESTS.parent
-COMMANDS = ["convert", "check", "explain", "opt", "run", "ops", "targets"]
+COMMANDS = ["convert", "check", "explain", "opt", "run", "test", "reduce", "ops", "targets"]
 
 MODEL = """graph(%x: f32[n, 3, 6, w]) {
   %k = constant f32[4, 3, 1, 1] seeded(1)

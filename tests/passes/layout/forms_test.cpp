@@ -6,6 +6,7 @@
 
 #include "core/ops/families.h"
 #include "frontends/common/files.h"
+#include "frontends/testing/case_file.h"
 #include "passes/profile/profile_target.h"
 #include "passes/restructure/restructure.h"
 #include "reaxis/convert_layout.h"
@@ -13,7 +14,6 @@
 #include "reaxis/text.h"
 #include "tests/support/form_trials.h"
 #include "tests/support/golden.h"
-#include "tests/support/ir_case.h"
 #include "tests/support/same_values.h"
 
 namespace reaxis {
@@ -53,7 +53,7 @@ std::vector<ChosenForm> formsChosenIn(const std::string& file, bool allowsForms 
 TEST(Forms, ComputeWhatTheirOpsDo) {
   const std::string text = sourceText("tests/passes/layout/form_samples.rx");
   std::map<std::string, FormOutcome> outcomes;
-  tryForms(parseText(text), sizesOfCase(text), outcomes);
+  tryForms(parseText(text), parseCase(text).sizes, outcomes);
   for (const OpDef& def : builtinOps()) {
     for (const OpForm& form : def.forms) {
       const FormOutcome& outcome = outcomes[form.name];

@@ -11,10 +11,10 @@
 #include "core/rewrite/walk.h"
 #include "core/support/permutation.h"
 #include "frontends/common/files.h"
+#include "frontends/testing/case_file.h"
 #include "reaxis/text.h"
 #include "tests/support/decomposition_trials.h"
 #include "tests/support/golden.h"
-#include "tests/support/ir_case.h"
 
 namespace reaxis::legalization {
 namespace {
@@ -74,7 +74,7 @@ using DecompositionValues = testing::TestWithParam<std::string>;
 
 TEST_P(DecompositionValues, AreThoseOfTheOp) {
   const std::string text = textOf(GetParam());
-  const auto trials = trialsOfEachNode(parseText(text, GetParam()), sizesOfCase(text));
+  const auto trials = trialsOfEachNode(parseText(text, GetParam()), parseCase(text).sizes);
   int applied = 0;
   for (const Decomposition& decomposition : allDecompositions()) {
     const Pass pass = decomposeWith(decomposition.name);

@@ -1,4 +1,4 @@
-#include "tests/support/stand_ins.h"
+#include "frontends/testing/stand_ins.h"
 
 #include <algorithm>
 #include <cmath>
@@ -10,6 +10,7 @@
 #include "core/ir/op_hooks.h"
 #include "core/support/check.h"
 #include "core/tensor/noise.h"
+#include "core/tensor/strided.h"
 
 namespace reaxis {
 namespace {
@@ -112,20 +113,12 @@ OpDef opaqueStandIn(const Graph& graph, Node& node) {
   return def;
 }
 
-/// Moves `index` to the next element in row-major order.
-void advance(Ints& index, const Ints& shape) {
-  for (int axis = static_cast<int>(shape.size()) - 1; axis >= 0; --axis) {
-    if (++index[axis] < shape[axis]) return;
-    index[axis] = 0;
-  }
-}
-
 /// What an axis rule lets an op know of the elements of one operand or result.
 class RuledPort {
  public:
   RuledPort(const AxisRule& rule, const PortAxes& port, const Ints& shape) {
     Ints index(shape.size());
-    for (int64_t left = product(toDims(shape)).value(); left > 0; --left, advance(index, shape)) {
+    for (int64_t left = product(toDims(shape)).value(); left > 0; --left, nextIndex(index, shape)) {
       Element& element = elements_.emplace_back(Element{Ints(rule.labels.size(), kAny)});
       for (size_t axis = 0; axis < shape.size(); ++axis) {
         if (shape[axis] == 1) continue;
