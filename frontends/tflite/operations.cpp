@@ -4,6 +4,7 @@
 
 #include "core/ir/op_hooks.h"
 #include "core/rules/arrangement.h"
+#include "frontends/tflite/export/long_scans.h"
 #include "frontends/tflite/export/mapping.h"
 #include "frontends/tflite/export/spatial.h"
 #include "frontends/tflite/export/storage.h"
@@ -181,7 +182,7 @@ std::optional<Operations> writtenAlone(const Op& given, const std::string& activ
 /// What a scan costs in each iteration beyond its body: WHILE copies the results so far.
 Operation iterationOf(const Op& scan) {
   Operation operation = {.name = "WHILE", .attributes = defaultOptions("WHILE")};
-  for (const Type& result : scan.results) operation.ports.push_back({.type = result});
+  for (const Type& copied : copiedInEachStep(scan)) operation.ports.push_back({.type = copied});
   return operation;
 }
 

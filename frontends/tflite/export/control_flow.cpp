@@ -1,14 +1,14 @@
-// IF and WHILE. Subgraphs see nothing around them, so what a region reads from outside becomes a
-// further input.
+#include "frontends/tflite/export/control_flow.h"
+
 #include "core/ops/support.h"
-#include "frontends/tflite/export/exporter.h"
+#include "frontends/tflite/export/long_scans.h"
 #include "frontends/tflite/operator_table.h"
 
 namespace reaxis::tflite {
 namespace {
 
 /// The state of a WHILE is: the number of the iteration, whether to go on, the carried values, the
-/// stacks of results so far, the shapes of the flat ones' rows, and what is captured.
+/// stacks of results so far, and the shapes of the flat ones' rows.
 class LoopWriter {
  public:
   LoopWriter(RegionExporter& outer, const Node& node)
@@ -21,29 +21,17 @@ class LoopWriter {
         carried_(static_cast<int>(std::ssize(region_.arguments) -
                                   (isScan_ ? op_.integer("scanned") : kControls))),
         counter_(isScan_ ? DType::I32 : DType::I64),
-        results_(op_.results),
-        captures_{outer.out()} {}
+        results_(op_.results) {}
 
   TensorIds write() {
-    Emitter& out = outer_.out();
     trips_ = tripCount();
-    TensorIds state = initialState();
-    RegionExporter condition(outer_, captures_);
-    RegionExporter body(outer_, captures_);
-    writeCondition(condition.out(), stateInputs(condition.out(), state));
-    writeBody(body, stateInputs(body.out(), state));
-    for (TensorId captured : TensorIds(captures_.tensors)) {
-      state.push_back(captured);
-      const TensorId inner = body.out().capture(captured);
-      body.out().subgraph().outputs.push_back(inner);
-    }
-    const TensorIds outputs =
-        out.emitMany("WHILE", state, stateTypes(state),
-                     {"WhileOptions",
-                      {{"cond_subgraph_index", condition.finishSubgraph("while_condition")},
-                       {"body_subgraph_index", body.finishSubgraph("while_body")}}});
-    for (size_t i = 0; i < state.size(); ++i)
-      out.info(outputs[i]).quantization = out.info(state[i]).quantization;
+    const TensorIds initial = initialState();
+    const TensorIds outputs = writeWhile(
+        outer_, initial, stateTypes(initial),
+        [&](RegionExporter& condition, const TensorIds& state) {
+          writeCondition(condition.out(), state);
+        },
+        [&](RegionExporter& body, const TensorIds& state) { writeBody(body, state); });
     TensorIds results(outputs.begin() + kControls,
                       outputs.begin() + kControls + std::ssize(results_));
     for (int i = carried_; i < std::ssize(results); ++i) results[i] = finishStack(outputs, i);
@@ -116,12 +104,6 @@ class LoopWriter {
     return types;
   }
 
-  TensorIds stateInputs(Emitter& out, const TensorIds& state) const {
-    TensorIds inputs;
-    for (const Type& type : stateTypes(state)) inputs.push_back(out.input(type));
-    return inputs;
-  }
-
   /// As a tensor of the subgraph around the loop.
   TensorId tripCount() {
     Emitter& out = outer_.out();
@@ -190,11 +172,7 @@ class LoopWriter {
     shape.insert(shape.begin(), 1);
     const TensorId row = out.reshape(slice, shape);
     if (stacks_[result] == Stack::Growing) return out.concat({stack, row}, 0);
-    Ints alongRows(shape.size());
-    alongRows[0] = 1;
-    const TensorId index = rowIndex(out, state[0], next, isReversed(result));
-    const TensorId start = out.binary("MUL", index, out.ints(alongRows));
-    return out.emit("DYNAMIC_UPDATE_SLICE", {stack, row, start}, out.type(stack));
+    return withRowsAt(out, stack, row, rowIndex(out, state[0], next, isReversed(result)));
   }
 
   TensorId finishStack(const TensorIds& state, int result) {
@@ -230,7 +208,6 @@ class LoopWriter {
   int firstCarried_, carried_;
   DType counter_;
   std::vector<Type> results_;
-  Captures captures_;
   TensorId trips_ = kNoTensor, backwardRow_ = kNoTensor;
   /// By result. The second gives a position in the state.
   std::map<int, Stack> stacks_;
@@ -265,7 +242,47 @@ TensorIds writeIf(RegionExporter& outer, const Node& node) {
 }
 
 TensorIds writeLoop(RegionExporter& outer, const Node& node) {
+  if (isLongScan(outer.graph().op(node))) return writeLongScan(outer, node);
   return LoopWriter(outer, node).write();
+}
+
+TensorIds writeWhile(RegionExporter& outer, const TensorIds& state, const std::vector<Type>& types,
+                     const WriteSubgraph& writeCondition, const WriteSubgraph& writeBody) {
+  Emitter& out = outer.out();
+  Captures captures{out};
+  RegionExporter condition(outer, captures);
+  RegionExporter body(outer, captures);
+  const auto stateIn = [&](RegionExporter& subgraph) {
+    TensorIds inputs;
+    for (const Type& type : types) inputs.push_back(subgraph.out().input(type));
+    return inputs;
+  };
+  writeCondition(condition, stateIn(condition));
+  writeBody(body, stateIn(body));
+  TensorIds inputs = state;
+  std::vector<Type> results = types;
+  for (TensorId captured : TensorIds(captures.tensors)) {
+    inputs.push_back(captured);
+    results.push_back(out.type(captured));
+    const TensorId inner = body.out().capture(captured);
+    body.out().subgraph().outputs.push_back(inner);
+  }
+  TensorIds outputs =
+      out.emitMany("WHILE", inputs, results,
+                   {"WhileOptions",
+                    {{"cond_subgraph_index", condition.finishSubgraph("while_condition")},
+                     {"body_subgraph_index", body.finishSubgraph("while_body")}}});
+  for (size_t i = 0; i < inputs.size(); ++i)
+    out.info(outputs[i]).quantization = out.info(inputs[i]).quantization;
+  outputs.resize(state.size());
+  return outputs;
+}
+
+TensorId withRowsAt(Emitter& out, TensorId stack, TensorId rows, TensorId first) {
+  Ints alongRows(out.type(stack).rank());
+  alongRows[0] = 1;
+  const TensorId start = out.binary("MUL", first, out.ints(alongRows));
+  return out.emit("DYNAMIC_UPDATE_SLICE", {stack, rows, start}, out.type(stack));
 }
 
 }  // namespace reaxis::tflite

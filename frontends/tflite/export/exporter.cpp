@@ -2,6 +2,7 @@
 
 #include "core/ir/op_hooks.h"
 #include "core/ops/quantization.h"
+#include "frontends/tflite/export/control_flow.h"
 #include "frontends/tflite/export/mapping.h"
 #include "frontends/tflite/flatbuffer.h"
 #include "frontends/tflite/interface.h"

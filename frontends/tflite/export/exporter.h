@@ -60,8 +60,4 @@ class RegionExporter {
   std::set<TensorId> outputs_;
 };
 
-TensorIds writeIf(RegionExporter& outer, const Node& node);
-/// For `loop` and `scan`.
-TensorIds writeLoop(RegionExporter& outer, const Node& node);
-
 }  // namespace reaxis::tflite

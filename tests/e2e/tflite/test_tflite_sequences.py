@@ -8,10 +8,14 @@ import pytest
 import score
 from onnx_chains import assert_right_everywhere, floats, model_of
 from onnx_support import TESTS, kinds, reaxis, saved
+from tflite_source import operator_names
 
 
-@pytest.mark.parametrize("length", [4, "n"])
-def test_scan_along_other_axes_and_backwards(length, tmp_path):
+# A long scan runs as two loops, over blocks of 32 steps and within them.
+@pytest.mark.parametrize(
+    ("length", "sizes", "loops"), [(4, [4], 1), (1400, [1400], 2), ("n", [5, 1, 32, 33, 96], 2)]
+)
+def test_scan_along_other_axes_and_backwards(length, sizes, loops, tmp_path):
     model = model_of(
         f"(float[2,3] h, float[2,{length},3] a, float[2,3,{length}] b)"
         " => (float[2,3] last, float[2,3,?] y, float[2,?,3] z)",
@@ -22,11 +26,9 @@ def test_scan_along_other_axes_and_backwards(length, tmp_path):
                => (float[2,3] next, float[2,3] u, float[2,3] v) {
              t = Mul (s, p) next = Add (t, q) u = Tanh (next) v = Neg (t) }>""",
     )
-    runs = [
-        {"h": floats(2, 3), "a": floats(2, n, 3), "b": floats(2, 3, n, seed=1)}
-        for n in ([4] if length == 4 else [5, 1])
-    ]
-    assert_right_everywhere(model, tmp_path, *runs)
+    runs = [{"h": floats(2, 3), "a": floats(2, n, 3), "b": floats(2, 3, n, seed=1)} for n in sizes]
+    _, tflite = assert_right_everywhere(model, tmp_path, *runs)
+    assert operator_names(tflite).count("WHILE") == loops
 
 
 def test_a_loop_stacks_rows_whose_size_only_its_body_knows(tmp_path):
