@@ -17,7 +17,6 @@
 #include "frontends/report/dot.h"
 #include "frontends/tflite/tflite.h"
 #include "passes/cleanup/cleanup.h"
-#include "passes/cleanup/valid_sizes.h"
 #include "passes/fuse/fuse.h"
 #include "passes/legalize/channels_first.h"
 #include "passes/legalize/legalize.h"
@@ -113,7 +112,7 @@ Format tfliteFormat(const NamedTarget& target) {
       .opening = {{"freeze-defaults", freezeDefaults},
                   inlineAllGroups(),
                   onnx::expandDefinitions()},
-      .lowering = {{"fix-forced-extents", fixForcedExtents},
+      .lowering = {{"fix-forced-extents", settleForcedExtents},
                    channelsFirst(),
                    legalize(target, Stage::Formulas),
                    simplify(),

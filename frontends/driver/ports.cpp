@@ -4,11 +4,13 @@
 #include <utility>
 
 #include "core/eval/fold.h"
+#include "core/ir/op_hooks.h"
 #include "core/rewrite/walk.h"
 #include "core/shape/bounds.h"
 #include "core/support/check.h"
 #include "frontends/onnx/import_again.h"
 #include "passes/cleanup/infer_shapes.h"
+#include "passes/cleanup/valid_sizes.h"
 
 namespace reaxis {
 
@@ -85,6 +87,14 @@ Pass settleShapes(Graph& graph, SymbolSizes sizes, std::map<std::string, Ints> i
     return infer(same) || !shapes.empty();
   };
   return pass;
+}
+
+bool settleForcedExtents(Graph& graph) {
+  if (!fixForcedExtents(graph)) return false;
+  bool hasOpaqueOps = false;
+  graph.forEachNode([&](NodeId id) { hasOpaqueOps |= isOpaque(*graph[id].def); });
+  if (hasOpaqueOps) settleShapes(graph, {}, {}).run(graph);
+  return true;
 }
 
 }  // namespace reaxis

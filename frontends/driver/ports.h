@@ -26,4 +26,7 @@ bool freezeDefaults(Graph& graph);
 /// also reads again the ops that were opaque for want of a rank or of a value that is now settled.
 Pass settleShapes(Graph& graph, SymbolSizes sizes, std::map<std::string, Ints> inputShapes);
 
+/// fixForcedExtents, after which the opaque ops are read again. Returns whether it fixed any.
+bool settleForcedExtents(Graph& graph);
+
 }  // namespace reaxis
