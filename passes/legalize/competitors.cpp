@@ -1,5 +1,8 @@
 // The choice by price among the spellings of an op that repeats its work: its own operator, a loop,
 // or the steps one after the other.
+#include <set>
+#include <span>
+
 #include "core/ir/op_traits.h"
 #include "passes/legalize/outlook.h"
 #include "passes/target/limits.h"
@@ -7,17 +10,21 @@
 namespace reaxis::legalization {
 namespace {
 
-/// A runtime packs a copy of the weights for each operator that reads them. A loop finds its one
-/// copy in the cache, while each unrolled step fetches its own, at this many nanoseconds a byte.
-constexpr double kTimePerWeightByte = 1.0 / 64;
-
-double timeToFetchWeights(const Graph& graph, const Node& node) {
+/// A runtime packs a copy of the weights for each operator that reads them, and a product's price
+/// is that of weights in the last cache. The copies of unrolled steps may not fit there.
+double timeBeyondTheCache(const Graph& graph, std::span<const NodeId> nodes) {
+  constexpr double kBytesInCache = 4 << 20;
+  constexpr double kTimePerByte = 1.0 / 32;
   double bytes = 0;
-  for (ValueId operand : node.operands) {
-    if (const Tensor* data = graph.constant(operand))
+  std::set<ValueId> seen;
+  for (NodeId id : nodes) {
+    if (!graph[id].is("matmul")) continue;
+    const ValueId weights = graph[id].operands[1];
+    const Tensor* data = graph.constant(weights);
+    if (data != nullptr && !seen.insert(weights).second)
       bytes += static_cast<double>(data->byteSize());
   }
-  return bytes * kTimePerWeightByte;
+  return std::max(0.0, bytes - kBytesInCache) * kTimePerByte;
 }
 
 }  // namespace
@@ -52,9 +59,7 @@ const Decomposition* Planner::cheapestCompetitor(Builder& builder, const Node& n
     const size_t first = nodes.size();
     if (decompose(decomposition, builder, node)) {
       double time = timeWithLoops(builder, first);
-      for (size_t i = first; i < nodes.size(); ++i) {
-        if (graph[nodes[i]].is("matmul")) time += timeToFetchWeights(graph, graph[nodes[i]]);
-      }
+      time += timeBeyondTheCache(graph, std::span(nodes).subspan(first));
       if (best == nullptr || time < bestTime) {
         best = &decomposition;
         bestTime = time;
@@ -65,8 +70,7 @@ const Decomposition* Planner::cheapestCompetitor(Builder& builder, const Node& n
   if (best == nullptr) return nullptr;
   const bool isHeld = std::ranges::all_of(
       limits, [](const Target::Limit& limit) { return limit.fallsBack || limit.reason.empty(); });
-  const double own = priceOf(graph, node).time + timeToFetchWeights(graph, node);
-  return isHeld && own < bestTime ? nullptr : best;
+  return isHeld && priceOf(graph, node).time < bestTime ? nullptr : best;
 }
 
 }  // namespace reaxis::legalization

@@ -53,7 +53,7 @@ def forcing(spelling, folder):
     prices.pop("unrolled", None)
     profile = {"version": 1, "extends": "xnnpack", "fallback_prices": prices}
     if spelling != "unrolled":
-        profile["ops"] = {"SLICE, SPLIT, FULLY_CONNECTED": {"price": "1e6"}}
+        profile["ops"] = {"SLICE": {"price": "1e6"}}
     (folder / "prices.json").write_text(json.dumps(profile))
     return ["--target", folder / "prices.json"]
 
@@ -110,7 +110,20 @@ def test_the_fused_operator_starts_afresh_in_each_run(attributes, given, steps, 
 @pytest.mark.parametrize(("kind", "given"), [("LSTM", "B"), ("GRU", "B lengths h"), ("RNN", "h")])
 def test_dynamic_steps_and_batch(kind, given, tmp_path):
     model, feeds = layer(kind, BOTH, given, "T", "N")
-    assert_right_everywhere(model, tmp_path, feeds(6, 3), feeds(3, 1))
+    assert_right_everywhere(model, tmp_path, feeds(6, 3), feeds(3, 1), feeds(70, 2))
+
+
+def test_a_state_that_fixes_the_batch_settles_a_squeeze(tmp_path):
+    model = model_of(
+        "(float[5,n,3] x, float[1,1,4] h) => (float[4] y)",
+        'all, last = GRU <hidden_size = 4> (x, W, R, "", "", h) s = Squeeze (last) y = Tanh (s)',
+        W=floats(1, 12, 3),
+        R=floats(1, 12, 4),
+    )
+    result = litert.convert(model, tmp_path)
+    assert_runs_alike(
+        tmp_path / "source.onnx", result, {"x": floats(5, 1, 3), "h": floats(1, 1, 4)}
+    )
 
 
 def test_weights_that_are_inputs(tmp_path):
@@ -126,8 +139,11 @@ def test_weights_that_are_inputs(tmp_path):
     ("target", "steps", "units", "spelling"),
     [
         ("xnnpack", 16, 16, "unrolled"),
+        ("xnnpack", 16, 128, "unrolled"),
+        ("xnnpack", 64, 128, "WHILE"),
         ("xnnpack", 26, 256, "WHILE"),
-        ("xnnpack", 2000, 64, FUSED),
+        ("xnnpack", 1000, 128, "WHILE"),
+        ("xnnpack", 300, 16, FUSED),
         ("litert-gpu", 8, 256, "unrolled"),
         ("ethos-u85", 8, 256, "unrolled"),
     ],
@@ -151,3 +167,18 @@ def test_a_loop_leaves_the_inputs_product_outside(tmp_path):
     path = litert.convert(model, tmp_path)
     assert litert.codes(path).count("FULLY_CONNECTED") == 1
     assert operator_names(path).count("FULLY_CONNECTED") == 2
+
+
+@pytest.mark.parametrize("spelling", [FUSED, "WHILE", "unrolled"])
+def test_a_layer_inside_a_loop(spelling, tmp_path):
+    model = model_of(
+        "(float[5,2,3] x, float[1,2,4] h) => (float[1,2,4] y)",
+        """y = Loop (three, "", h) <body = step (int64 i, bool on, float[1,2,4] s)
+             => (bool more, float[1,2,4] next) { more = Identity (on)
+             all, hn, cn = LSTM <hidden_size = 4> (x, W, R, "", "", s, s) next = Add (hn, cn) }>""",
+        W=floats(1, 16, 3),
+        R=floats(1, 16, 4),
+        three=3,
+    )
+    feeds = {"x": floats(5, 2, 3), "h": floats(1, 2, 4)}
+    assert_right_everywhere(model, tmp_path, feeds, flags=forcing(spelling, tmp_path))
