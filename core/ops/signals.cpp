@@ -2,6 +2,7 @@
 // real and the imaginary part of each sample, and one of extent 1 only the real part.
 #include "core/ops/signals.h"
 
+#include <bit>
 #include <cmath>
 #include <numbers>
 
@@ -53,6 +54,7 @@ class Transform {
       real += a * root.real() - b * root.imag();
       imaginary += a * root.imag() + b * root.real();
     }
+    if (parts == 1 && !inverse_) imaginary += tiltOfBin(index, length) * real;
     const double divisor = inverse_ ? static_cast<double>(length) : 1;
     return {real / divisor, imaginary / divisor};
   }
@@ -204,6 +206,11 @@ std::complex<double> unitRoot(int64_t turns, int64_t period) {
   }
   return std::polar(
       1.0, 2 * std::numbers::pi * static_cast<double>(turns) / static_cast<double>(period));
+}
+
+double tiltOfBin(int64_t bin, int64_t length) {
+  const bool isReal = 2 * bin % length == 0;
+  return isReal && !std::has_single_bit(static_cast<uint64_t>(length)) ? -0x1p-60 : 0;
 }
 
 Dim transformLength(const Op& op) {

@@ -36,7 +36,8 @@ struct FourierBasis {
       if (inverse) weight /= static_cast<double>(n);
       if (resultParts == 1 && 2 * sample % n != 0) weight *= 2;
       for (int64_t bin = 0; bin < count; ++bin) {
-        const std::complex<double>& root = roots[sample * bin % n];
+        std::complex<double> root = roots[sample * bin % n];
+        if (parts == 1 && !inverse) root *= std::complex<double>(1, signals::tiltOfBin(bin, n));
         values.push_back(weight * (row % parts == 0 ? root.real() : -root.imag()));
         if (resultParts == 2)
           values.push_back(weight * (row % parts == 0 ? root.imag() : root.real()));

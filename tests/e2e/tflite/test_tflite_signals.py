@@ -67,6 +67,26 @@ def test_stft(length, window, tmp_path):
     assert tflite.stat().st_size < 200_000
 
 
+@pytest.mark.parametrize(("length", "phase"), [(20, np.pi), (16, -np.pi)])
+def test_the_phase_of_a_negative_real_bin(length, phase, tmp_path):
+    """With the atan2 that PyTorch exports. ONNX Runtime gives the first bin the same phases."""
+    model = model_of(
+        f"(float[1,{length},1] x) => (float[1,1,?,1] y)",
+        """s = STFT (x, length, "", length) re, im = Split <axis = 3> (s)
+           q = Div (im, re) a = Atan (q) up = Add (a, pi) down = Sub (a, pi)
+           above = Greater (im, zero) turned = Where (above, up, down)
+           left = Less (re, zero) y = Where (left, turned, a)""",
+        length=length,
+        pi=np.float32(np.pi),
+        zero=np.float32(0),
+    )
+    feeds = {"x": np.resize(np.float32([-3, 1]), (1, length, 1))}
+    path, source = litert.convert(model, tmp_path), tmp_path / "source.onnx"
+    assert runtimes.load(source, "ONNX Runtime")(feeds)["y"].flat[0] == pytest.approx(phase)
+    for run in (runtimes.load(path, "XNNPACK"), runtimes.evaluator(REAXIS, source)):
+        np.testing.assert_allclose(run(feeds)["y"].flat[[0, -1]], phase, rtol=1e-6)
+
+
 @pytest.mark.parametrize("kind", ["Hann", "Hamming", "Blackman"])
 def test_a_window_of_dynamic_size(kind, tmp_path):
     model = model_of(
