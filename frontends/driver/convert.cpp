@@ -11,6 +11,7 @@
 #include "frontends/driver/pipeline.h"
 #include "frontends/driver/ports.h"
 #include "frontends/driver/verification.h"
+#include "frontends/onnx/definitions.h"
 #include "passes/cleanup/symbols.h"
 #include "passes/cleanup/valid_sizes.h"
 #include "passes/layout/pins.h"
@@ -184,6 +185,7 @@ ConvertSummary convertGraph(Graph& graph, const Format& format, const ConvertOpt
   runPasses(graph, conversionPasses(graph, format, options, report), options);
   if (fixesExtents) declareStaticExtents(graph);
   std::ranges::copy(describeStatePorts(graph), std::back_inserter(report->notes));
+  std::ranges::copy(onnx::caveatsOfDefinitions(graph), std::back_inserter(report->notes));
   report->notes.insert(report->notes.end(), format.notes.begin(), format.notes.end());
   return {layout.to, before, measureMovement(graph, layout.assumedSizes), *report};
 }

@@ -14,6 +14,17 @@
 namespace reaxis::onnx {
 namespace {
 
+/// An attribute of a graph: the caveats of the definitions that it has got.
+constexpr const char* kCaveatsAttribute = "onnx.caveats";
+
+void noteCaveat(Graph& graph, const NodeForm& node) {
+  const auto found = mappings().caveats.find(qualifiedKind(node));
+  Strings caveats = caveatsOfDefinitions(graph);
+  if (found == mappings().caveats.end() || contains(caveats, found->second)) return;
+  caveats.push_back(found->second);
+  graph.attributes.set(kCaveatsAttribute, caveats);
+}
+
 bool hasDefinition(const NodeForm& node) {
   return mappings().definitions.contains(qualifiedKind(node)) && !node.hasUnknownParts &&
          node.overload.empty() && node.subgraphs.empty();
@@ -71,6 +82,7 @@ Replacement expandDefinition(Builder& builder, const Node& node,
     graph[builder.region()].nodes.resize(firstNew);
     return std::nullopt;
   }
+  noteCaveat(graph, form);
   // A custom op has no results for omitted outputs, and nothing reads those of an opaque op.
   if (node.is("custom")) std::erase(*results, ValueId::None);
   for (size_t i = 0; i < results->size(); ++i) {
@@ -105,6 +117,12 @@ std::optional<std::vector<Type>> definedTypes(Graph& graph, const NodeForm& node
     }
   }
   return types;
+}
+
+Strings caveatsOfDefinitions(const Graph& graph) {
+  const Attribute* attribute = graph.attributes.find(kCaveatsAttribute);
+  const Strings* caveats = attribute != nullptr ? attribute->getIf<Strings>() : nullptr;
+  return caveats != nullptr ? *caveats : Strings{};
 }
 
 Pass expandDefinitions() {

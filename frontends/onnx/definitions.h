@@ -19,4 +19,7 @@ std::optional<std::vector<Type>> definedTypes(Graph& graph, const NodeForm& node
 /// Replaces each opaque or custom op by its definition, if it has one.
 Pass expandDefinitions();
 
+/// Lines for the summary, on the definitions which that pass has used and which are not exact.
+Strings caveatsOfDefinitions(const Graph& graph);
+
 }  // namespace reaxis::onnx

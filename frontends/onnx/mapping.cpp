@@ -18,6 +18,7 @@ const Mappings& mappings() {
   static const Mappings kTable = [] {
     Mappings table;
     addAttentionMappings(table);
+    addCodeProductDefinitions(table);
     addEinsumMappings(table);
     addElementwiseMappings(table);
     addControlFlowMappings(table);

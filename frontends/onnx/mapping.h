@@ -53,6 +53,8 @@ struct Mappings {
   std::map<std::string, Importer, std::less<>> channelsLastImports;
   /// Like `imports`, for ops that stay as they are in ONNX. See definitions.h.
   std::map<std::string, Importer, std::less<>> definitions;
+  /// For a definition that differs from the op by more than rounding: what the user is told.
+  std::map<std::string, std::string, std::less<>> caveats;
   /// By IR op name.
   std::map<std::string, Spelling, std::less<>> exports;
 };
@@ -66,6 +68,7 @@ const Spelling* spellingOf(const OpDef& def);
 bool isViewOrConstant(const Node& node);
 
 void addAttentionMappings(Mappings& table);
+void addCodeProductDefinitions(Mappings& table);
 void addEinsumMappings(Mappings& table);
 void addElementwiseMappings(Mappings& table);
 void addControlFlowMappings(Mappings& table);

@@ -72,21 +72,19 @@ void importActivations(NodeImport& in, Attributes& attributes) {
   recurrent::setActivations(activations, attributes);
 }
 
-ValueIds importRecurrent(NodeImport& in) {
+/// `op` names the IR's op, and `operands` stand for the node's inputs.
+ValueIds importLayer(NodeImport& in, const std::string& op, ValueIds operands) {
   using namespace recurrent;
-  for (const int input : {kInput, kHidden, kCell}) in.assumeRank(input, 3);
-  in.assumeRank(kLengths, 1);
-  declineUnless(in.inputCount() <= kPeepholes + 1 && in.rank(kRecurrence) == 3 &&
-                isFloat(in.dtype(kInput)));
-  const Dim units = in.shape(kRecurrence)[2];
+  const Type recurrence = in.builder().type(operands.at(kRecurrence));
+  declineUnless(recurrence.ranked && recurrence.rank() == 3 && isFloat(in.dtype(kInput)));
+  const Dim units = recurrence.shape[2];
   declineUnless(units.isStatic() && units == in.integer("hidden_size", units.value()));
   Attributes attributes;
   in.copy("direction", attributes, "direction");
   in.copy("clip", attributes, "clip");
   importActivations(in, attributes);
-  if (in.kind() == "LSTM") attributes.set("coupled", in.flag("input_forget", false));
-  if (in.kind() == "GRU") attributes.set("reset_after", in.flag("linear_before_reset", false));
-  ValueIds operands = in.inputs();
+  if (op == "lstm") attributes.set("coupled", in.flag("input_forget", false));
+  if (op == "gru") attributes.set("reset_after", in.flag("linear_before_reset", false));
   const bool isBatchFirst = in.flag("layout", false);
   const auto swapped = [&](ValueId x) {
     return in.add("transpose", {x}, {{"perm", Ints{1, 0, 2}}});
@@ -94,11 +92,56 @@ ValueIds importRecurrent(NodeImport& in) {
   for (const int input : {kInput, kHidden, kCell}) {
     if (isBatchFirst && in.has(input)) operands[input] = swapped(operands[input]);
   }
-  ValueIds results = in.addAll(lowerCase(in.kind()), operands, attributes);
+  ValueIds results = in.addAll(op, operands, attributes);
   if (!isBatchFirst) return results;
   results[0] = in.add("transpose", {results[0]}, {{"perm", Ints{2, 0, 1, 3}}});
   for (size_t i = 1; i < results.size(); ++i) results[i] = swapped(results[i]);
   return results;
+}
+
+ValueIds importRecurrent(NodeImport& in) {
+  using namespace recurrent;
+  for (const int input : {kInput, kHidden, kCell}) in.assumeRank(input, 3);
+  in.assumeRank(kLengths, 1);
+  declineUnless(in.inputCount() <= kPeepholes + 1 && in.rank(kRecurrence) == 3);
+  return importLayer(in, lowerCase(in.kind()), in.inputs());
+}
+
+/// The floats for codes [directions, columns, rows], with their rows first. The scale is at
+/// `scaleInput` and the zero point after it; each has an entry for a direction, or for each row.
+ValueId dequantizedGates(NodeImport& in, int input, int scaleInput) {
+  const Tensor* codes = in.constant(input);
+  const Tensor* scale = in.constant(scaleInput);
+  const Tensor* zero = in.constant(scaleInput + 1);
+  declineUnless(codes != nullptr && scale != nullptr && zero != nullptr && codes->rank() == 3 &&
+                codes->size() > 0);
+  const Ints shape = permuted(codes->shape(), Ints{0, 2, 1});
+  for (const Tensor* parameter : {scale, zero})
+    declineUnless(parameter->size() == shape[0] || parameter->size() == shape[0] * shape[1]);
+  const auto fill = [codes = *codes, scale = *scale, zero = *zero](std::span<std::byte> out) {
+    std::vector<float> values = codes.transposed({0, 2, 1}).values<float>();
+    const std::vector<float> scales = scale.values<float>();
+    const std::vector<float> zeros = zero.values<float>();
+    for (size_t i = 0; i < values.size(); ++i) {
+      values[i] = (values[i] - zeros[i / (values.size() / zeros.size())]) *
+                  scales[i / (values.size() / scales.size())];
+    }
+    std::ranges::copy(std::as_bytes(std::span(values)), out.begin());
+  };
+  return in.builder().constant(Tensor::deferred(DType::F32, shape, fill));
+}
+
+// The kernel also rounds the input and each hidden state, over as much of the batch as one of its
+// threads takes. No graph can follow that.
+ValueIds defineQuantizedLstm(NodeImport& in) {
+  using namespace recurrent;
+  constexpr int kWeightsScale = kPeepholes + 1;
+  constexpr int kRecurrenceScale = kWeightsScale + 2;
+  ValueIds operands = in.inputs();
+  operands.resize(kWeightsScale, ValueId::None);
+  operands[kWeights] = dequantizedGates(in, kWeights, kWeightsScale);
+  operands[kRecurrence] = dequantizedGates(in, kRecurrence, kRecurrenceScale);
+  return importLayer(in, "lstm", operands);
 }
 
 std::vector<recurrent::Activation> allActivations(const Op& op) {
@@ -156,6 +199,11 @@ void addRecurrentMappings(Mappings& table) {
     table.imports[kind] = importRecurrent;
     table.exports[lowerCase(kind)] = recurrentSpelling(kind);
   }
+  const std::string quantized = "com.microsoft:DynamicQuantizeLSTM";
+  table.definitions[quantized] = defineQuantizedLstm;
+  table.caveats[quantized] =
+      "DynamicQuantizeLSTM runs in float on its dequantized weights, and does not round its input "
+      "and state to 8 bits as the source does";
 }
 
 }  // namespace reaxis::onnx

@@ -1,8 +1,12 @@
 """Products of integers and of dynamically quantized values, for which TFLite has no operator."""
 
+import litert
 import numpy as np
+import onnx
 import pytest
+from differential import runtimes
 from onnx_chains import assert_right_everywhere, floats, model_of
+from onnx_support import kinds, reaxis, saved
 
 RNG = np.random.default_rng(0)
 
@@ -67,3 +71,73 @@ def test_matmul_of_wide_integers(dtype, tmp_path):
     reach = 2**14 if dtype == "int32" else 2**25
     a, b = (RNG.integers(-reach, reach, shape, dtype) for shape in ((2, 5, 4), (4, 3)))
     assert_right_everywhere(model, tmp_path, {"a": a, "b": b})
+
+
+def contributed(signature, call, **constants):
+    model = model_of(signature, f"y = com.microsoft.{call}", **constants)
+    model.opset_import.append(onnx.helper.make_opsetid("com.microsoft", 1))
+    return model
+
+
+FUSED_PRODUCTS = [
+    ("float[2,n,300]", "DynamicQuantizeMatMul (x, w, each, zeros, bias)"),
+    ("float[n,300]", "DynamicQuantizeMatMul (x, w, one)"),
+    ("uint8[2,n,300]", "MatMulIntegerToFloat (x, w, one, each, zero, zeros, bias)"),
+    ("uint8[n,300]", "MatMulIntegerToFloat (x, w, each, one)"),
+    ("uint8[n,300]", "QGemm <transB = 1> (x, one, zero, rows, each, zeros, sums)"),
+    ("uint8[300,n]", "QGemm <transA = 1, alpha = 0.5> (x, one, zero, w, one, zero)"),
+    ("uint8[n,300]", "QGemm <alpha = 0.3> (x, one, zero, w, each, zeros, sums, wide, zero)"),
+]
+
+
+@pytest.mark.parametrize(("x", "call"), FUSED_PRODUCTS)
+def test_onnx_runtimes_fused_products(x, call, tmp_path):
+    dtype, shape = x[:-1].split("[")
+    shape = [3 if extent == "n" else int(extent) for extent in shape.split(",")]
+    weights = codes(np.uint8, 300, 200)
+    model = contributed(
+        f"({x} x) => ({'uint8' if 'wide' in call else 'float'}[{','.join('?' * len(shape))}] y)",
+        call,
+        w=weights,
+        rows=weights.T,
+        one=np.float32(0.02),
+        each=floats(200) / 100 + np.float32(0.02),
+        wide=np.float32(3),
+        zero=np.uint8(120),
+        zeros=codes(np.uint8, 200),
+        bias=floats(200),
+        sums=codes(np.int16, 200).astype(np.int32),
+    )
+    data = floats(*shape) if dtype == "float" else codes(np.uint8, *shape)
+    again, tflite = assert_right_everywhere(model, tmp_path, {"x": data})
+    assert kinds(again) == [call.split()[0]]
+    assert tflite.stat().st_size < 1.2 * weights.size
+
+
+@pytest.mark.parametrize("parameters", [(2,), (2, 16)], ids=["per_direction", "per_row"])
+def test_a_dynamically_quantized_lstm_runs_in_float(parameters, tmp_path):
+    scales = [(floats(*parameters, seed=seed) + 2) / 400 for seed in (0, 1)]
+    weights = [codes(np.uint8, 2, columns, 16) for columns in (3, 4)]
+    signature = "(float[5,1,3] x) => (float[5,2,1,4] y)"
+    attributes = '<hidden_size = 4, direction = "bidirectional">'
+    model = contributed(
+        signature,
+        f'DynamicQuantizeLSTM {attributes} (x, W, R, B, "", "", "", "", s, zero, t, zero)',
+        **dict(zip("WRst", weights + scales, strict=True)),
+        B=floats(2, 32),
+        zero=np.full(parameters, 120, np.uint8),
+    )
+    real = [
+        ((data - np.float32(120)) * scale.reshape(2, 1, -1)).transpose(0, 2, 1)
+        for data, scale in zip(weights, scales, strict=True)
+    ]
+    plain = model_of(
+        signature, f"y = LSTM {attributes} (x, W, R, B)", W=real[0], R=real[1], B=floats(2, 32)
+    )
+    source, result, feeds = saved(model, tmp_path), tmp_path / "y.tflite", {"x": floats(5, 1, 3)}
+    assert "note: DynamicQuantizeLSTM runs in float" in reaxis("convert", source, "-o", result)
+    assert "in float" not in reaxis("convert", source, "-o", tmp_path / "again.onnx")
+    found = litert.run(result, feeds)
+    litert.assert_matches(found, {"y": runtimes.onnx_session(plain).run(None, feeds)[0]})
+    # The source's own rounding of its activations is all that differs.
+    litert.assert_matches(found, runtimes.load(source, "ONNX Runtime")(feeds), 1e-2)

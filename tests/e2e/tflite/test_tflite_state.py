@@ -210,6 +210,24 @@ def test_resource_variables_start_as_they_are_initialised(tmp_path):
     assert_streams(net.returning(y).sign("run", ["x"], ["y"]).save(tmp_path), tmp_path, 1)
 
 
+def test_a_quantized_variable_as_in_a_streaming_convolution(tmp_path):
+    def frames(count):
+        return Info("int8", shape=(1, count, 3), scale=0.1, zero=-128)
+
+    net = Net()
+    setup = Net(net)
+    silence = constant(np.full((1, 2, 3), -128, np.int8), scale=0.1, zero=-128)
+    setup.op("ASSIGN_VARIABLE", handle(setup, "past"), silence, out=[])
+    net.op("CALL_ONCE", out=[], init_subgraph_index=setup.number)
+    x = net.tensor(fed(np.zeros((1, 1, 3), np.int8), scale=0.1, zero=-128))
+    past = handle(net, "past")
+    y = net.op(
+        "CONCATENATION", net.op("READ_VARIABLE", past, out=frames(2)), x, axis=1, out=frames(3)
+    )
+    net.op("ASSIGN_VARIABLE", past, net.op("SLICE", y, [0, 1, 0], [1, 2, 3], out=frames(2)), out=[])
+    assert_streams(net.returning(y).save(tmp_path), tmp_path, 1)
+
+
 def test_an_operator_without_a_translation_keeps_its_state(tmp_path):
     net = Net()
     x = fed(floats(BATCH, FEATURES))
