@@ -1,4 +1,4 @@
-// What the .rx files below this folder must cover. `reaxis test` runs them.
+// What the .rx files below this folder must cover.
 #include <gmock/gmock.h>
 
 #include <algorithm>
@@ -37,6 +37,8 @@ std::string caseName(const testing::TestParamInfo<std::string>& file) {
   return name;
 }
 
+/// The cases in this process, for GoogleTest's filters. CTest leaves them out, since it has its
+/// own.
 using ExpectedIr = testing::TestWithParam<std::string>;
 
 TEST_P(ExpectedIr, Matches) {
