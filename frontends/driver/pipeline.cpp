@@ -43,6 +43,25 @@ Pass convertLayoutAfter(std::shared_ptr<std::vector<ChosenForm>> earlier,
   return pass;
 }
 
+/// New layouts dissolve the views that hid a chance from restructure. Without this step, a second
+/// conversion would take that chance.
+Pass restructureAgain(LayoutOptions layout, std::vector<Pass> cleanUp,
+                      const std::shared_ptr<LayoutReport>& report) {
+  layout.inputs = layout.outputs = {};
+  return {"restructure", [=](Graph& graph) {
+            constexpr int kMostRounds = 3;
+            const auto found = std::make_shared<LayoutReport>();
+            const std::shared_ptr<std::vector<ChosenForm>> chosen(report, &report->forms);
+            int rounds = 0;
+            for (; rounds < kMostRounds && restructure(layout, chosen).run(graph); ++rounds) {
+              convertLayout(layout, found).run(graph);
+              chosen->insert(chosen->end(), found->forms.begin(), found->forms.end());
+              for (const Pass& pass : cleanUp) pass.run(graph);
+            }
+            return rounds > 0;
+          }};
+}
+
 bool asksForChannelsFirst(const LayoutOptions& layout) {
   const auto isFirst = [](const std::string& name) { return name.starts_with("NC"); };
   return isFirst(layout.to) && std::ranges::all_of(layout.perOp, [&](const auto& exception) {
@@ -84,6 +103,7 @@ std::vector<Pass> conversionPasses(const Graph& graph, const Format& format,
   if (own) passes.push_back(legalize(ownTarget, Stage::BeforeLayout));
   passes.push_back(convertLayoutAfter(restructured, layout, report));
   append(passes, cleanUp);
+  passes.push_back(restructureAgain(layout, cleanUp, report));
   appendCallers(passes, options.afterLayout);
   if (own) append(passes, {legalize(ownTarget, Stage::AfterLayout), noteBrokenLimits(own, report)});
   return passes;
