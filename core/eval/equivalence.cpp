@@ -222,6 +222,7 @@ std::unordered_map<std::string, Dim> sizesOfSymbols(const Graph& graph,
 }  // namespace
 
 std::map<std::string, int> checkLayoutEquivalence(const Graph& graph, const NamedTensors& inputs) {
+  verify(graph);
   Graph fixed = graph;
   inferAllTypes(fixed, sizesOfSymbols(graph, inputs));
   std::map<ValueId, Tensor> values;

@@ -4,6 +4,7 @@
 
 #include "core/ir/node_types.h"
 #include "core/ir/op_hooks.h"
+#include "core/ir/references.h"
 #include "core/shape/bounds.h"
 #include "core/support/check.h"
 #include "core/tensor/noise.h"
@@ -115,6 +116,7 @@ class Evaluator {
 
 std::vector<Tensor> evaluate(const Graph& graph, const NamedTensors& inputs,
                              const ValueObserver& observe) {
+  checkReferences(graph);
   std::vector<Tensor> arguments;
   Strings names;
   for (const Port& port : graph.inputs) {
@@ -132,6 +134,7 @@ std::vector<Tensor> evaluate(const Graph& graph, const NamedTensors& inputs,
 
 NamedTensors seededInputs(const Graph& graph, uint64_t seed, const SymbolSizes& sizes,
                           int64_t otherSize) {
+  checkReferences(graph);
   NamedTensors inputs;
   for (size_t i = 0; i < graph.inputs.size(); ++i) {
     const Port& port = graph.inputs[i];

@@ -1,6 +1,7 @@
 #include "reaxis/builder.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/ir/node_types.h"
 #include "core/ir/op_hooks.h"
@@ -12,22 +13,31 @@
 namespace reaxis {
 
 ValueId Builder::input(std::string name, Type type) {
-  if (region_ == RegionId::Body) graph().inputs.push_back({name});
-  const ValueId value = graph().addValue({std::move(type), std::move(name)});
-  graph()[region_].arguments.push_back(value);
+  Region& region = graph()[region_];
+  const ValueId value = graph().addValue({std::move(type), name});
+  if (region_ == RegionId::Body) graph().inputs.push_back({std::move(name)});
+  region.arguments.push_back(value);
   return value;
 }
 
 void Builder::output(std::string name, ValueId value) {
+  withContext([&] { return fmt::format("output `{}`", name); }, [&] { type(value); });
   if (region_ == RegionId::Body) graph().outputs.push_back({std::move(name)});
   graph()[region_].results.push_back(value);
 }
 
 ValueId Builder::add(std::string_view op, ValueIds operands, Attributes attributes) {
-  return insert({&opNamed(op), std::move(operands), std::move(attributes)}).at(0);
+  const OpDef& def = opNamed(op);
+  check(!isOpaque(def), "{} has no `infer`; give its result types to Builder::insert", op);
+  const ValueIds results = insert({&def, std::move(operands), std::move(attributes)});
+  if (!results.empty()) return results[0];
+  graph()[region_].nodes.pop_back();
+  fail("{} has no result; add it with Builder::insert", op);
 }
 
 ValueIds Builder::insert(Node node, const std::vector<Type>& declared) {
+  std::vector<NodeId>& nodes = graph()[region_].nodes;
+  definitionOf(node.def);
   node.results.clear();
   const Op op = withContext([&] { return describe(graph(), node); },
                             [&] {
@@ -45,7 +55,13 @@ ValueIds Builder::insert(Node node, const std::vector<Type>& declared) {
         graph().addValue({.type = op.results[i], .contents = trackResult(op, i)}));
   }
   const NodeId id = graph().addNode(std::move(node));
-  graph()[region_].nodes.push_back(id);
+  if (nodes.size() == nodes.capacity() && !nodes.empty()) {
+    std::vector<NodeId> larger;
+    larger.reserve(2 * nodes.size());
+    larger = nodes;
+    graph().outgrown_.push_back(std::exchange(nodes, std::move(larger)));
+  }
+  nodes.push_back(id);
   return graph()[id].results;
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/ir/op_hooks.h"
 #include "core/ir/op_traits.h"
+#include "core/shape/bounds.h"
 #include "core/support/check.h"
 
 namespace reaxis {
@@ -16,9 +17,34 @@ std::vector<Type> typesOf(const Graph& graph, const ValueIds& values) {
   return types;
 }
 
+void visitNodes(const Graph& graph, const std::function<void(NodeId)>& visit, RegionId region,
+                int depth) {
+  check(depth <= kMaxRegionDepth, "regions nest deeper than {}, or one holds itself",
+        kMaxRegionDepth);
+  const std::vector<NodeId>& nodes = graph[region].nodes;
+  for (size_t i = 0, count = nodes.size(); i < count; ++i) {
+    const NodeId id = nodes[i];
+    visit(id);
+    for (RegionId inner : graph[id].regions) visitNodes(graph, visit, inner, depth + 1);
+    check(nodes.size() == count,
+          "the nodes changed during forEachNode; collect their ids first, or use applyRewrites");
+  }
+}
+
 }  // namespace
 
+void Graph::throwUnknownId(size_t index, size_t count, const char* kind) {
+  check(index != UINT32_MAX, "expected a {}, found None; test for None before you use an id", kind);
+  check(count > 0 || kind != std::string_view("region"),
+        "this graph has been moved from; use the one that it was moved to");
+  fail("the graph has no {} {}; use an id only with the graph that gave it, or with a copy", kind,
+       index);
+}
+
 ValueId Graph::addValue(Value value) {
+  check(value.type.axisNames.empty() || value.type.axisNames.size() == value.type.shape.size(),
+        "expected no axis names or one for each of {} axes, found {}", value.type.rank(),
+        value.type.axisNames.size());
   for (const Dim& extent : value.type.shape) {
     const std::string* symbol = extent.symbolName();
     if (symbol == nullptr || !symbol->starts_with('?')) continue;
@@ -34,6 +60,7 @@ ValueId Graph::addValue(Value value) {
 }
 
 NodeId Graph::addNode(Node node) {
+  definitionOf(node.def);
   const auto id = static_cast<NodeId>(nodes_.size());
   for (ValueId result : node.results) (*this)[result].producer = id;
   nodes_.push_back(std::move(node));
@@ -56,11 +83,12 @@ const Node* Graph::producer(ValueId value, std::string_view opName) const {
 const Tensor* Graph::constant(ValueId value) const {
   if (value == ValueId::None || (*this)[value].producer == NodeId::None) return nullptr;
   const Node& node = (*this)[(*this)[value].producer];
-  return isConstant(node) ? &node.attributes.find("value")->get<Tensor>() : nullptr;
+  const Attribute* data = isConstant(node) ? node.attributes.find("value") : nullptr;
+  return data != nullptr ? &data->get<Tensor>() : nullptr;
 }
 
 Op Graph::op(const Node& node) const {
-  Op op{node.def, node.attributes, {}, typesOf(*this, node.results)};
+  Op op{&definitionOf(node.def), node.attributes, {}, typesOf(*this, node.results)};
   op.operands.reserve(node.operands.size());
   for (ValueId id : node.operands) {
     if (id == ValueId::None) {
@@ -78,14 +106,13 @@ Op Graph::op(const Node& node) const {
 }
 
 void Graph::forEachNode(const std::function<void(NodeId)>& visit, RegionId region) const {
-  for (NodeId id : (*this)[region].nodes) {
-    visit(id);
-    for (RegionId inner : (*this)[id].regions) forEachNode(visit, inner);
-  }
+  check(visit != nullptr, "forEachNode: expected a function, found none");
+  visitNodes(*this, visit, region, 0);
 }
 
 std::string describe(const Graph& graph, const Node& node) {
-  const std::string& kind = node.origin.kind.empty() ? node.def->name : node.origin.kind;
+  const std::string& kind =
+      node.origin.kind.empty() ? definitionOf(node.def).name : node.origin.kind;
   if (!node.origin.name.empty()) return fmt::format("{} `{}`", kind, node.origin.name);
   if (node.results.empty() || graph[node.results[0]].name.empty()) return kind;
   return fmt::format("{} `{}`", kind, graph[node.results[0]].name);

@@ -10,13 +10,14 @@ namespace reaxis {
 namespace {
 
 bool defaultsPerAxis(const Op& op, std::string_view name) {
-  const AttributeDef* def = op.def->findAttribute(name);
+  const AttributeDef* def = definitionOf(op.def).findAttribute(name);
   return def != nullptr && isPerAxis(def->kind) && !op.attributes.has(name);
 }
 
 }  // namespace
 
 AttributeDef AttributeDef::choice(std::string name, Strings choices) {
+  check(!choices.empty(), "attribute '{}': expected at least one choice, found none", name);
   Attribute first = choices.front();
   return {.name = std::move(name),
           .kind = AttributeKind::String,
@@ -33,7 +34,20 @@ AttributeDef AttributeDef::layout(std::string name, std::string leadingAxes,
           .leadingAxes = std::move(leadingAxes)};
 }
 
-bool Op::is(std::string_view name) const { return def->name == name; }
+bool Op::is(std::string_view name) const { return definitionOf(def).name == name; }
+
+void Op::throwNoOperand(int operand) const {
+  throw InternalError(fmt::format("{} has no operand {}, only {}; ask Op::has first",
+                                  definitionOf(def).name, operand, operands.size()));
+}
+
+const Tensor& Op::data(int operand) const {
+  const std::optional<Tensor>& held = operands[checked(operand)].data;
+  if (held) return *held;
+  throw InternalError(fmt::format(
+      "operand {} of {} has no data; outside `evaluate` only a constant has, so test Operand::data",
+      operand, definitionOf(def).name));
+}
 
 std::optional<Dims> Op::known(int operand) const {
   if (!has(operand)) return std::nullopt;
@@ -47,7 +61,7 @@ std::optional<Dims> Op::known(int operand) const {
 
 const Attribute& Op::attribute(std::string_view name) const {
   if (const Attribute* given = attributes.find(name)) return *given;
-  const AttributeDef* declared = def->findAttribute(name);
+  const AttributeDef* declared = definitionOf(def).findAttribute(name);
   check(declared != nullptr && declared->fallback, "missing attribute '{}'", name);
   return *declared->fallback;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/ir/own_ops.h"
 #include "core/shape/bounds.h"
 #include "core/support/check.h"
 #include "core/support/permutation.h"
@@ -36,7 +37,7 @@ void skipPort(int /*port*/, const NamedLayout& /*layout*/) {}
 // Runs the op on positions in a table of the operands' elements, and looks the answers up.
 std::optional<Dims> trackCopies(Op op, size_t result) {
   const int copied = op.def->copiedOperands < 0 ? op.operandCount() : op.def->copiedOperands;
-  if (std::none_of(op.operands.begin(), op.operands.begin() + copied,
+  if (std::none_of(op.operands.begin(), op.operands.begin() + std::min(copied, op.operandCount()),
                    [](const Operand& operand) { return operand.contents.has_value(); })) {
     return std::nullopt;
   }
@@ -60,6 +61,11 @@ std::optional<Dims> trackCopies(Op op, size_t result) {
 }
 
 }  // namespace
+
+const OpDef& definitionOf(const OpDef* def) {
+  check(def != nullptr, "a node or op has no definition; set its `def` from opNamed()");
+  return *def;
+}
 
 bool isPerAxis(AttributeKind kind) {
   return kind >= AttributeKind::PerAxis && kind <= AttributeKind::PerAxisFloat;
@@ -131,6 +137,7 @@ std::optional<AxisRule> axisRuleOf(const Op& op) {
   for (int i = 0; i < op.operandCount(); ++i) {
     if (!op.has(i)) rule.operands[i] = PortAxes::fixed();
   }
+  if (!isBuiltIn(*op.def)) checkAxisRule(isSpatial(*op.def) ? asChannelsFirst(op) : op, rule);
   const auto follow = [](std::vector<PortAxes>& ports) {
     return [&ports](int i, const NamedLayout& layout) {
       if (ports[i].labels) ports[i].labels = permuted(*ports[i].labels, layout.sourceAxes());
@@ -145,7 +152,9 @@ std::optional<Dims> trackResult(const Op& op, size_t result) {
   try {
     if (op.def->track && result == 0) {
       std::optional<Dims> contents = op.def->track(op);
-      if (contents) std::ranges::transform(*contents, contents->begin(), asExtent);
+      if (!contents) return std::nullopt;
+      checkTracked(op, *contents);
+      std::ranges::transform(*contents, contents->begin(), asExtent);
       return contents;
     }
     if (op.def->copiedOperands != 0) return trackCopies(op, result);
@@ -157,11 +166,16 @@ std::optional<Dims> trackResult(const Op& op, size_t result) {
 }
 
 std::vector<Tensor> evaluateOp(Op op) {
-  check(op.def->evaluate != nullptr, "{}", kNoDefinition);
+  check(op.def->evaluate != nullptr && !isOpaque(*op.def), "{}", kNoDefinition);
   canonicalize(op);
   op.results = inferResults(op);
-  if (!isSpatial(*op.def)) return op.def->evaluate(op);
-  std::vector<Tensor> results = op.def->evaluate(asChannelsFirst(op));
+  const auto run = [](const Op& seen) {
+    std::vector<Tensor> results = seen.def->evaluate(seen);
+    if (!isBuiltIn(*seen.def)) checkEvaluated(seen, results);
+    return results;
+  };
+  if (!isSpatial(*op.def)) return run(op);
+  std::vector<Tensor> results = run(asChannelsFirst(op));
   forEachLaidOutPort(op, results.size(), skipPort, [&](int i, const NamedLayout& layout) {
     results[i] = layout.apply(results[i]);
   });

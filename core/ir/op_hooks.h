@@ -14,6 +14,9 @@ namespace reaxis {
 const OpDef& builtInOp(std::string_view name);
 bool isBuiltIn(const OpDef& def);
 
+/// Throws Error for null.
+const OpDef& definitionOf(const OpDef* def);
+
 bool isPerAxis(AttributeKind kind);
 bool isOpaque(const OpDef& def);
 /// Whether the op has a Layout attribute.

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "core/ir/op_hooks.h"
+#include "core/ir/own_ops.h"
 #include "core/ops/families.h"
 #include "core/support/check.h"
 
@@ -59,6 +60,7 @@ Registry& registry() {
 }  // namespace
 
 const OpDef& registerOp(OpDef def) {
+  checkDefinition(def);
   const std::lock_guard lock(registry().mutex);
   return registry().add(std::move(def));
 }

@@ -93,7 +93,8 @@ void releaseConstant(Graph& graph, ValueId value) {
   if (data == nullptr || data->size() <= kMaxTrackedElements) return;
   graph[graph[value].producer].attributes.set(
       "value", Tensor::deferred(data->dtype(), data->shape(), [](std::span<std::byte> /*bytes*/) {
-        ensure(false, "a released constant is not read");
+        throw InternalError(
+            "this constant has been removed from its graph; copy its Tensor before a pass runs");
       }));
 }
 

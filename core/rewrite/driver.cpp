@@ -3,6 +3,7 @@
 #include <span>
 #include <unordered_map>
 
+#include "core/ir/references.h"
 #include "core/rewrite/dead_nodes.h"
 #include "core/rewrite/reader_table.h"
 #include "core/rewrite/walk.h"
@@ -30,8 +31,10 @@ class RewriteDriver {
       anyIsOffered = anyIsOffered || !rewritesOf(*graph_[id].def).empty();
     });
     bool changed = false;
+    if (anyIsOffered) checkReferences(graph_);
     for (int walks = 0; anyIsOffered && walks < kMostWalks && walk(); ++walks) {
       changed = true;
+      withContext([] { return "after the rewrites"; }, [&] { checkReferences(graph_); });
       removeDeadNodes(graph_);
       if (!dependedOnReaders_) break;
     }
@@ -69,6 +72,7 @@ class RewriteDriver {
       Replacement replacement = rewrite->apply(match);
       const bool askedForReaders = readers.wasAsked();
       if (replacement && *replacement != node.results) {
+        checkFits(*rewrite, node, *replacement);
         checkStandsAlone(*rewrite, node, std::span(nodes).subspan(firstNew), *replacement);
         if (--budget_ >= 0) return replacement;
         throw InternalError(
@@ -79,6 +83,22 @@ class RewriteDriver {
       nodes.resize(firstNew);
     }
     return std::nullopt;
+  }
+
+  void checkFits(const Rewrite& rewrite, const Node& old, const ValueIds& values) const {
+    const auto standsIn = [&](ValueId value, ValueId result) {
+      if (indexOf(value) >= graph_.valueCount()) return false;
+      const Type& found = graph_[value].type;
+      const Type& expected = graph_[result].type;
+      const bool isOpen = !found.ranked || !expected.ranked || expected.dtype == DType::Unknown;
+      return isOpen ||
+             (found.dtype == expected.dtype &&
+              std::ranges::equal(found.shape, expected.shape, std::not_fn(provedDifferent)));
+    };
+    if (std::ranges::equal(values, old.results, standsIn)) return;
+    throw InternalError(fmt::format(
+        "the rewrite `{}` must give a value of this graph for each result of {}, with its type: {}",
+        rewrite.name, describe(graph_, old), fmt::join(graph_.op(old).results, ", ")));
   }
 
   /// The old node goes, so its replacement cannot be made from its results.
@@ -111,7 +131,7 @@ const Op& Match::op() const {
 }
 
 ValueId Match::operand(int index) const {
-  return index < std::ssize(node_.operands) ? node_.operands[index] : ValueId::None;
+  return static_cast<size_t>(index) < node_.operands.size() ? node_.operands[index] : ValueId::None;
 }
 
 const Node* Match::producer(int index, std::string_view opName) const {
@@ -130,6 +150,8 @@ bool Match::isInSameRegion(ValueId value) const {
 }
 
 bool applyRewrites(Graph& graph, const std::vector<Rewrite>& rewrites) {
+  for (const Rewrite& rewrite : rewrites)
+    check(rewrite.apply != nullptr, "the rewrite `{}` needs an `apply` function", rewrite.name);
   return RewriteDriver(graph, rewrites).run();
 }
 

@@ -5,6 +5,8 @@
 
 #include "core/ir/op_hooks.h"
 
+#include "core/support/check.h"
+
 namespace reaxis {
 
 ReaderTable::ReaderTable(const Graph& graph) : graph_(graph), entries_(graph.valueCount()) {
@@ -67,7 +69,11 @@ void ReaderTable::dropUnread(std::span<const NodeId> nodes) {
 }
 
 ReaderTable::Entry& ReaderTable::entryOf(ValueId value) {
-  if (indexOf(value) >= entries_.size()) entries_.resize(graph_.valueCount());
+  if (indexOf(value) >= entries_.size()) {
+    check(indexOf(value) < graph_.valueCount(),
+          "the graph has no value {}; ask only for the readers of its own", indexOf(value));
+    entries_.resize(graph_.valueCount());
+  }
   return entries_[indexOf(value)];
 }
 

@@ -5,6 +5,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "core/ir/journal.h"
 #include "core/ir/node_types.h"
 #include "core/ir/op_hooks.h"
 #include "core/ir/op_traits.h"
@@ -43,6 +44,7 @@ class Rewriter {
     }
     Builder builder(graph_, id);
     std::vector<NodeId> pending = std::exchange(graph_[id].nodes, {});
+    graph_[id].nodes.reserve(pending.capacity());
     std::ranges::reverse(pending);
     while (!pending.empty()) {
       const NodeId node = pending.back();
@@ -197,6 +199,7 @@ class Rewriter {
     const Value& old = graph_[oldId];
     Value& value = graph_[newId];
     if (oldId != newId) replacements_.emplace(oldId, newId);
+    Journal::note(graph_, oldId, newId);
     learnSymbols(old.type, value.type);
     if (!isNew) return;
     if (value.name.empty()) value.name = old.name;

@@ -1,5 +1,6 @@
 #include "reaxis/axis_rule.h"
 
+#include <algorithm>
 #include <array>
 #include <numeric>
 
@@ -30,11 +31,15 @@ std::string portsText(const std::vector<PortAxes>& ports) {
 }  // namespace
 
 AxisRule AxisRule::carried(int rank, int operands, int results) {
+  check(std::min({rank, operands, results}) >= 0,
+        "AxisRule::carried: expected counts of 0 or more, found {}, {} and {}", rank, operands,
+        results);
   return {std::vector<Label>(rank), std::vector(operands, run(0, rank)),
           std::vector(results, run(0, rank))};
 }
 
 PortAxes AxisRule::run(int first, int count) {
+  check(count >= 0, "AxisRule::run: expected a count of 0 or more, found {}", count);
   std::vector<int> labels(count);
   std::iota(labels.begin(), labels.end(), first);
   return {std::move(labels)};

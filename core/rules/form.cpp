@@ -1,6 +1,9 @@
 #include "reaxis/form.h"
 
+#include <algorithm>
+
 #include "core/layout/layout.h"
+#include "core/support/check.h"
 
 namespace reaxis {
 namespace {
@@ -11,6 +14,15 @@ ValueId inLayout(Builder& builder, ValueId value, const Layout& layout, const Di
     value = builder.transpose(builder.reshape(value, steps.shape), steps.perm);
   }
   return builder.reshape(value, shape);
+}
+
+Layout layoutOfOrder(const Dims& shape, const AxisParts& order) {
+  const auto isAxis = [&](const AxisPart& part) {
+    return part.axis >= 0 && part.axis < std::ssize(shape);
+  };
+  check(std::ranges::all_of(order, isAxis) && !provedDifferent(extentOf(order), product(shape)),
+        "expected an order whose parts cover the axes of {} once; start from wholeAxes()", shape);
+  return Layout::ofParts(shape, order);
 }
 
 }  // namespace
@@ -34,11 +46,11 @@ Dim extentOf(const AxisParts& parts) {
 }
 
 ValueId inOrder(Builder& builder, ValueId value, const AxisParts& order, const Dims& shape) {
-  return inLayout(builder, value, Layout::ofParts(builder.type(value).shape, order), shape);
+  return inLayout(builder, value, layoutOfOrder(builder.type(value).shape, order), shape);
 }
 
 ValueId fromOrder(Builder& builder, ValueId held, const AxisParts& order, const Dims& shape) {
-  return inLayout(builder, held, Layout::ofParts(shape, order).inverse(), shape);
+  return inLayout(builder, held, layoutOfOrder(shape, order).inverse(), shape);
 }
 
 }  // namespace reaxis

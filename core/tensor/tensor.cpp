@@ -60,12 +60,13 @@ Tensor::Tensor(DType dtype, Ints shape)
 }
 
 Tensor Tensor::build(DType dtype, Ints shape, const Fill& fill) {
-  Tensor tensor = deferred(dtype, std::move(shape), std::cref(fill));
+  Tensor tensor = deferred(dtype, std::move(shape), fill ? Fill(std::cref(fill)) : nullptr);
   tensor.bytes();
   return tensor;
 }
 
 Tensor Tensor::deferred(DType dtype, Ints shape, Fill fill) {
+  check(fill != nullptr, "expected a function that fills the tensor, found none");
   Tensor tensor(dtype, std::move(shape));
   tensor.storage_->pending = std::move(fill);
   return tensor;

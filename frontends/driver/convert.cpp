@@ -200,6 +200,7 @@ ConvertSummary convertAndSave(Graph& graph, const Format& format, const Writable
         {Setting::Input, ": only ", Setting::Verify, " runs the model, so give that too"});
   std::optional<Verification> verification;
   if (options.verify) verification.emplace(graph, options);
+  const Graph source = options.decisions ? graph : Graph();
   ConvertSummary summary = convertGraph(graph, format, options);
   if (converted != nullptr) *converted = graph;
   if (verification) {
@@ -207,6 +208,7 @@ ConvertSummary convertAndSave(Graph& graph, const Format& format, const Writable
   } else {
     summary.fit = finishAndWrite(graph, format, output, options);
   }
+  if (options.decisions) summary.decisions = findDecisions(source, graph, summary.report);
   const bool isFused = !writtenFormat(format, output, options.save).fusing.empty();
   if (const auto note = isFused ? describeFloatWork(graph) : std::nullopt)
     summary.report.notes.push_back(*note);

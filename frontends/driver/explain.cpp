@@ -61,13 +61,15 @@ void checkReportPath(const fs::path& report, const Readable& model, const Writab
 Explanation convertAndExplain(const Readable& model, const Writable& output,
                               const ExplainOptions& options) {
   const Format format = formatFor(model, output, options);
-  const ConvertOptions conversion = checkedOptions(options.conversion, format);
+  ConvertOptions conversion = checkedOptions(options.conversion, format);
+  conversion.decisions = true;
   announce(conversion, "reading " + model.name().string());
   report::Source source = report::readSource(model, format, conversion.load);
   Graph result = source.graph;
   Explanation explanation;
   if (output.isNowhere()) {
     explanation.summary = convertGraph(result, format, conversion);
+    explanation.summary.decisions = findDecisions(source.graph, result, explanation.summary.report);
   } else {
     Graph written = std::exchange(result, {});
     explanation.summary = convertAndSave(written, format, output, conversion, &result);

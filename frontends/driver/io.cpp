@@ -30,6 +30,7 @@ Graph loadBytes(std::string_view model, const LoadOptions& options) {
 void saveTo(const Graph& graph, const Writable& output, const SaveOptions& options) {
   const Format format = outputFormat(output.name(), options);
   aboutFile(output.name(), [&] {
+    verify(graph);
     Graph finished = graph;
     for (const Pass& pass : finishingPasses(format, false)) pass.run(finished);
     writeJudged(finished, format, output, options);

@@ -13,6 +13,7 @@
 #include "frontends/onnx/node_order.h"
 #include "frontends/onnx/omitted_ports.h"
 #include "frontends/onnx/opaque_types.h"
+#include "frontends/onnx/own_spellings.h"
 
 namespace reaxis::onnx {
 namespace {
@@ -238,6 +239,9 @@ ValueIds ModelImporter::importUnderstood(const Site& site) {
   if (const Function* function = calledFunction(node)) return importCall(site, *function);
   declineUnless(node.overload.empty());
   if (!node.subgraphs.empty()) return importControlFlow(site);
+  if (const OnnxSpelling* own = ownSpellingOf(node.domain, node.kind)) {
+    if (std::optional<ValueIds> results = importOwn(*own, site)) return *results;
+  }
   if (node.domain == kRuntimeDomain && !mappings().imports.contains(qualifiedKind(node))) {
     declineUnless(!site.inputs.empty() && site.inputs[0] != ValueId::None);
     const int rank = graph_[site.inputs[0]].type.rank();
@@ -245,6 +249,20 @@ ValueIds ModelImporter::importUnderstood(const Site& site) {
     return importLaidOut(site, {node.kind, PortLayouts::channelsLast(rank)});
   }
   return applyMapping(mappingFor(qualifiedKind(node)), site, node.kind);
+}
+
+std::optional<ValueIds> ModelImporter::importOwn(const OnnxSpelling& spelling, const Site& site) {
+  const auto lacksRank = [&](ValueId id) { return id != ValueId::None && !graph_[id].type.ranked; };
+  if (std::ranges::any_of(site.inputs, lacksRank)) return std::nullopt;
+  Builder& builder = site.scope.builder;
+  std::vector<NodeId>& added = graph_[builder.region()].nodes;
+  const size_t firstNewNode = added.size();
+  std::optional<ValueIds> results = spelling.read(builder, {site.inputs, site.node.attributes});
+  if (!results) added.resize(firstNewNode);
+  check(!results || results->size() >= site.node.outputs.size(),
+        "expected `read` to give a value for each of {} outputs", site.node.outputs.size());
+  giveOrigin(site.node, builder, firstNewNode);
+  return results;
 }
 
 const Importer& ModelImporter::mappingFor(const std::string& kind) const {

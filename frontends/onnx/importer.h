@@ -13,6 +13,7 @@
 #include "frontends/onnx/layout_function.h"
 #include "frontends/onnx/mapping.h"
 #include "frontends/onnx/model.h"
+#include "reaxis/onnx_spelling.h"
 
 namespace reaxis::onnx {
 
@@ -67,6 +68,7 @@ class ModelImporter {
   /// These throw Declined for a node that has to stay opaque.
   ValueIds importUnderstood(const Site& site);
   ValueIds applyMapping(const Importer& importer, const Site& site, const std::string& kind);
+  std::optional<ValueIds> importOwn(const OnnxSpelling& spelling, const Site& site);
   const Importer& mappingFor(const std::string& kind) const;
   /// As a custom op where a rule allows that.
   ValueIds importOpaque(const Site& site);

@@ -1,6 +1,7 @@
 #include "frontends/onnx/mapping.h"
 
 #include "core/ir/op_hooks.h"
+#include "frontends/onnx/own_spellings.h"
 
 namespace reaxis::onnx {
 
@@ -10,8 +11,9 @@ bool isViewOrConstant(const Node& node) {
 }
 
 const Spelling* spellingOf(const OpDef& def) {
+  if (!isBuiltIn(def)) return ownSpellingOf(def);
   const auto found = mappings().exports.find(def.name);
-  return found != mappings().exports.end() && isBuiltIn(def) ? &found->second : nullptr;
+  return found != mappings().exports.end() ? &found->second : nullptr;
 }
 
 const Mappings& mappings() {

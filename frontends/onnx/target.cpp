@@ -98,7 +98,8 @@ class OnnxTarget : public Target {
       limits.requireKernel(spelling->kernel);
     } else {
       limits.require(isViewOrConstant(node) || node.def->groupsNodes || node.is("custom"), "op",
-                     "ONNX has no spelling for the op '{}'", node.def->name);
+                     "ONNX has no spelling for the op '{}'{}", node.def->name,
+                     isBuiltIn(*node.def) ? "" : "; give it one with registerOnnxSpelling");
     }
     return limits.take();
   }

@@ -7,6 +7,7 @@
 #include "frontends/onnx/emit.h"
 #include "frontends/onnx/envelope.h"
 #include "frontends/onnx/external_data.h"
+#include "frontends/onnx/own_spellings.h"
 #include "frontends/onnx/spell_views.h"
 #include "passes/cleanup/cleanup.h"
 
@@ -72,8 +73,9 @@ void importDomains(Model& model, int opset) {
   for (const std::string& domain : used) {
     if (versionOf(model.opsets, domain) || model.irVersion < 3) continue;
     const bool followsDefault = isDefaultDomain(domain) || domain == kRuntimeDomain;
-    model.opsets.push_back(
-        {domain, followsDefault ? opset : versionOf(inFunctions, domain).value_or(1)});
+    const int64_t other =
+        versionOf(inFunctions, domain).value_or(versionOfOwnDomain(domain).value_or(1));
+    model.opsets.push_back({domain, followsDefault ? opset : other});
   }
 }
 

@@ -98,6 +98,7 @@ ConvertOptions quietOptions(const ConversionFlags& flags) {
 ConvertOptions verifyingOptions(const ConversionFlags& flags, bool verify, const Arrays& inputs) {
   ConvertOptions options = quietOptions(flags);
   options.verify = verify;
+  options.decisions = true;
   options.inputs = readArrays(inputs);
   return options;
 }

@@ -36,6 +36,33 @@ Json formJson(const ChosenForm& chosen) {
           {"saved_nanoseconds", numberOrNull(chosen.savedNanoseconds)}};
 }
 
+/// A symbolic extent is text.
+Json dimsJson(const Dims& dims) {
+  return listOf(dims, [](const Dim& dim) {
+    return dim.isStatic() ? Json(dim.value()) : Json(toString(dim));
+  });
+}
+
+Json placeJson(const ValuePlace& place) {
+  if (place.holder == ValueId::None) return {{"name", place.name}, {"holder", nullptr}};
+  return {{"name", place.name},
+          {"holder", place.holderName},
+          {"type", toString(place.holderType)},
+          {"layout", place.layout},
+          {"padded", dimsJson(place.padded)},
+          {"shape", dimsJson(place.shape)},
+          {"perm", place.perm}};
+}
+
+Json decisionJson(const OpDecision& decision) {
+  return {{"name", decision.name},
+          {"op", decision.op},
+          {"computed_by", decision.computedBy},
+          {"layout", decision.layout},
+          {"kernel_layout", decision.kernelLayout},
+          {"form", decision.form}};
+}
+
 Json movementJson(const Movement& movement) {
   return {{"transposes", movement.transposes}, {"bytes", movement.bytes}};
 }
@@ -126,7 +153,9 @@ std::string explanationJson(const Explanation& explanation) {
                      {"forms", listOf(summary.report.forms, formJson)},
                      {"fit", summary.fit ? fitObject(*summary.fit) : Json()},
                      {"suggestions", listOf(explanation.suggestions, suggestionJson)},
-                     {"transposes", listOf(explanation.transposes, transposeJson)}};
+                     {"transposes", listOf(explanation.transposes, transposeJson)},
+                     {"values", listOf(summary.decisions.values, placeJson)},
+                     {"ops", listOf(summary.decisions.ops, decisionJson)}};
   return jsonText(json, 2) + '\n';
 }
 

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "core/ir/op_hooks.h"
+#include "core/ir/references.h"
 #include "core/support/check.h"
 #include "core/support/quoting.h"
 #include "frontends/syntax/literal_printer.h"
@@ -233,10 +234,13 @@ std::string numberedDump(const Graph& graph) { return Printer(graph, Style::Numb
 }  // namespace text
 
 std::string toText(const Graph& graph) {
+  checkReferences(graph);
   return text::Printer(graph, text::Style::Complete).print();
 }
 
 std::string dump(const Graph& graph) {
+  // It shows a broken graph as far as it can, since that is when a dump is wanted most.
+  graph.forEachNode([&](NodeId id) { definitionOf(graph[id].def); });
   return text::Printer(text::stableForm(graph), text::Style::StableDump).print();
 }
 

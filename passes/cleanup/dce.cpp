@@ -12,6 +12,7 @@
 #include "core/ir/hash.h"
 #include "core/ir/op_hooks.h"
 #include "core/ir/op_traits.h"
+#include "core/ir/references.h"
 #include "core/rewrite/walk.h"
 #include "core/shape/bounds.h"
 #include "passes/cleanup/cleanup.h"
@@ -55,6 +56,7 @@ bool mergeCommonSubexpressions(Graph& graph) {
 
 Pass eliminateDeadCode() {
   return {"dce", [](Graph& graph) {
+            checkReferences(graph);
             const bool merged = mergeCommonSubexpressions(graph);
             return removeDeadNodes(graph) || merged;
           }};

@@ -5,6 +5,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "core/ir/references.h"
 #include "passes/cleanup/symbols.h"
 
 namespace reaxis {
@@ -12,6 +13,7 @@ namespace reaxis {
 Pass inferShapesWith(SymbolSizes fixedSymbols, NodeRewrite rewrite) {
   return {"infer-shapes",
           [sizes = std::move(fixedSymbols), rewrite = std::move(rewrite)](Graph& graph) {
+            checkReferences(graph);
             const auto types = [&] {
               std::vector<Type> all;
               for (size_t i = 0; i < graph.valueCount(); ++i)

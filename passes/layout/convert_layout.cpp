@@ -1,6 +1,7 @@
 #include "reaxis/convert_layout.h"
 
 #include "core/ir/op_hooks.h"
+#include "core/ir/references.h"
 #include "core/rewrite/walk.h"
 #include "core/support/check.h"
 #include "core/support/permutation.h"
@@ -160,8 +161,11 @@ Outcome convertWithCalls(Graph& graph, Context& context) {
 Pass convertLayout(LayoutOptions options, std::shared_ptr<LayoutReport> report) {
   layout::checkOptions(options);
   if (!options.target) options.target = std::make_shared<Target>();
+  check(options.target->maxTransposeRank() >= 2 && options.target->timePerByte() > 0,
+        "expected a target whose maxTransposeRank is at least 2, and whose timePerByte is above 0");
   return {"convert-layout",
           [options = std::move(options), report = std::move(report)](Graph& graph) {
+            checkReferences(graph);
             layout::Context context(graph, options);
             auto [changed, found] = layout::convertWithCalls(graph, context);
             if (report) {

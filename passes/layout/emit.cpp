@@ -51,7 +51,9 @@ class Emitter {
   }
 
   void emitNodes(RegionId region) {
-    for (NodeId id : std::exchange(graph_[region].nodes, {})) {
+    const std::vector<NodeId> old = std::exchange(graph_[region].nodes, {});
+    graph_[region].nodes.reserve(old.capacity());
+    for (NodeId id : old) {
       const Node& node = graph_[id];
       if (plan_.buffers().isView(node)) {
         if (holdings_.keepView(node, region)) graph_[region].nodes.push_back(id);

@@ -38,6 +38,14 @@ void Holdings::planConversions(const Plan& plan) {
 void Holdings::noteWritten(ValueId root, LayoutId layout, ValueId holder) {
   holders_[indexOf(root)] = {{layout, holder, buffers_[root].region}};
   kept_[indexOf(root)] = holder == root;
+  noteMove(root, layout, holder);
+}
+
+void Holdings::noteMove(ValueId root, LayoutId layout, ValueId holder) {
+  std::shared_ptr<const Journal::Order>& order = orders_[layout];
+  if (!order && layout != kRowMajor)
+    order = std::make_shared<Journal::Order>(Journal::Order{context_.table[layout]});
+  Journal::note(graph_, root, holder, order);
 }
 
 bool Holdings::keepView(const Node& node, RegionId region) {
@@ -73,19 +81,21 @@ ValueId Holdings::read(const Use& use, LayoutId layout, const Dims& shape) {
   const View& view = buffers_[use.value];
   const bool asItWas = layout == view.layout && shape == graph_[use.value].type.shape;
   if (asItWas && kept_[indexOf(use.value)]) return use.value;
-  if (const Holder* exact = find(view.root, layout, &shape)) return exact->value;
 
   const size_t firstNewValue = graph_.valueCount();
-  const Holder* other = buffers_.isConstant(view.root) ? nullptr : find(view.root, layout, nullptr);
-  ValueId value = ValueId::None;
-  if (other == nullptr) {
-    value = convert(view.root, layout, shape);
-  } else {
-    value = Builder(graph_, use.region).reshape(other->value, shape);
-    holders_[indexOf(view.root)].push_back({layout, value, use.region});
-  }
-  if (asItWas && use.value != view.root && indexOf(value) >= firstNewValue)
-    inheritNames(use.value, value);
+  const ValueId value = findOrMake(view.root, layout, shape, use.region);
+  if (!asItWas || use.value == view.root) return value;
+  Journal::note(graph_, use.value, value);
+  if (indexOf(value) >= firstNewValue) inheritNames(use.value, value);
+  return value;
+}
+
+ValueId Holdings::findOrMake(ValueId root, LayoutId layout, const Dims& shape, RegionId region) {
+  if (const Holder* exact = find(root, layout, &shape)) return exact->value;
+  const Holder* other = buffers_.isConstant(root) ? nullptr : find(root, layout, nullptr);
+  if (other == nullptr) return convert(root, layout, shape);
+  const ValueId value = Builder(graph_, region).reshape(other->value, shape);
+  holders_[indexOf(root)].push_back({layout, value, region});
   return value;
 }
 
@@ -101,6 +111,7 @@ ValueId Holdings::convert(ValueId root, LayoutId layout, const Dims& shape) {
   ValueId value = ValueId::None;
   if (const Tensor* data = graph_.constant(root)) {
     value = builder.constant(reordered(*data, context_.table[layout], shape), graph_[root].name);
+    noteMove(root, layout, value);
   } else {
     const int maxRank = context_.target.maxTransposeRank();
     value = emitConversion(builder, holders[0].value,

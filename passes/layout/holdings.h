@@ -4,6 +4,7 @@
 #include <map>
 #include <vector>
 
+#include "core/ir/journal.h"
 #include "passes/layout/plan.h"
 #include "reaxis/builder.h"
 
@@ -38,7 +39,9 @@ class Holdings {
   };
 
   void planConversions(const Plan& plan);
+  void noteMove(ValueId root, LayoutId layout, ValueId holder);
   const Holder* find(ValueId root, LayoutId layout, const Dims* shape);
+  ValueId findOrMake(ValueId root, LayoutId layout, const Dims& shape, RegionId region);
   ValueId convert(ValueId root, LayoutId layout, const Dims& shape);
   void inheritNames(ValueId view, ValueId holder);
 
@@ -52,6 +55,7 @@ class Holdings {
   /// Old views whose names a new node has taken.
   std::vector<bool> inherited_;
   std::vector<bool> open_;
+  std::map<LayoutId, std::shared_ptr<const Journal::Order>> orders_;
   /// Where each conversion goes: around all its readers, and outside loops as far as it can.
   std::map<std::pair<ValueId, LayoutId>, RegionId> conversionRegions_;
 };

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include <cmath>
 #include "core/ir/op_hooks.h"
+#include "core/support/check.h"
 #include "core/support/permutation.h"
 #include "passes/layout/pins.h"
 #include "passes/layout/ports.h"
@@ -86,7 +88,11 @@ std::optional<Target::Price> Context::priceOf(const Op& proposed, const Op& curr
                                               Strings layouts) const {
   std::optional<Target::Price> price = legalization::priceOnceLegal(
       target, {proposed, current, dataLayout, sizeOf, std::move(layouts)});
-  if (price) price->time /= target.timePerByte();
+  if (!price) return std::nullopt;
+  check(!std::isnan(price->time),
+        "the target's price of {} is NaN; give a number, or nothing if it cannot run the op",
+        proposed.def->name);
+  price->time /= target.timePerByte();
   return price;
 }
 

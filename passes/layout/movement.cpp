@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/ir/references.h"
 #include "core/support/permutation.h"
 
 namespace reaxis {
@@ -42,6 +43,7 @@ std::vector<NodeId> findMovingTransposes(const Graph& graph, const NominalSizes&
 }
 
 Movement measureMovement(const Graph& graph, const SymbolSizes& assumedSizes) {
+  checkReferences(graph);
   const NominalSizes sizes(graph, assumedSizes);
   const std::vector<NodeId> transposes = findMovingTransposes(graph, sizes);
   double bytes = 0;

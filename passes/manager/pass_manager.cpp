@@ -6,6 +6,7 @@
 namespace reaxis {
 
 PassManager& PassManager::add(Pass pass) {
+  check(pass.run != nullptr, "the pass '{}' needs a `run` function", pass.name);
   passes_.push_back(std::move(pass));
   return *this;
 }

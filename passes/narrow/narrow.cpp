@@ -8,6 +8,7 @@
 // keeps the smallest box around what they read.
 #include <algorithm>
 
+#include "core/ir/references.h"
 #include "core/ops/slice.h"
 #include "core/rewrite/walk.h"
 #include "passes/cleanup/cleanup.h"
@@ -103,6 +104,7 @@ class Narrower {
 };
 
 bool narrowGraph(Graph& graph) {
+  checkReferences(graph);
   // A dead reader would count as reading everything.
   const bool removed = removeDeadNodes(graph);
   Narrower narrower(graph);

@@ -36,6 +36,8 @@ Registry& registry() {
 }  // namespace
 
 void registerPass(PassInfo info) {
+  check(!info.name.empty() && info.create != nullptr,
+        "expected a name and a `create` function for the pass '{}'", info.name);
   const std::lock_guard lock(registry().mutex);
   std::vector<PassInfo>& passes = registry().passes;
   if (std::erase(registry().replaceable, info.name) > 0)

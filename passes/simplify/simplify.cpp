@@ -5,6 +5,7 @@
 //
 // Every rewrite here is exact. Choosing where transposes go is left to convert-layout.
 #include "passes/simplify/simplify.h"
+#include "core/ir/references.h"
 #include "core/support/permutation.h"
 #include "passes/cleanup/cleanup.h"
 #include "passes/simplify/rules.h"
@@ -67,6 +68,7 @@ bool simplifyWith(Graph& graph, const FormFilter& allows) {
 }  // namespace
 
 bool simplify(Graph& graph) {
+  checkReferences(graph);
   // Runtimes resize only along certain axes, and without a target nothing says which.
   return simplifyWith(graph, [](const Op& proposed, const Op&) { return !proposed.is("resize"); });
 }

@@ -6,7 +6,7 @@ ChosenForm chosenForm(std::string form, const Graph& graph, const Node& node, co
                       double saved) {
   return {std::move(form), node.def->name,
           node.origin.name.empty() ? graph[node.results[0]].name : node.origin.name,
-          target.isTimed() ? std::optional(saved) : std::nullopt};
+          target.isTimed() ? std::optional(saved) : std::nullopt, node.results[0]};
 }
 
 }  // namespace reaxis

@@ -159,6 +159,13 @@ def test_check(tile, tmp_path):
     assert reaxis.check(tile, other, input={"x": -ones}, atol=2.5)
 
 
+def test_decisions(tile, tmp_path):
+    summary = reaxis.convert(tile, tmp_path / "out.onnx", to="NHWC")
+    pooled = next(place for place in summary.values if place.name == "p")
+    assert (pooled.holder, pooled.layout, pooled.perm) == ("p", "acdb", [0, 2, 3, 1])
+    assert (summary.ops[0].op, summary.ops[0].layout) == ("max_pool", "NHWC")
+
+
 def test_forms(tmp_path):
     source, output = (
         Path(__file__).parents[1] / "ir/forms/columns_as_batch.rx",

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -53,7 +54,7 @@ struct Node {
   std::vector<RegionId> regions;
   ValueIds results;
 
-  bool is(std::string_view opName) const { return def->name == opName; }
+  bool is(std::string_view opName) const { return def != nullptr && def->name == opName; }
 };
 
 /// Nodes in the order in which they run. They may read values of the regions around them.
@@ -74,7 +75,8 @@ struct Port {
 };
 
 /// A typed SSA graph. Nodes, values and regions live in arenas, so ids and references stay valid
-/// while it grows; a node belongs to the program for as long as a region lists it.
+/// while it grows; a node belongs to the program for as long as a region lists it. An id belongs to
+/// one graph and to its copies, and one that the graph lacks throws Error.
 ///
 /// A symbol is defined by the first value that has it as an extent. Later types and attributes may
 /// use it.
@@ -86,15 +88,17 @@ class Graph {
   /// What frontends keep of a file, under their own prefix, such as "onnx.opset".
   Attributes attributes;
 
-  Region& body() { return regions_.front(); }
-  const Region& body() const { return regions_.front(); }
+  Region& body() { return (*this)[RegionId::Body]; }
+  const Region& body() const { return (*this)[RegionId::Body]; }
 
-  Value& operator[](ValueId id) { return values_[indexOf(id)]; }
-  const Value& operator[](ValueId id) const { return values_[indexOf(id)]; }
-  Node& operator[](NodeId id) { return nodes_[indexOf(id)]; }
-  const Node& operator[](NodeId id) const { return nodes_[indexOf(id)]; }
-  Region& operator[](RegionId id) { return regions_[indexOf(id)]; }
-  const Region& operator[](RegionId id) const { return regions_[indexOf(id)]; }
+  Value& operator[](ValueId id) { return values_[checked(id, valueCount(), "value")]; }
+  const Value& operator[](ValueId id) const { return values_[checked(id, valueCount(), "value")]; }
+  Node& operator[](NodeId id) { return nodes_[checked(id, nodeCount(), "node")]; }
+  const Node& operator[](NodeId id) const { return nodes_[checked(id, nodeCount(), "node")]; }
+  Region& operator[](RegionId id) { return regions_[checked(id, regionCount(), "region")]; }
+  const Region& operator[](RegionId id) const {
+    return regions_[checked(id, regionCount(), "region")];
+  }
 
   /// Sizes for side tables.
   size_t valueCount() const { return values_.size(); }
@@ -116,15 +120,36 @@ class Graph {
   /// The node as its definition's hooks see it.
   Op op(const Node& node) const;
 
-  /// Visits the nodes of `region` in order, each before those of its own regions.
+  /// Visits the nodes of `region` in order, each before those of its own regions. Throws Error if
+  /// `visit` adds nodes to a region that it is in, or removes some; applyRewrites can do that.
   void forEachNode(const std::function<void(NodeId)>& visit,
                    RegionId region = RegionId::Body) const;
 
  private:
+  friend class Builder;
+  friend class Journal;
+
+  /// See core/ir/journal.h.
+  struct Order;
+  struct Move {
+    ValueId from, to;
+    std::shared_ptr<const Order> order;
+  };
+
+  template <class Id>
+  static size_t checked(Id id, size_t count, const char* kind) {
+    if (indexOf(id) >= count) throwUnknownId(indexOf(id), count, kind);
+    return indexOf(id);
+  }
+  [[noreturn]] static void throwUnknownId(size_t index, size_t count, const char* kind);
+
   std::deque<Value> values_;
   std::deque<Node> nodes_;
   std::deque<Region> regions_{1};
   int64_t freshSymbols_ = 0;
+  std::vector<Move> moves_;
+  /// Lists of nodes that their regions have outgrown. A caller's loop may still be reading one.
+  std::vector<std::vector<NodeId>> outgrown_;
 };
 
 /// Names a node in a message: its op, and its source name or else the name of its result.

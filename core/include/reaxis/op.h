@@ -108,14 +108,17 @@ struct Op {
   bool is(std::string_view name) const;
 
   int operandCount() const { return static_cast<int>(operands.size()); }
-  bool has(int operand) const { return operand < operandCount() && operands[operand].present; }
-  const Type& type(int operand) const { return operands.at(operand).type; }
+  bool has(int operand) const {
+    return static_cast<size_t>(operand) < operands.size() && operands[operand].present;
+  }
+  const Type& type(int operand) const { return operands[checked(operand)].type; }
   const Dims& shape(int operand) const { return type(operand).shape; }
   int rank(int operand) const { return type(operand).rank(); }
-  const Tensor& data(int operand) const { return operands.at(operand).data.value(); }
+  /// Only for a constant, or while the op is being evaluated.
+  const Tensor& data(int operand) const;
   /// The elements of an integer operand, if it is present and all of them are known.
   std::optional<Dims> known(int operand) const;
-  void dropOperand(int operand) { operands.at(operand) = {.present = false}; }
+  void dropOperand(int operand) { operands[checked(operand)] = {.present = false}; }
 
   /// The attribute or its fallback; throws Error if it has neither.
   const Attribute& attribute(std::string_view name) const;
@@ -130,6 +133,13 @@ struct Op {
   Dims dims(std::string_view name) const;
   Ints ints(std::string_view name) const { return toInts(dims(name)); }
   Floats floats(std::string_view name) const;
+
+ private:
+  size_t checked(int operand) const {
+    if (static_cast<size_t>(operand) >= operands.size()) throwNoOperand(operand);
+    return operand;
+  }
+  [[noreturn]] void throwNoOperand(int operand) const;
 };
 
 /// Everything about one op. Hooks report bad input by throwing Error, with expected and found.
@@ -176,8 +186,8 @@ struct OpDef {
   const AttributeDef* findAttribute(std::string_view attributeName) const;
 };
 
-/// Adds an op for the rest of the process; throws Error if the name is taken. A built-in op that
-/// came after the first release gives up its name.
+/// Adds an op for the rest of the process; throws Error if the name is taken, or if the definition
+/// contradicts itself. A built-in op that came after the first release gives up its name.
 const OpDef& registerOp(OpDef def);
 const OpDef* findOp(std::string_view name);
 /// Throws Error if there is no such op.

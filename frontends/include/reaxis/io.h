@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "reaxis/convert_layout.h"
+#include "reaxis/decisions.h"
 #include "reaxis/target_fit.h"
 
 namespace reaxis {
@@ -74,6 +75,8 @@ struct ConvertOptions {
   std::vector<Pass> beforeLayout;
   /// These see the final layouts. What they add is still legalized, checked and verified.
   std::vector<Pass> afterLayout;
+  /// Fill in ConvertSummary::decisions, which takes a copy of the graph. explain() always does.
+  bool decisions = false;
 };
 
 struct ConvertSummary {
@@ -85,6 +88,7 @@ struct ConvertSummary {
   std::optional<double> largestError;
   /// What the back end takes of the file, if one was written for a target with a profile.
   std::optional<TargetFit> fit;
+  Decisions decisions;
 };
 
 /// Loads a model, cleans it up, converts its layout and saves it.

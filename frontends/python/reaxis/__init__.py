@@ -18,9 +18,11 @@ from ._results import (
     Form,
     KeptTranspose,
     Movement,
+    OpDecision,
     OutputCheck,
     Suggestion,
     Summary,
+    ValuePlace,
 )
 
 __version__ = version("reaxis")
@@ -36,10 +38,12 @@ __all__ = [
     "InternalError",
     "KeptTranspose",
     "Movement",
+    "OpDecision",
     "OutputCheck",
     "Suggestion",
     "Summary",
     "UsageError",
+    "ValuePlace",
     "check",
     "check_target",
     "convert",

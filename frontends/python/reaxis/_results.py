@@ -52,6 +52,34 @@ class Form:
 
 
 @dataclass(frozen=True)
+class ValuePlace:
+    """Where a value of the source lives in the result."""
+
+    name: str
+    holder: str | None
+    """The result's value that has its elements; None if they are no longer computed."""
+    type: str = ""
+    layout: str = ""
+    """The order of the source's axes, such as "acdb" for channels last."""
+    padded: list[int | str] = field(default_factory=list)
+    shape: list[int | str] = field(default_factory=list)
+    perm: list[int] = field(default_factory=list)
+    """The holder has the elements of `value.reshape(shape).transpose(perm)`."""
+
+
+@dataclass(frozen=True)
+class OpDecision:
+    """How an op of the source is computed in the result."""
+
+    name: str
+    op: str
+    computed_by: str
+    layout: str
+    kernel_layout: str
+    form: str
+
+
+@dataclass(frozen=True)
 class Summary:
     layout: str
     before: Movement
@@ -62,6 +90,8 @@ class Summary:
     fit: Fit | None = field(default=None, kw_only=True)
     """What the back end takes of the result, if the target has a profile."""
     forms: list[Form] = field(default_factory=list, kw_only=True)
+    values: list[ValuePlace] = field(default_factory=list, kw_only=True, repr=False)
+    ops: list[OpDecision] = field(default_factory=list, kw_only=True, repr=False)
 
 
 @dataclass(frozen=True)
@@ -136,9 +166,16 @@ def read_fit(data: dict[str, Any]) -> Fit:
 def read_summary(data: dict[str, Any]) -> Summary:
     before, after = Movement(**data["before"]), Movement(**data["after"])
     fit = None if data["fit"] is None else read_fit(data["fit"])
-    forms = [Form(**entry) for entry in data["forms"]]
     return Summary(
-        data["layout"], before, after, data["notes"], data["largest_error"], fit=fit, forms=forms
+        data["layout"],
+        before,
+        after,
+        data["notes"],
+        data["largest_error"],
+        fit=fit,
+        forms=[Form(**entry) for entry in data["forms"]],
+        values=[ValuePlace(**entry) for entry in data["values"]],
+        ops=[OpDecision(**entry) for entry in data["ops"]],
     )
 
 

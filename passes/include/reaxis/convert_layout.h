@@ -73,6 +73,8 @@ struct ChosenForm {
   std::string form, op, name;
   /// Against the op as it was, with every other choice unchanged. Only if the target isTimed().
   std::optional<double> savedNanoseconds;
+  /// The op's first result, as it was then.
+  ValueId result = ValueId::None;
 };
 
 struct LayoutReport {
