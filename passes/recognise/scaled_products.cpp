@@ -1,5 +1,6 @@
 // A product of codes whose sums are only cast to floats, as dynamic quantization leaves it, is a
-// float product. Constant codes stay codes, behind a dequantize with the scale 1.
+// float product. Constant codes stay codes, behind a dequantize with the scale 1. A bias that is
+// added to the sums before the cast is cast too.
 //
 //     %sums = matmul_integer(%q, %w, %zero)        %a = sub(cast(%q), cast(%zero))
 //     %y = cast(%sums) {to = f32}              =>  %y = matmul(%a, dequantize(%w, 1))
@@ -35,11 +36,11 @@ ValueId centredCodes(Builder& builder, ValueId codes, ValueId zero) {
   return builder.add("min", {raised, builder.add("sub", {lastCode, offset})});
 }
 
-Replacement productOfCastSums(const Match& match) {
-  const Node* conv = match.producer(0, "conv_integer");
-  const Node* node = conv != nullptr ? conv : match.producer(0, "matmul_integer");
-  if (node == nullptr || match.op().results[0].dtype != DType::F32 ||
-      !match.hasOneReader(match.operand(0)) || !match.isInSameRegion(match.operand(0)))
+/// The floats for `sums`, if that is a product of codes which nothing else reads.
+std::optional<ValueId> floatProductFor(const Match& match, ValueId sums) {
+  const Node* conv = match.graph().producer(sums, "conv_integer");
+  const Node* node = conv != nullptr ? conv : match.graph().producer(sums, "matmul_integer");
+  if (node == nullptr || !match.hasOneReader(sums) || !match.isInSameRegion(sums))
     return std::nullopt;
   const Op op = match.graph().op(*node);
   // Zero points follow the result's axes, which are the operands' own only in these forms.
@@ -58,7 +59,22 @@ Replacement productOfCastSums(const Match& match) {
     }
     factors.push_back(centredCodes(builder, node->operands[side], zero));
   }
-  return ValueIds{builder.add(conv != nullptr ? "conv" : "matmul", factors, op.attributes)};
+  return builder.add(conv != nullptr ? "conv" : "matmul", factors, op.attributes);
+}
+
+Replacement productOfCastSums(const Match& match) {
+  if (match.op().results[0].dtype != DType::F32) return std::nullopt;
+  if (const auto product = floatProductFor(match, match.operand(0))) return ValueIds{*product};
+  const Node* sum = match.producer(0, "add");
+  if (sum == nullptr || !match.hasOneReader(match.operand(0))) return std::nullopt;
+  Builder& builder = match.builder();
+  for (const int side : {0, 1}) {
+    const std::optional<ValueId> product = floatProductFor(match, sum->operands[side]);
+    if (!product) continue;
+    const ValueId bias = builder.add("cast", {sum->operands[1 - side]}, {{"to", DType::F32}});
+    return ValueIds{builder.add("add", {*product, bias})};
+  }
+  return std::nullopt;
 }
 
 }  // namespace
