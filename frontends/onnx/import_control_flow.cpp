@@ -117,10 +117,12 @@ ValueIds ModelImporter::importLoop(const Site& site) {
   }
   std::vector<NodeId>& added = graph_[site.scope.builder.region()].nodes;
   const size_t firstNewNode = added.size();
-  try {
-    return importUnrolled(site, body);
-  } catch (const Declined&) {
-    added.resize(firstNewNode);
+  for (const auto plainer : {&ModelImporter::importUnrolled, &ModelImporter::importFillingLoop}) {
+    try {
+      return (this->*plainer)(site, body);
+    } catch (const Declined&) {
+      added.resize(firstNewNode);
+    }
   }
   const RegionId region =
       importIteration(site, arguments, kControls, 1, arguments.size() - kControls);

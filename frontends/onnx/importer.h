@@ -80,6 +80,8 @@ class ModelImporter {
   ValueIds importLoop(const Site& site);
   /// See import_unrolled.cpp. It declines for a loop that has to stay one.
   ValueIds importUnrolled(const Site& site, const GraphForm& body);
+  /// See import_filled_lists.cpp. It declines for a loop that fills no such list.
+  ValueIds importFillingLoop(const Site& site, const GraphForm& body);
   ValueIds importScan(const Site& site);
   RegionId importIteration(const Site& site, std::vector<Type> arguments, size_t firstCarried,
                            size_t firstYield, size_t carried);

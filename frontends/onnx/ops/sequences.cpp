@@ -66,14 +66,35 @@ int64_t positionIn(const Graph& graph, ValueId value, int64_t size, int64_t plac
   return position;
 }
 
-Sequence partsOfSplit(const Graph& graph, const Node& split) {
-  const auto attribute = [&](const char* name, int64_t fallback) {
-    const Attribute* value = split.attributes.find(name);
-    return value != nullptr ? value->get<int64_t>() : fallback;
-  };
+int64_t integerOf(const Node& node, const char* attribute, int64_t fallback) {
+  const Attribute* value = node.attributes.find(attribute);
+  return value != nullptr ? value->get<int64_t>() : fallback;
+}
+
+/// A sequence of any length, whose elements lie along one axis of a tensor.
+struct SequenceRows {
+  ValueId whole;
+  int axis;
+  bool dropsAxis;
+};
+
+/// Whether a SplitToSequence cuts its axis into single entries.
+bool splitsIntoRows(const Graph& graph, const Node& split) {
+  const ValueId size = operandOrNone(split, 1);
+  return size == ValueId::None ||
+         (graph[size].type.rank() == 0 && knownElements(graph, size) == Dims{1});
+}
+
+// The standard ignores `keepdims` beside a size. ONNX Runtime heeds it, and PyTorch counts on that.
+SequenceRows operandOfSplit(const Graph& graph, const Node& split) {
   const ValueId whole = operandOrNone(split, 0);
   declineUnless(whole != ValueId::None && graph[whole].type.ranked);
-  const int axis = normalizedAxis(attribute("axis", 0), graph[whole].type.rank());
+  return {whole, normalizedAxis(integerOf(split, "axis", 0), graph[whole].type.rank()),
+          integerOf(split, "keepdims", 1) == 0 && splitsIntoRows(graph, split)};
+}
+
+Sequence partsOfSplit(const Graph& graph, const Node& split) {
+  const auto [whole, axis, dropsAxis] = operandOfSplit(graph, split);
   const Dim& extent = graph[whole].type.shape[axis];
   const ValueId given = operandOrNone(split, 1);
   Dims sizes = given == ValueId::None ? Dims{1} : knownElements(graph, given);
@@ -89,8 +110,7 @@ Sequence partsOfSplit(const Graph& graph, const Node& split) {
   Dim first = 0;
   for (const Dim& size : sizes) {
     declineUnless(!provedAtMost(size, -1));
-    parts.push_back(
-        {whole, axis, first, size, given == ValueId::None && attribute("keepdims", 1) == 0});
+    parts.push_back({whole, axis, first, size, dropsAxis});
     first = first + size;
   }
   declineUnless(!provedDifferent(first, extent));
@@ -132,19 +152,19 @@ Sequence elementsOfSequence(const Graph& graph, ValueId value) {
   return sequence;
 }
 
-ValueIds importSequenceAt(NodeImport& in) {
+ValueIds pickKnownElement(NodeImport& in) {
   const Graph& graph = in.builder().graph();
   const Sequence sequence = elementsOfSequence(graph, in.input(0));
   const int64_t size = std::ssize(sequence);
   return {sequence[positionIn(graph, in.input(1), size, size)].value(in)};
 }
 
-ValueIds importSequenceLength(NodeImport& in) {
+ValueIds countKnownElements(NodeImport& in) {
   const Sequence sequence = elementsOfSequence(in.builder().graph(), in.input(0));
   return {in.builder().constant(Tensor::list({std::ssize(sequence)}).reshaped({}))};
 }
 
-ValueIds importConcatFromSequence(NodeImport& in) {
+ValueIds joinKnownElements(NodeImport& in) {
   const int64_t axis = in.integer("axis");
   const bool addsAxis = in.flag("new_axis", false);
   ValueIds parts;
@@ -160,6 +180,53 @@ ValueIds importConcatFromSequence(NodeImport& in) {
   return in.addAll("concat", parts, {{"axis", axis}});
 }
 
+SequenceRows rowsOfSequence(NodeImport& in) {
+  const Graph& graph = in.builder().graph();
+  const Node& split = opaqueMakerOf(graph, in.input(0));
+  declineUnless(split.origin.kind == "SplitToSequence" && splitsIntoRows(graph, split));
+  return operandOfSplit(graph, split);
+}
+
+ValueIds pickRow(NodeImport& in) {
+  const auto [whole, axis, dropsAxis] = rowsOfSequence(in);
+  declineUnless(product(in.shape(1)) == 1);
+  const ValueId position = in.reshape(in.input(1), dropsAxis ? Dims{} : Dims{1});
+  return in.addAll("gather", {whole, position}, {{"axis", axis}});
+}
+
+ValueIds countRows(NodeImport& in) {
+  const auto [whole, axis, dropsAxis] = rowsOfSequence(in);
+  return {in.reshape(in.builder().list({in.builder().type(whole).shape[axis]}), {})};
+}
+
+ValueIds joinRows(NodeImport& in) {
+  const auto [whole, axis, dropsAxis] = rowsOfSequence(in);
+  Dims shape = in.builder().type(whole).shape;
+  if (!dropsAxis) shape.insert(shape.begin() + axis + 1, 1);
+  const bool addsAxis = in.flag("new_axis", false);
+  const int rank = static_cast<int>(shape.size());
+  const int place = normalizedAxis(in.integer("axis"), addsAxis ? rank : rank - 1);
+  Ints perm = countUp(0, rank);
+  perm.erase(perm.begin() + axis);
+  perm.insert(perm.begin() + place, axis);
+  const ValueId stacked = in.builder().transpose(in.reshape(whole, shape), perm);
+  if (addsAxis) return {stacked};
+  shape = permuted(shape, perm);
+  shape[place + 1] = shape[place] * shape[place + 1];
+  shape.erase(shape.begin() + place);
+  return {in.reshape(stacked, shape)};
+}
+
+Importer firstThatSuits(Importer first, Importer second) {
+  return [first = std::move(first), second = std::move(second)](NodeImport& in) {
+    try {
+      return first(in);
+    } catch (const Declined&) {
+      return second(in);
+    }
+  };
+}
+
 /// The tensor that an optional value is known to hold.
 ValueId heldTensor(NodeImport& in) {
   if (in.type(0).dtype != DType::Unknown) return in.input(0);
@@ -171,9 +238,9 @@ ValueId heldTensor(NodeImport& in) {
 }  // namespace
 
 void addSequenceMappings(Mappings& table) {
-  table.imports["SequenceAt"] = importSequenceAt;
-  table.imports["SequenceLength"] = importSequenceLength;
-  table.imports["ConcatFromSequence"] = importConcatFromSequence;
+  table.imports["SequenceAt"] = firstThatSuits(pickKnownElement, pickRow);
+  table.imports["SequenceLength"] = firstThatSuits(countKnownElements, countRows);
+  table.imports["ConcatFromSequence"] = firstThatSuits(joinKnownElements, joinRows);
   table.imports["OptionalGetElement"] = [](NodeImport& in) { return ValueIds{heldTensor(in)}; };
   table.imports["OptionalHasElement"] = [](NodeImport& in) {
     const bool holds = in.has(0) && heldTensor(in) != ValueId::None;

@@ -6,8 +6,9 @@ import numpy as np
 import onnx
 import pytest
 import score
-from onnx_chains import assert_right_everywhere, floats, model_of
-from onnx_support import TESTS, kinds, reaxis, saved
+from differential import runtimes
+from onnx_chains import assert_right_everywhere, assert_runs_alike, floats, model_of
+from onnx_support import TESTS, converted, kinds, reaxis, saved
 from tflite_source import operator_names
 
 
@@ -50,6 +51,10 @@ FOLDING = {
         a = SequenceAt (s, zero) b = SequenceAt (s, back) y = Concat <axis = 1> (b, a)""",
     "unbind": """s = SplitToSequence <axis = -2, keepdims = 0> (x)
         t = SequenceErase (s, zero) y = ConcatFromSequence <axis = -1, new_axis = 1> (t)""",
+    "unbind_with_a_size": """s = SplitToSequence <axis = 1, keepdims = 0> (x, one)
+        a = SequenceAt (s, back) y = Unsqueeze (a, any)""",
+    "rows_of_dynamic_number": """s = SplitToSequence (x) n = SequenceLength (s) m = Sub (n, one)
+        a = SequenceAt (s, m) c = ConcatFromSequence <axis = 1> (s) y = Concat <axis = 1> (a, c)""",
     "edits": """r = Relu (x) s = SequenceConstruct (x, r) a = Abs (x)
         t = SequenceInsert (s, a, back)
         n = SequenceLength (t) f = Cast <to = 1> (n) c = ConcatFromSequence <axis = 0> (t)
@@ -64,7 +69,7 @@ FOLDING = {
     "loop_over_a_shape": """d = Shape (x)
         reversed = Loop (three, "", none) <body = step (int64 i, bool on, int64[?] q)
           => (bool more, int64[?] next) {
-          more = Identity (on) one = Gather (d, i) flat = Reshape (one, any)
+          more = Identity (on) each = Gather (d, i) flat = Reshape (each, any)
           next = Concat <axis = 0> (flat, q) }>
         y = Reshape (x, reversed)""",
 }
@@ -72,7 +77,15 @@ FOLDING = {
 
 @pytest.mark.parametrize("name", FOLDING)
 def test_folds_away(name, tmp_path):
-    numbers = {"zero": 0, "back": -1, "three": 3, "four": 4, "sizes": [1, 2, 3], "any": [-1]}
+    numbers = {
+        "zero": 0,
+        "one": 1,
+        "back": -1,
+        "three": 3,
+        "four": 4,
+        "sizes": [1, 2, 3],
+        "any": [-1],
+    }
     model = model_of(
         "(float[n,6,2] x) => (float[?,?,?] y)",
         FOLDING[name],
@@ -83,11 +96,65 @@ def test_folds_away(name, tmp_path):
     assert not [kind for kind in kinds(again) if "Sequence" in kind or kind == "Loop"]
 
 
+def appending(row, joined, rank):
+    """As PyTorch exports a scripted loop over x.unbind(1) that collects its results in a list."""
+    return model_of(
+        f"(float[b,n,3] x, float[b,3] h) => (float[{','.join('?' * rank)}] y)",
+        f"""s = SplitToSequence <axis = 1, keepdims = 0> (x, one) n = SequenceLength (s)
+        e = SequenceEmpty ()
+        list, last = Loop (n, "", e, h) <body = step (int64 i, bool on, seq(float) q, float[b,3] p)
+          => (bool more, seq(float) longer, float[b,3] next) {{
+          more = Identity (on) a = SequenceAt (s, i) t = Add (a, p) next = Tanh (t)
+          {row} longer = SequenceInsert (q, row) }}>
+        y = ConcatFromSequence <{joined}> (list)""",
+        one=1,
+    )
+
+
+APPENDING_RUNS = [{"x": floats(b, n, 3), "h": floats(b, 3)} for b, n in ((2, 5), (1, 1))]
+
+
+@pytest.mark.parametrize(
+    ("joined", "rank"), [("axis = 1, new_axis = 1", 3), ("axis = -1", 2), ("axis = 0", 2)]
+)
+def test_a_list_that_a_loop_of_dynamic_length_fills(joined, rank, tmp_path):
+    model = appending("row = Neg (next)", joined, rank)
+    again, _ = assert_right_everywhere(model, tmp_path, *APPENDING_RUNS)
+    assert not [kind for kind in kinds(again) if "Sequence" in kind]
+
+
+def test_two_filled_lists_of_which_one_is_an_output(tmp_path):
+    model = model_of(
+        "(float[2] x, int64 n) => (seq(float[2]) list, float[?] y, float[?,2] z)",
+        """e = SequenceEmpty ()
+        list, last, other, z = Loop (n, "", e, x, e) <body = step
+          (int64 i, bool on, seq(float) p, float[2] s, seq(float) q)
+          => (bool more, seq(float) pp, float[2] next, seq(float) qq, float[2] row) {
+          more = Identity (on) next = Add (s, s) row = Neg (s)
+          pp = SequenceInsert (p, next) qq = SequenceInsert (q, s) }>
+        y = ConcatFromSequence <axis = 0> (other)""",
+    )
+    reaxis("convert", saved(model, tmp_path), "-o", tmp_path / "again.onnx")
+    run = runtimes.load(tmp_path / "again.onnx", "ONNX Runtime")
+    found = run({"x": np.float32([1, 3]), "n": np.array(2)})
+    assert [row.tolist() for row in found["list"]] == [[2, 6], [4, 12]]
+    assert found["y"].tolist() == [1, 3, 2, 6]
+    assert found["z"].tolist() == [[-1, -3], [-2, -6]]
+
+
+def test_a_list_of_rows_that_differ_in_shape_stays(tmp_path):
+    grown = "r = Range (i, n, one) row = Gather <axis = 1> (x, r)"
+    source = saved(appending(grown, "axis = 1", 3), tmp_path)
+    assert_runs_alike(source, converted(source, tmp_path), *APPENDING_RUNS)
+    assert "SequenceInsert" in reaxis("convert", source, "-o", tmp_path / "y.tflite", code=1)
+
+
 def test_a_sequence_of_unknown_length_stays(tmp_path):
     model = model_of(
-        "(float[n,2] x) => (float[2,n] y)",
-        "s = SplitToSequence <keepdims = 0> (x)"
-        " y = ConcatFromSequence <axis = 1, new_axis = 1> (s)",
+        "(float[n,2] x) => (float[?,2] y)",
+        "s = SplitToSequence (x, two) y = SequenceAt (s, back)",
+        two=2,
+        back=-1,
     )
     source, result = saved(model, tmp_path), tmp_path / "result.tflite"
     assert "once --dim fixes" in reaxis("convert", source, "-o", result, code=1)
