@@ -61,9 +61,10 @@ struct FourierBasis {
     const Expression angle =
         turns.cast(dtype) * (sign * 2 * std::numbers::pi / like.extent(length));
     Floats phases;
-    for (int64_t i = 0; i < parts * resultParts; ++i)
-      phases.push_back(static_cast<double>(i / resultParts - i % resultParts) * std::numbers::pi /
-                       2);
+    for (int64_t from = 0; from < parts; ++from) {
+      for (int64_t to = 0; to < resultParts; ++to)
+        phases.push_back(static_cast<double>(from - to) * std::numbers::pi / 2);
+    }
     Expression basis =
         (angle + like.constant(Tensor::of(dtype, {parts, 1, resultParts}, phases))).apply("cos");
     if (resultParts == 1) basis = where((rows * 2).apply("mod", {period}) > 0, basis * 2, basis);
