@@ -41,11 +41,15 @@ DenseLayer withColumns(DenseLayer layer, const AxisPart& part, const Cut::Range&
   return layer;
 }
 
+/// In doubles, where the product of two floats is exact. Every processor then gives the same bits.
 Tensor productOf(const Tensor& a, const Tensor& b) {
   const Ints shape = {a.shape()[0], b.shape()[1]};
   return Tensor::deferred(DType::F32, shape, [=](std::span<std::byte> out) {
-    multiplyMatrices(a.values<float>().data(), b.values<float>().data(),
-                     reinterpret_cast<float*>(out.data()), shape[0], a.shape()[1], shape[1]);
+    std::vector<double> sums(shape[0] * shape[1]);
+    multiplyMatrices(a.values<double>().data(), b.values<double>().data(), sums.data(), shape[0],
+                     a.shape()[1], shape[1]);
+    std::ranges::transform(sums, reinterpret_cast<float*>(out.data()),
+                           [](double sum) { return static_cast<float>(sum); });
   });
 }
 
