@@ -1,5 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
-project(reaxis VERSION 0.1.0 DESCRIPTION "A layout-conversion optimizer for neural networks" LANGUAGES CXX)
+
+file(STRINGS core/include/reaxis/version.h version REGEX "^#define REAXIS_VERSION_")
+string(REGEX MATCHALL "[0-9]+" version "${version}")
+list(JOIN version . version)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS core/include/reaxis/version.h)
+project(reaxis VERSION ${version}
+        DESCRIPTION "A layout-conversion optimizer for neural networks" LANGUAGES CXX)
 
 option(REAXIS_BUILD_TESTS "Build the tests and examples" OFF)
 option(REAXIS_INSTALL "Add install rules and CPack" ${PROJECT_IS_TOP_LEVEL})
@@ -46,8 +52,13 @@ function(reaxis_join_folders first)
 endfunction()
 
 # A library of every source file below the current folder, with `include` as its public headers.
+# Further arguments name the only folders to take.
 function(reaxis_add_layer target)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  set(patterns *.cpp)
+  if(ARGN)
+    list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
+  endif()
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
   list(FILTER sources EXCLUDE REGEX "/(main|module)\\.cpp$")
   add_library(${target} STATIC ${sources})
   reaxis_configure(${target})
@@ -65,6 +76,7 @@ endfunction()
 add_subdirectory(core)
 add_subdirectory(passes)
 add_subdirectory(frontends)
+add_library(reaxis::passes ALIAS reaxis_passes)
 add_library(reaxis::reaxis ALIAS reaxis_frontends)
 add_executable(reaxis::program ALIAS reaxis)
 include(frontends/package/reaxis-ir-tests.cmake)

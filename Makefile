@@ -1,9 +1,9 @@
 # A front for CMakePresets.json. Each target first installs the packages that it lacks.
 
 BUILD_PACKAGES := g++ ccache cmake ninja-build flatbuffers-compiler flatbuffers-compiler-dev \
-  libbenchmark-dev libboost-graph-dev libcli11-dev libeigen3-dev libflatbuffers-dev libfmt-dev \
-  libgmock-dev libgtest-dev libjemalloc-dev libonnx-dev libprotobuf-dev libspdlog-dev \
-  nlohmann-json3-dev protobuf-compiler
+  libbenchmark-dev libboost-graph-dev libcli11-dev libeigen3-dev libfast-float-dev \
+  libflatbuffers-dev libfmt-dev libgmock-dev libgtest-dev libjemalloc-dev libonnx-dev \
+  libprotobuf-dev libspdlog-dev nlohmann-json3-dev protobuf-compiler
 INSTALL := sh .ci/install-packages
 VENV := .venv/bin
 PYTEST := REAXIS=$(CURDIR)/build/reaxis $(VENV)/pytest
@@ -133,3 +133,4 @@ include tests/bench/other-tools.mk
 include tests/judge/gpu.mk
 include tests/judge/npu.mk
 include tests/judge/webgpu.mk
+include tests/ports/ports.mk

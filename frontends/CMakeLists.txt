@@ -3,9 +3,16 @@ find_package(CLI11 REQUIRED)
 find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)
 
-reaxis_add_layer(reaxis_frontends)
-reaxis_join_folders(syntax common text)
-target_compile_definitions(reaxis_frontends PRIVATE REAXIS_VERSION="${PROJECT_VERSION}")
+# Text IR needs no other format's libraries, so it comes with the passes.
+set(text_folders syntax text)
+reaxis_add_layer(reaxis_text ${text_folders})
+reaxis_join_folders(${text_folders})
+target_link_libraries(reaxis_text PUBLIC reaxis_core PRIVATE $<BUILD_INTERFACE:Boost::headers>)
+target_link_libraries(reaxis_passes INTERFACE reaxis_text)
+
+file(GLOB folders RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *)
+list(REMOVE_ITEM folders CMakeLists.txt ${text_folders})
+reaxis_add_layer(reaxis_frontends ${folders})
 target_link_libraries(reaxis_frontends PUBLIC reaxis_passes
                       PRIVATE $<BUILD_INTERFACE:Boost::headers> $<BUILD_INTERFACE:CLI11::CLI11>
                       onnx_proto spdlog::spdlog)

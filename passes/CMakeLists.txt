@@ -7,6 +7,8 @@ reaxis_join_folders(recognise fuse quantize restructure)
 target_link_libraries(reaxis_passes PUBLIC reaxis_core
                       PRIVATE $<BUILD_INTERFACE:Boost::headers> spdlog::spdlog
                       $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+# Older versions of Boost derive from a class that libc++ has dropped.
+target_compile_definitions(reaxis_passes PRIVATE BOOST_NO_CXX98_FUNCTION_BASE)
 
 # The built-in profiles, as a list of names and string literals.
 file(GLOB profiles CONFIGURE_DEPENDS profile/builtin/*.json)

@@ -14,6 +14,7 @@
 #include "frontends/cli/terminal.h"
 #include "frontends/common/files.h"
 #include "frontends/common/option_error.h"
+#include "reaxis/version.h"
 
 namespace reaxis {
 namespace cli {
@@ -291,7 +292,7 @@ Invocation invocationOf(const CLI::App& command, const std::string& program) {
 ExitCode parseAndRun(int argc, const char* const* argv, std::string& hint) {
   const std::string program = argc > 0 ? argv[0] : "reaxis";
   CLI::App app("Reaxis changes the memory layout of a neural network.", "reaxis");
-  app.set_version_flag("--version", "reaxis " REAXIS_VERSION);
+  app.set_version_flag("--version", "reaxis " + libraryVersion());
   app.get_formatter()->column_width(34);
   app.require_subcommand(0, 1);
   addCommands(app, program);

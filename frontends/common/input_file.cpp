@@ -67,7 +67,7 @@ std::vector<std::byte> InputFile::readAll() const {
   std::vector<std::byte> bytes(size());
   std::rewind(stream_.get());
   // A file that has shrunk since it was opened ends early, and sets no error of its own.
-  errno = ENODATA;
+  errno = EIO;
   checkCall(std::fread(bytes.data(), 1, size(), stream_.get()) == size());
   return bytes;
 }

@@ -10,6 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include "frontends/common/linux_files.h"
+
 namespace reaxis::posix {
 namespace {
 
@@ -20,21 +22,12 @@ fs::path temporaryIn(const fs::path& folder) {
 }
 
 Stream openNameless(const fs::path& folder) {
-#ifdef O_TMPFILE
-  const int file = ::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
-  if (file >= 0) return opened(::fdopen(file, "w+b"));
-#endif
+  if (const int file = openNeverNamed(folder); file >= 0) return opened(::fdopen(file, "w+b"));
   const DelayedInterrupts delayed;
   const fs::path name = temporaryIn(folder);
   Stream stream = opened(std::fopen(name.c_str(), "w+bxe"));
   fs::remove(name);
   return stream;
-}
-
-/// Only Linux can, and only for a file that has never had a name.
-bool giveName(int file, const fs::path& name) {
-  const std::string link = fmt::format("/proc/self/fd/{}", file);
-  return ::linkat(AT_FDCWD, link.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
 }
 
 /// A private file stays private when it is replaced.

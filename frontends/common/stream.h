@@ -1,4 +1,4 @@
-// This folder holds what files need of POSIX and Linux. Its code throws std::system_error.
+// This folder holds what files need of POSIX. Its code throws std::system_error.
 #pragma once
 
 #include <cerrno>

@@ -42,7 +42,7 @@ $(VENV)/reaxis: wheel $(VENV)/.installed
 	$(VENV)/pip install --quiet --force-reinstall build/wheels/*.whl
 
 test-package: package $(VENV)/.installed ## Test the .deb, the tarball, and the examples against it
-	$(PYTEST) tests/package/test_cpp.py
+	$(PYTEST) tests/package/test_cpp.py tests/package/test_components.py
 
 test-python: $(VENV)/reaxis ## Test the wheel
 	$(PYTEST) tests/package/test_python.py tests/package/test_wheel_notices.py

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "core/support/number_text.h"
 #include "core/support/quoting.h"
 #include "core/support/source_text.h"
 
@@ -29,9 +30,7 @@ size_t wordLength(std::string_view text) {
 }
 
 Token scanNumber(std::string_view text) {
-  double ignored = 0;
-  const char* end = std::from_chars(text.data(), text.data() + text.size(), ignored).ptr;
-  const std::string_view number(text.data(), end);
+  const std::string_view number = text.substr(0, leadingNumber(text).length);
   return {std::ranges::all_of(number, isDigit) ? TokenKind::Integer : TokenKind::Float, number};
 }
 

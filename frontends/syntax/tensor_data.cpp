@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 
+#include "core/support/number_text.h"
 #include "core/tensor/noise.h"
 #include "core/tensor/strided.h"
 
@@ -184,11 +185,15 @@ T parseNumber(Lexer& lexer) {
     lexer.failExpecting(kIsFloat ? "a number" : "an integer");
   }
   text += lexer.take().text;
-  T value{};
-  if (std::from_chars(text.data(), text.data() + text.size(), value).ec != std::errc()) {
-    lexer.failAt(start, fmt::format("{:.40} is out of range", text));
+  std::optional<T> value;
+  if constexpr (kIsFloat) {
+    value = leadingNumber<T>(text).value;
+  } else if (T read{};
+             std::from_chars(text.data(), text.data() + text.size(), read).ec == std::errc()) {
+    value = read;
   }
-  return value;
+  if (!value) lexer.failAt(start, fmt::format("{:.40} is out of range", text));
+  return *value;
 }
 
 template double parseNumber(Lexer&);

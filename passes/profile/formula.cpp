@@ -3,10 +3,10 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 
 #include "core/support/check.h"
 #include "core/support/nearest.h"
+#include "core/support/number_text.h"
 #include "core/support/permutation.h"
 #include "core/support/quoting.h"
 #include "passes/profile/formula_names.h"
@@ -21,10 +21,7 @@ bool startsWithDigit(std::string_view text) {
 }
 
 size_t tokenLength(std::string_view text) {
-  if (startsWithDigit(text)) {
-    double ignored = 0;
-    return std::from_chars(text.data(), text.data() + text.size(), ignored).ptr - text.data();
-  }
+  if (startsWithDigit(text)) return leadingNumber(text).length;
   if (isWordCharacter(text[0]))
     return std::ranges::find_if_not(text, isWordCharacter) - text.begin();
   if (text[0] == '\'' || text[0] == '"')
@@ -213,11 +210,10 @@ class FormulaParser {
       };
     }
     if (startsWithDigit(token)) {
-      double number = 0;
-      require(std::from_chars(token.data(), token.data() + token.size(), number).ec == std::errc(),
-              "a smaller number");
+      const std::optional<double> number = leadingNumber(token).value;
+      require(number.has_value(), "a smaller number");
       ++next_;
-      return constantTerm({number});
+      return constantTerm({*number});
     }
     if (token.starts_with('\'') || token.starts_with('"')) {
       check(token.size() > 1 && token.back() == token[0], "this text has no closing quote");

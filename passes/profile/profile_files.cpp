@@ -228,6 +228,9 @@ class ProfileReader {
   }
 
   void setFormat(const std::string& name) {
+    check(!formatTargetNames().empty(),
+          "the format '{}' needs a program that links reaxis::reaxis, not only reaxis::passes",
+          name);
     checkKnown("format", name, formatTargetNames());
     const Vocabulary* vocabulary = formatTarget(name).vocabulary;
     check(vocabulary == profile_.vocabulary || (patches_.empty() && !fields_.contains("quantizer")),

@@ -156,8 +156,8 @@ TEST(NamedTargets, AreKnownBeforeAnyFileIsOpened) {
   std::_Exit(result.Failed() ? 1 : 0);
 }
 
+/// The process is forked, because an emulated program cannot start itself again.
 void expectPassesInOwnProcess(void (*test)()) {
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
   EXPECT_EXIT(runAndExit(test), testing::ExitedWithCode(0), "");
 }
 

@@ -1,0 +1,15 @@
+// All that Reaxis uses of Linux beyond POSIX. Elsewhere these fail, and their callers take a slower
+// way. Defining REAXIS_ONLY_POSIX has the same effect, so that that way can be tested.
+#pragma once
+
+#include <filesystem>
+
+namespace reaxis::posix {
+
+/// The descriptor of a new file in `folder` that has never had a name, or -1.
+int openNeverNamed(const std::filesystem::path& folder);
+
+/// Gives such a file its first name. Returns false for any other file.
+bool giveName(int file, const std::filesystem::path& name);
+
+}  // namespace reaxis::posix
