@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "core/ir/extent_bounds.h"
 #include "core/ir/op_hooks.h"
 #include "core/ir/op_traits.h"
 #include "core/shape/bounds.h"
@@ -53,7 +54,7 @@ ValueId Graph::addValue(Value value) {
     freshSymbols_ = std::max(freshSymbols_, int64_t{number} + 1);
   }
   for (Dim& extent : value.type.shape) {
-    if (extent.isUnknown()) extent = freshSymbol();
+    if (extent.isUnknown()) extent = freshSymbolFor(*this, extent);
   }
   values_.push_back(std::move(value));
   return static_cast<ValueId>(values_.size() - 1);

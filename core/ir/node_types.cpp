@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/ir/extent_bounds.h"
 #include "core/ir/op_hooks.h"
 #include "core/ir/op_traits.h"
 #include "core/shape/bounds.h"
@@ -49,6 +50,7 @@ Op inferNode(const Graph& graph, Node& node) {
   canonicalize(op);
   op.results = inferResults(op);
   nameResultAxes(op);
+  boundUnknownExtents(graph, node, op);
 
   node.def = op.def;
   node.attributes = op.attributes;
@@ -70,7 +72,8 @@ void mergeDeclared(Type& inferred, const Type& declared) {
   if (!inferred.ranked) inferred = {inferred.dtype, declared.shape};
   require(inferred.rank() == declared.rank());
   for (int axis = 0; axis < declared.rank(); ++axis) {
-    if (inferred.shape[axis].isUnknown()) inferred.shape[axis] = declared.shape[axis];
+    if (inferred.shape[axis].isUnknown() && !declared.shape[axis].isUnknown())
+      inferred.shape[axis] = declared.shape[axis];
     require(declared.shape[axis].isUnknown() || declared.shape[axis] == inferred.shape[axis]);
     if (!declared.axisNames.empty()) nameAxis(inferred, axis, declared.axisNames[axis]);
   }

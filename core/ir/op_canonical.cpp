@@ -85,6 +85,7 @@ Attribute normalized(const Op& op, const AttributeDef& def, const Attribute& val
     case Kind::DType:
       return asDType(value);
     case Kind::Ints:
+    case Kind::ResultAxes:
       return checkedIntegers(toInts(value.get<Dims>()));
     case Kind::Dims:
     case Kind::PerAxis:

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "core/ir/box.h"
@@ -26,6 +27,8 @@ struct ValueChain {
   bool stacked = false;
 };
 
+struct PaddingRule;
+
 struct OpTraits {
   /// Its result is the tensor in its attribute `value`.
   bool isConstant = false;
@@ -33,6 +36,11 @@ struct OpTraits {
   bool isBranch = false;
   /// It may give other results in each run, so two nodes never stand for each other.
   bool isRandom = false;
+  /// As one element of one operand grows, each element of the result moves in one direction only.
+  /// Its extremes are then found among the extremes of the operands.
+  bool isMonotone = false;
+  /// An operand that lists integers, such that no extent of a result shrinks as one of them grows.
+  std::optional<int> enlargingOperand;
 
   /// For an op with regions: the values that can change their layout with those around it.
   std::vector<ValueChain> (*valueChains)(const Graph&, const Node&) = nullptr;
@@ -49,6 +57,9 @@ struct OpTraits {
   /// Adds to the narrowing the axes that the op touches, where it needs only a part of them to give
   /// the `wanted` part of its result.
   void (*narrow)(const Op&, const Box& wanted, Narrowing&) = nullptr;
+  /// Adds what the axis rule does not tell about padding the op's channels. The rule starts out as
+  /// the axis rule.
+  void (*padding)(const Op&, PaddingRule&) = nullptr;
   /// Roughly how many steps its evaluation takes, if neither the size of its values nor that of a
   /// window or a kernel tells. Every shape is static here.
   double (*work)(const Op&) = nullptr;

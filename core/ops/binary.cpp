@@ -17,6 +17,8 @@ struct BinaryFunction {
   int64_t (*integer)(int64_t, int64_t);
   /// The same on extents, where that is of use.
   Dim (*symbolic)(const Dim&, const Dim&) = nullptr;
+  /// See OpTraits::isMonotone.
+  bool isMonotone = false;
 };
 
 // In unsigned arithmetic, where overflow wraps.
@@ -37,7 +39,8 @@ BinaryFunction arithmetic(const char* name, const char* summary, Form form) {
           form,
           applied<Operator, double>,
           wrapping<Operator>,
-          [](const Dim& a, const Dim& b) { return Operator()(a, b); }};
+          [](const Dim& a, const Dim& b) { return Operator()(a, b); },
+          true};
 }
 
 template <class Operator>
@@ -102,10 +105,10 @@ std::vector<BinaryFunction> functions() {
        [](double a, double b) { return std::fmod(a, b); }, remainder},
       {"min", "The least of its operands", Form::Variadic,
        [](double a, double b) { return a < b || std::isnan(a) ? a : b; },
-       [](int64_t a, int64_t b) { return std::min(a, b); }, min},
+       [](int64_t a, int64_t b) { return std::min(a, b); }, min, true},
       {"max", "The greatest of its operands", Form::Variadic,
        [](double a, double b) { return a > b || std::isnan(a) ? a : b; },
-       [](int64_t a, int64_t b) { return std::max(a, b); }, max},
+       [](int64_t a, int64_t b) { return std::max(a, b); }, max, true},
       {"prelu", "a, or b * a below 0", Form::Binary,
        [](double a, double b) { return a < 0 ? a * b : a; },
        [](int64_t a, int64_t b) { return a < 0 ? wrapping<std::multiplies<>>(a, b) : a; }},
@@ -194,6 +197,7 @@ OpDef defineBinary(const BinaryFunction& function) {
                              return resultOf(op, combined<double>(op, function.real));
                            });
   def.track = [function](const Op& op) { return trackFunction(function, op); };
+  def.traits = withTraits({.isMonotone = function.isMonotone});
   if (function.form == Form::Variadic) {
     def.operands.back().arity = Arity::Variadic;
     def.isIdentity = [](const Op& op) { return op.operandCount() == 1; };
@@ -240,6 +244,23 @@ Tensors evaluateClip(const Op& op) {
   });
 }
 
+std::optional<Dims> trackClip(const Op& op) {
+  if (!op.operands[0].contents) return std::nullopt;
+  Dims values = broadcastContents(op, 0);
+  if (op.has(1)) std::ranges::transform(values, broadcastContents(op, 1), values.begin(), max);
+  if (op.has(2)) std::ranges::transform(values, broadcastContents(op, 2), values.begin(), min);
+  return values;
+}
+
+OpDef clip() {
+  OpDef def = broadcasting(
+      "clip", "min(max(x, low), high). A limit that is left out is the type's last finite number.",
+      {{"x"}, {"low", Arity::Optional}, {"high", Arity::Optional}}, evaluateClip);
+  def.track = trackClip;
+  def.traits = withTraits({.isMonotone = true});
+  return def;
+}
+
 Tensors evaluateWhere(const Op& op) {
   const Ints shape = resultShape(op);
   const Tensor condition = broadcastTo(op.data(0), shape);
@@ -272,7 +293,7 @@ OpDef where() {
     return Types{{commonDType(op, 1, 3), broadcastOperands(op)}};
   };
   def.track = trackWhere;
-  def.traits = withTraits({.example = "(bool[4], f32[2, 3, 4], f32[])"});
+  def.traits = withTraits({.isMonotone = true, .example = "(bool[4], f32[2, 3, 4], f32[])"});
   return def;
 }
 
@@ -280,10 +301,7 @@ OpDef where() {
 
 void addBinaryOps(OpDefs& ops) {
   for (const BinaryFunction& function : functions()) ops.push_back(defineBinary(function));
-  ops.insert(ops.end(), {power(), mean(), where()});
-  ops.push_back(broadcasting(
-      "clip", "min(max(x, low), high). A limit that is left out is the type's last finite number.",
-      {{"x"}, {"low", Arity::Optional}, {"high", Arity::Optional}}, evaluateClip));
+  ops.insert(ops.end(), {power(), mean(), where(), clip()});
 }
 
 }  // namespace reaxis

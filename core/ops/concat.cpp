@@ -1,4 +1,5 @@
 // Joining values along an axis, and parting them again.
+#include "core/ir/padding_rule.h"
 #include "core/ops/support.h"
 #include "core/shape/bounds.h"
 
@@ -26,6 +27,8 @@ AxisRule concatRule(const Op& op) {
   rule.labels[op.axis()] = {Role::Touched, commonGrain(lengths)};
   return rule;
 }
+
+void concatPadding(const Op& op, PaddingRule& rule) { rule.joined = op.axis(); }
 
 Tensors evaluateConcat(const Op& op) {
   const Ints shape = resultShape(op);
@@ -71,6 +74,16 @@ AxisRule splitRule(const Op& op) {
   return rule;
 }
 
+void splitPadding(const Op& op, PaddingRule& rule) {
+  if (op.has(1)) return;
+  rule.joined = op.axis();
+  rule.refit = [](Op& padded) {
+    Dims sizes;
+    for (const Type& part : padded.results) sizes.push_back(part.shape[padded.axis()]);
+    padded.attributes.set("sizes", sizes);
+  };
+}
+
 Tensors evaluateSplit(const Op& op) {
   StridedView part{op.data(0).shape(), rowMajorStrides(op.data(0).shape())};
   Tensors results;
@@ -95,7 +108,8 @@ void addConcatOps(OpDefs& ops) {
       .evaluate = evaluateConcat,
       .isIdentity = [](const Op& op) { return op.operandCount() == 1; },
       .copiedOperands = -1,
-      .traits = withTraits({.example = "(f32[2, 4, 5], f32[2, 6, 5]) {axis = 1}"}),
+      .traits = withTraits(
+          {.padding = concatPadding, .example = "(f32[2, 4, 5], f32[2, 6, 5]) {axis = 1}"}),
   });
   ops.push_back({
       .name = "split",
@@ -109,7 +123,8 @@ void addConcatOps(OpDefs& ops) {
       .evaluate = evaluateSplit,
       .isIdentity = [](const Op& op) { return op.results.size() == 1; },
       .copiedOperands = 1,
-      .traits = withTraits({.example = "(f32[2, 10, 5]) {axis = 1, sizes = [4, 6]}"}),
+      .traits = withTraits(
+          {.padding = splitPadding, .example = "(f32[2, 10, 5]) {axis = 1, sizes = [4, 6]}"}),
   });
 }
 

@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "core/ir/op_hooks.h"
 #include "core/ops/elements.h"
 #include "core/ops/forms.h"
 #include "core/ops/gemm.h"
@@ -44,6 +45,31 @@ AxisRule ruleWithKernel(const Op& op, int kernel, int outputChannelAxis) {
   rule.operands.resize(kernel + 1);
   rule.operands[kernel] = {kernelLabels};
   return rule;
+}
+
+/// Padding may add groups, and the kernel tells how wide one is.
+void refitGroups(Op& op) {
+  const Op plain = asChannelsFirst(op);
+  const AttributeDef& kernel = *op.def->findAttribute("kernel_layout");
+  const Dims& grouped = kernel.leadingAxes == "OI" ? plain.shape(kData) : plain.results[0].shape;
+  op.attributes.set("groups", floorDiv(grouped[1], plain.shape(kernel.operands[0])[1]).value());
+}
+
+void plainConvPadding(const Op& op, PaddingRule& rule) { convPadding(op, rule, kKernel, kBias); }
+
+// Strides would need pads that depend on the extent.
+void narrowConv(const Op& op, const Box& wanted, Narrowing& narrowing) {
+  const NamedLayout layout = layoutOf(op, *op.def->findAttribute("layout"));
+  const Op plain = asChannelsFirst(op);
+  const std::vector<WindowAxis> window = windowAxes(plain, spatialPart(plain.shape(kKernel)));
+  const Ints sourceAxes = layout.sourceAxes();
+  for (int axis = 0; axis < op.rank(kData); ++axis) {
+    if (!wanted[axis] || sourceAxes[axis] < 2) continue;
+    const WindowAxis& own = window[sourceAxes[axis] - 2];
+    if (own.stride != 1 || !allStatic({own.padLow, own.padHigh, own.span()})) continue;
+    narrowSliding({axis, own.input, own.padLow.value(), own.padHigh.value(), own.span().value()},
+                  *wanted[axis], narrowing);
+  }
 }
 
 template <class T>
@@ -201,6 +227,42 @@ Dims convShape(const Op& op, int kernel) {
 
 AxisRule convRule(const Op& op, int kernel) { return ruleWithKernel(op, kernel, 0); }
 
+void convPadding(const Op& op, PaddingRule& rule, int kernel, int bias,
+                 const std::vector<int>& parameters) {
+  const Op plain = asChannelsFirst(op);
+  const Dims& weights = plain.shape(kernel);
+  if (!allStatic({plain.shape(kData)[1], weights[0], weights[1]})) return;
+  AxisRule& axes = rule.axes;
+  const bool isTransposed = op.def->findAttribute("kernel_layout")->leadingAxes == "IO";
+  const int input = 1;
+  // The kernel's labels follow those of the data.
+  int output = plain.rank(kData) + (isTransposed ? 1 : 0);
+  const int64_t groups = op.integer("groups");
+  rule.refit = refitGroups;
+  if (groups == 1) {
+    axes.labels[input].role = Role::Contracted;
+    axes.labels[output].role = Role::Column;
+    rule.factors = {kernel};
+  } else {
+    const int single = axes.addLabel({Role::Pinned});
+    std::ranges::replace(*axes.operands[kernel].labels, isTransposed ? output : input, single);
+    if (weights[0] == groups && weights[1] == 1) {
+      // Depthwise: each channel is computed by itself.
+      std::ranges::replace(*axes.operands[kernel].labels, output, input);
+      std::ranges::replace(*axes.results[0].labels, output, input);
+      axes.labels[input].role = Role::Carried;
+      output = input;
+    } else {
+      rule.factors = {kernel};
+      rule.groups = {groups, input, output, single};
+    }
+  }
+  if (op.has(bias)) axes.operands[bias] = AxisRule::run(output, 1);
+  for (int i : parameters) {
+    if (op.has(i) && op.rank(i) == 1) axes.operands[i] = {std::vector{output}, true};
+  }
+}
+
 Tensor convolve(const Op& op, const Tensor& x, const Tensor& kernel, const Tensor* bias) {
   return computeAs(x.dtype(), [&]<class T>(T) {
     return computedTensor<T>(x.dtype(), resultShape(op), [&](T* result) {
@@ -241,7 +303,9 @@ void addConvOps(OpDefs& ops) {
           [](const Op& op) {
             return Tensors{convolve(op, op.data(kData), op.data(kKernel), biasOf(op))};
           },
-      .traits = withTraits({.example = "(f32[1, 4, 8], f32[6, 4, 3], f32[6])"}),
+      .traits = withTraits({.narrow = narrowConv,
+                            .padding = plainConvPadding,
+                            .example = "(f32[1, 4, 8], f32[6, 4, 3], f32[6])"}),
       .forms = convForms(),
   });
   std::vector<AttributeDef> attributes = attributesWithKernel(kKernel, "IO");
@@ -256,7 +320,8 @@ void addConvOps(OpDefs& ops) {
       .infer = inferConvTranspose,
       .axes = [](const Op& op) { return ruleWithKernel(op, kKernel, 1); },
       .evaluate = evaluateConvTranspose,
-      .traits = withTraits({.example = "(f32[1, 4, 8], f32[4, 6, 3], f32[6])"}),
+      .traits = withTraits(
+          {.padding = plainConvPadding, .example = "(f32[1, 4, 8], f32[4, 6, 3], f32[6])"}),
   });
 }
 

@@ -34,6 +34,7 @@ OpDefs builtinOps() {
   addAssumeI32Ops(ops);
   addAttentionOps(ops);
   addBinaryOps(ops);
+  addBroadcastOps(ops);
   addCol2imOps(ops);
   addConcatOps(ops);
   addControlFlowOps(ops);

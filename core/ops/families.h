@@ -15,6 +15,7 @@ void addAlongAxisOps(OpDefs& ops);
 void addAssumeI32Ops(OpDefs& ops);
 void addAttentionOps(OpDefs& ops);
 void addBinaryOps(OpDefs& ops);
+void addBroadcastOps(OpDefs& ops);
 void addCol2imOps(OpDefs& ops);
 void addConcatOps(OpDefs& ops);
 void addControlFlowOps(OpDefs& ops);

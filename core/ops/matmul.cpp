@@ -1,6 +1,7 @@
 // The matrix product. Axes before the last two are batch axes, and broadcast.
 #include "core/ops/matmul.h"
 
+#include "core/ir/padding_rule.h"
 #include "core/ops/elements.h"
 #include "core/ops/forms.h"
 #include "core/ops/gemm.h"
@@ -139,7 +140,11 @@ void addMatmulOps(OpDefs& ops) {
       .infer = inferMatmul,
       .axes = ruleWithBias,
       .evaluate = evaluateMatmul,
-      .traits = withTraits({.example = "(f32[2, 3, 4], f32[4, 5])"}),
+      .traits = withTraits({.padding =
+                                [](const Op& /*op*/, PaddingRule& rule) {
+                                  rule.factors = {kB, kA};
+                                },
+                            .example = "(f32[2, 3, 4], f32[4, 5])"}),
       .forms = matmulForms(),
   });
 }

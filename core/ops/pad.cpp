@@ -249,7 +249,9 @@ void addPadOps(OpDefs& ops) {
       .axes = padRule,
       .evaluate = evaluatePad,
       .isIdentity = padsNothing,
-      .traits = withTraits({.narrow = narrowPad, .example = "(f32[2, 3, 4]) {low = [0, 1, 0]}"}),
+      .traits = withTraits({.enlargingOperand = kPadWidths,
+                            .narrow = narrowPad,
+                            .example = "(f32[2, 3, 4]) {low = [0, 1, 0]}"}),
   });
 }
 

@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "core/ir/padding_rule.h"
 #include "core/ops/lanes.h"
 
 namespace reaxis {
@@ -209,7 +210,8 @@ OpDef maxPool() {
           .infer = inferMaxPool,
           .axes = pinnedRule,
           .evaluate = evaluateMaxPool,
-          .traits = withTraits({.example = "(f32[1, 4, 8]) {window = [2]}"}),
+          .traits =
+              withTraits({.padding = carryChannels, .example = "(f32[1, 4, 8]) {window = [2]}"}),
       },
       {roundUp(), AttributeDef::choice("indices", {"none", "row_major", "column_major"})});
   def.attributes.front().results = {0, 1};
@@ -251,7 +253,8 @@ void addPoolOps(OpDefs& ops) {
           .infer = inferPool,
           .axes = pinnedRule,
           .evaluate = evaluateAveragePool,
-          .traits = withTraits({.example = "(f32[1, 4, 8]) {window = [2]}"}),
+          .traits =
+              withTraits({.padding = carryChannels, .example = "(f32[1, 4, 8]) {window = [2]}"}),
       },
       {roundUp(), {"count_pads", Kind::Bool, false}}));
   ops.push_back(windowed(
@@ -262,7 +265,8 @@ void addPoolOps(OpDefs& ops) {
           .infer = [](const Op& op) { return inferWithPositive(op, "p", inferPool(op)); },
           .axes = pinnedRule,
           .evaluate = evaluateLpPool,
-          .traits = withTraits({.example = "(f32[1, 4, 8]) {window = [2]}"}),
+          .traits =
+              withTraits({.padding = carryChannels, .example = "(f32[1, 4, 8]) {window = [2]}"}),
       },
       {roundUp(), {"p", Kind::Int, 2}}));
   ops.push_back({
@@ -276,7 +280,7 @@ void addPoolOps(OpDefs& ops) {
           },
       .axes = pinnedRule,
       .evaluate = evaluateAdaptivePool,
-      .traits = withTraits({.example = "(f32[1, 4, 8]) {size = [2]}"}),
+      .traits = withTraits({.padding = carryChannels, .example = "(f32[1, 4, 8]) {size = [2]}"}),
   });
   ops.push_back({
       .name = "lrn",

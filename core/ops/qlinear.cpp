@@ -74,6 +74,11 @@ Types inferConv(const Op& op, const Factors& at) {
   return productType(op, at, shape);
 }
 
+void integerConvPadding(const Op& op, PaddingRule& rule, const Factors& at) {
+  convPadding(op, rule, at.b, kIntegerBias, parametersOfB(at));
+  if (!rule.factors.empty() && op.has(at.bZeroPoint)) rule.zeroPoint = at.bZeroPoint;
+}
+
 Tensor evaluateConv(const Op& op, const Factors& at) {
   const int spatial = op.rank(0) - 2;
   const Tensor sums = convolve(op, centred(op.data(0), parameter(op, at.aZeroPoint)),
@@ -154,7 +159,12 @@ OpDef convOf(const char* name, const char* summary, const Factors& at) {
       .axes = [at](const Op& op) { return convRule(op, at.b); },
       .evaluate = [at](const Op& op) { return Tensors{evaluateConv(op, at)}; },
       .traits = withTraits(
-          {.example = at.requantizes
+          {.padding = at.requantizes
+                          ? +[](const Op& op,
+                                PaddingRule& rule) { integerConvPadding(op, rule, kQLinear); }
+                          : +[](const Op& op,
+                                PaddingRule& rule) { integerConvPadding(op, rule, kInteger); },
+           .example = at.requantizes
                           ? "(u8[1, 4, 8], f32[], u8[], u8[6, 4, 3], f32[], u8[], f32[], u8[])"
                           : "(u8[1, 4, 8], u8[6, 4, 3])"}),
   };
@@ -232,7 +242,7 @@ OpDef wrapped(const OpDef& real, const char* example) {
       .infer = [name](const Op& op) { return inferWrapped(op, name); },
       .axes = [name](const Op& op) { return wrappedRule(op, name); },
       .evaluate = [name](const Op& op) { return evaluateWrapped(op, name); },
-      .traits = withTraits({.example = example}),
+      .traits = withTraits({.padding = traitsOf(real).padding, .example = example}),
   };
 }
 

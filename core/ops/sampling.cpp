@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "core/ir/op_hooks.h"
+#include "core/ir/padding_rule.h"
 #include "core/ops/conv.h"
 #include "core/ops/interpolation.h"
 #include "core/shape/bounds.h"
@@ -304,7 +305,8 @@ void addSamplingOps(OpDefs& ops) {
       .infer = inferGridSample,
       .axes = pinnedRule,
       .evaluate = evaluateGridSample,
-      .traits = withTraits({.example = "(f32[1, 4, 6, 8], f32[1, 3, 5, 2])"}),
+      .traits =
+          withTraits({.padding = carryChannels, .example = "(f32[1, 4, 6, 8], f32[1, 3, 5, 2])"}),
   });
   ops.push_back({
       .name = "affine_grid",
@@ -328,7 +330,8 @@ void addSamplingOps(OpDefs& ops) {
       .infer = inferRoiAlign,
       .axes = ownBatchRule,
       .evaluate = evaluateRoiAlign,
-      .traits = withTraits({.work = roiAlignWork,
+      .traits = withTraits({.padding = carryChannels,
+                            .work = roiAlignWork,
                             .example = "(f32[1, 4, 6, 8], f32[3, 4], i64[3]) {size = [2, 2]}"}),
   });
 }

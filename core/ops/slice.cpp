@@ -126,28 +126,60 @@ Tensors evaluateSlice(const Op& op) {
   return {copyStrided(op.data(kData), view)};
 }
 
+/// Each of these returns whether the slice is to take all of the operand's box.
+bool narrowStaticSlice(const Op& op, int axis, const SliceRange& range,
+                       const std::optional<Interval>& wanted, Narrowing& narrowing) {
+  if (range.count == 0) return false;
+  if (wanted && allStatic({wanted->first, wanted->end})) narrowing.result[axis] = wanted;
+  const Interval part = narrowing.result[axis].value_or(Interval{0, range.count});
+  const Dim from = range.first + part.first * range.step;
+  const Dim to = range.first + (part.end - 1) * range.step;
+  narrowing.operands[0][axis] =
+      unlessWhole({min(from, to), max(from, to) + 1}, op.shape(kData)[axis]);
+  return true;
+}
+
+bool narrowSymbolicSlice(const Op& op, int axis, int64_t step,
+                         const std::optional<Interval>& wanted, Narrowing& narrowing) {
+  const Dim& extent = op.shape(kData)[axis];
+  const std::optional<Interval> read =
+      intervalOfSlice(op.dims("start")[axis], op.dims("stop")[axis], extent);
+  if (!read || step < 0) return false;
+  if (wanted && step == 1 && allStatic({read->first, read->end})) {
+    const int64_t low = -read->first.value();
+    const int64_t high = read->end == kSliceToEnd ? 0 : read->end.value();
+    if (low <= 0 && high <= 0 && narrowSliding({axis, extent, low, high}, *wanted, narrowing))
+      return false;
+  }
+  narrowing.operands[0][axis] = unlessWhole(*read, extent);
+  return true;
+}
+
 void narrowSlice(const Op& op, const Box& wanted, Narrowing& narrowing) {
   if (op.operandCount() > 1) return;
   Dims start = op.dims("start");
   Dims stop = op.dims("stop");
   const std::vector<SliceRange> ranges = sliceRanges(op);
-  for (size_t axis = 0; axis < ranges.size(); ++axis) {
-    const auto& [first, count, step] = ranges[axis];
-    if (!allStatic({op.shape(0)[axis], first, count}) || count == 0) continue;
-    const Interval part = wanted[axis].value_or(Interval{0, count.value()});
-    const int64_t from = first.value() + part.first * step;
-    const int64_t to = first.value() + (part.end - 1) * step;
-    narrowing.result[axis] = wanted[axis];
-    narrowing.operands[0][axis] =
-        unlessWhole({std::min(from, to), std::max(from, to) + 1}, op.shape(0)[axis]);
-    start[axis] = step > 0 ? 0 : -1;
-    stop[axis] = step > 0 ? kSliceToEnd : kSliceToBeginning;
+  for (int axis = 0; axis < op.rank(kData); ++axis) {
+    const SliceRange& range = ranges[axis];
+    const bool isCarried = start[axis] == 0 && stop[axis] == kSliceToEnd && range.step == 1;
+    if (isCarried && narrowing.result[axis]) continue;
+    const bool takesBox = allStatic({op.shape(kData)[axis], range.first, range.count})
+                              ? narrowStaticSlice(op, axis, range, wanted[axis], narrowing)
+                              : narrowSymbolicSlice(op, axis, range.step, wanted[axis], narrowing);
+    if (!takesBox) continue;
+    start[axis] = range.step > 0 ? 0 : -1;
+    stop[axis] = range.step > 0 ? kSliceToEnd : kSliceToBeginning;
   }
   narrowing.attributes.set("start", start);
   narrowing.attributes.set("stop", stop);
 }
 
 }  // namespace
+
+Dim slicedExtent(const Dim& extent, const Dim& start, const Dim& stop) {
+  return rangeOf(extent, start, stop, 1).count;
+}
 
 std::vector<SliceRange> sliceRanges(const Op& op) {
   const Dims start = op.dims("start");

@@ -15,6 +15,9 @@ struct SliceRange {
   int64_t step;
 };
 
+/// How many indices a slice with these bounds and the step 1 takes from an axis.
+Dim slicedExtent(const Dim& extent, const Dim& start, const Dim& stop);
+
 /// One range for each axis of a slice whose bounds are attributes.
 std::vector<SliceRange> sliceRanges(const Op& op);
 

@@ -158,11 +158,14 @@ void addTileOps(OpDefs& ops) {
       .evaluate = evaluateTile,
       .isIdentity = hasNoList,
       .copiedOperands = 1,
-      .traits = withTraits({.example = "(f32[2, 3, 4]) {repeats = [1, 2, 1]}"}),
+      .traits =
+          withTraits({.enlargingOperand = 1, .example = "(f32[2, 3, 4]) {repeats = [1, 2, 1]}"}),
   });
   ops.push_back({
       .name = "expand",
-      .summary = "Broadcasts x against a shape, in which 1 keeps the extent of x.",
+      .summary = "Broadcasts x against a shape, in which 1 keeps the extent of x. The two are "
+                 "aligned at their last axes, unless `axes` names the axis of x for each entry of "
+                 "a run-time shape. To give the axes of x other places, use `broadcast`.",
       .operands = {{"x"}, {"shape", Arity::Optional}},
       .attributes = {{"shape", Kind::PerAxis, 1}, listedAxes},
       .canonicalize = canonicalizeExpand,

@@ -185,6 +185,7 @@ OpDef defineUnary(const UnaryFunction& function) {
       .axes = elementwiseRule,
       .evaluate = inChunks([function](const Op& op) { return evaluateFunction(function, op); }),
       .track = function.integer == negate ? trackNegation : nullptr,
+      .traits = withTraits({.isMonotone = function.integer == negate}),
   };
 }
 
@@ -223,7 +224,7 @@ OpDef cast() {
           [](const Op& op) {
             return op.type(0).dtype == targetOf(op) && bitWidth(targetOf(op)) != 8;
           },
-      .traits = withTraits({.example = "(f32[2, 3, 4]) {to = f16}"}),
+      .traits = withTraits({.isMonotone = true, .example = "(f32[2, 3, 4]) {to = f16}"}),
   };
 }
 

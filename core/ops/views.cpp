@@ -1,5 +1,6 @@
 // Ops that only look at the same elements in another way. ConvertLayout dissolves them.
 #include "core/ir/node_types.h"
+#include "core/ir/padding_rule.h"
 #include "core/ops/forms.h"
 #include "core/ops/support.h"
 #include "core/shape/bounds.h"
@@ -143,25 +144,53 @@ Types inferAssumeRank(const Op& op) {
   return {op.type(0)};
 }
 
-/// An axis survives a reshape if it has the same extent and the same number of elements outside it.
-void nameReshapedAxes(Op& op) {
-  const Type& source = op.type(0);
-  if (source.axisNames.empty()) return;
-  Type& result = op.results[0];
+/// For each axis of a reshape's operand, the axis of the result that it survives as, or -1. That
+/// one has the same extent and the same number of elements outside it.
+Ints survivingAxes(const Op& op) {
+  const Dims& source = op.shape(0);
+  const Dims& result = op.results[0].shape;
+  Ints axes(source.size(), -1);
   Dim sourceOuter = 1;
-  int next = 0;
-  for (int from = 0; from < source.rank(); ++from) {
+  size_t next = 0;
+  for (size_t from = 0; from < source.size(); ++from) {
     Dim outer = 1;
-    for (int to = 0; to < result.rank(); ++to) {
-      if (to >= next && outer == sourceOuter && result.shape[to] == source.shape[from]) {
-        nameAxis(result, to, source.axisNames[from]);
+    for (size_t to = 0; to < result.size(); ++to) {
+      if (to >= next && outer == sourceOuter && result[to] == source[from]) {
+        axes[from] = static_cast<int64_t>(to);
         next = to + 1;
         break;
       }
-      outer = outer * result.shape[to];
+      outer = outer * result[to];
     }
-    sourceOuter = sourceOuter * source.shape[from];
+    sourceOuter = sourceOuter * source[from];
   }
+  return axes;
+}
+
+void nameReshapedAxes(Op& op) {
+  const Strings& names = op.type(0).axisNames;
+  if (names.empty()) return;
+  const Ints axes = survivingAxes(op);
+  for (size_t from = 0; from < axes.size(); ++from) {
+    if (axes[from] >= 0) nameAxis(op.results[0], static_cast<int>(axes[from]), names[from]);
+  }
+}
+
+void reshapePadding(const Op& op, PaddingRule& rule) {
+  if (op.has(1) || !op.type(0).ranked) return;
+  AxisRule& axes = rule.axes;
+  axes.labels.assign(op.results[0].rank(), {Role::Touched});
+  axes.results[0] = AxisRule::run(0, op.results[0].rank());
+  std::vector<int>& labels = axes.operands[0].labels.emplace();
+  for (int64_t to : survivingAxes(op)) {
+    labels.push_back(to < 0 ? axes.addLabel({Role::Touched}) : static_cast<int>(to));
+    if (to >= 0) axes.labels[to].role = Role::Carried;
+  }
+  rule.refit = [](Op& padded) { padded.attributes.set("shape", padded.results[0].shape); };
+}
+
+void transposePadding(const Op& /*op*/, PaddingRule& rule) {
+  for (Label& label : rule.axes.labels) label.role = Role::Carried;
 }
 
 /// A symbolic extent that turns out to be 0 is that extent, and copies nothing.
@@ -185,8 +214,9 @@ void addViewOps(OpDefs& ops) {
       .isIdentity = [](const Op& op) { return std::ranges::is_sorted(op.ints("perm")); },
       .copiedOperands = 1,
       .isView = true,
-      .traits =
-          withTraits({.axisOrder = transposeOrder, .example = "(f32[2, 3, 4]) {perm = [0, 2, 1]}"}),
+      .traits = withTraits({.axisOrder = transposeOrder,
+                            .padding = transposePadding,
+                            .example = "(f32[2, 3, 4]) {perm = [0, 2, 1]}"}),
   });
   ops.push_back({
       .name = "reshape",
@@ -202,7 +232,9 @@ void addViewOps(OpDefs& ops) {
       .copiedOperands = 1,
       .acceptsUnranked = true,
       .isView = true,
-      .traits = withTraits({.nameAxes = nameReshapedAxes, .afterDimsChange = keepNewZeros}),
+      .traits = withTraits({.nameAxes = nameReshapedAxes,
+                            .afterDimsChange = keepNewZeros,
+                            .padding = reshapePadding}),
       .forms = reshapeForms(),
   });
   ops.push_back({

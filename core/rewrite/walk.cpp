@@ -5,6 +5,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "core/ir/extent_bounds.h"
 #include "core/ir/journal.h"
 #include "core/ir/node_types.h"
 #include "core/ir/op_hooks.h"
@@ -225,11 +226,12 @@ class Rewriter {
       // Only what inference leaves open is taken from the old type.
       Type open = value.type;
       for (int axis = 0; axis < std::min(type.rank(), open.rank()); ++axis) {
-        if (!type.shape[axis].isUnknown()) open.shape[axis] = Dim::unknown();
+        if (!type.shape[axis].isUnknown() || isBetterBounded(type.shape[axis], open.shape[axis]))
+          open.shape[axis] = Dim::unknown();
       }
       mergeDeclared(type, open);
       for (Dim& extent : type.shape) {
-        if (extent.isUnknown()) extent = graph_.freshSymbol();
+        if (extent.isUnknown()) extent = freshSymbolFor(graph_, extent);
       }
       learnSymbols(value.type, type);
       std::optional<Dims> contents = trackResult(op, i);
@@ -237,6 +239,13 @@ class Rewriter {
       value.type = type;
       value.contents = std::move(contents);
     }
+  }
+
+  /// Whether `old` is a fresh symbol that its node defines, and `unknown` has a tighter bound.
+  bool isBetterBounded(const Dim& unknown, const Dim& old) const {
+    const std::string* symbol = old.symbolName();
+    return symbol != nullptr && symbol->starts_with('?') && !defined_.contains(*symbol) &&
+           unknown.upperBound().value_or(INT64_MAX) < old.upperBound().value_or(INT64_MAX);
   }
 
   /// A symbol that `old` would have defined takes the meaning that `now` gives it.

@@ -30,6 +30,8 @@ class AttributeRewriter {
         return lengths(value.get<Dims>());
       case AttributeKind::Equation:
         return equation(value.get<std::string>());
+      case AttributeKind::ResultAxes:
+        return resultAxes();
       default:
         return value;
     }
@@ -66,6 +68,21 @@ class AttributeRewriter {
     Ints axes;
     for (int64_t i = 0; i < std::ssize(axes_); ++i) {
       if (std::ranges::count(old, oldAxis(axes_[i].front())) > 0) axes.push_back(i);
+    }
+    return axes;
+  }
+
+  /// The operand's new axes are some of the result's, in the same order.
+  Ints resultAxes() const {
+    const NewAxes& ofResult = portAxes_[op_.op().operandCount()];
+    Ints axes;
+    auto next = ofResult.begin();
+    for (const NewAxis& axis : portAxes_[0]) {
+      next = std::find_if(next, ofResult.end(), [&](const NewAxis& other) {
+        return other.front().label == axis.front().label;
+      });
+      ensure(next != ofResult.end(), "each axis of the operand is one of the result");
+      axes.push_back(next++ - ofResult.begin());
     }
     return axes;
   }

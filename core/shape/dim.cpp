@@ -92,7 +92,7 @@ Bound termBound(const Term& term, bool upper) {
 
 Bound boundOf(const Dim& dim, bool upper) {
   if (dim.isStatic()) return dim.value();
-  if (dim.isUnknown()) return std::nullopt;
+  if (dim.isUnknown()) return upper ? dim.polynomial()->boundOfUnknown : std::nullopt;
   Bound sum = 0;
   for (const Term& term : dim.polynomial()->terms) sum = tryAdd(sum, termBound(term, upper));
   return sum;

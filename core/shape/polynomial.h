@@ -35,6 +35,8 @@ struct Term {
 /// Terms of higher degree come first. No terms stands for Dim::unknown().
 struct Polynomial {
   std::vector<Term> terms;
+  /// See unknownUpTo().
+  std::optional<int64_t> boundOfUnknown;
 };
 
 /// The terms of any known Dim; zero has none.

@@ -28,6 +28,7 @@ struct ConversionFlags {
   std::string to;
   Strings layouts, inputLayouts, outputLayouts, dims, inputShapes, assumed;
   bool noForms = false;
+  bool padChannels = false;
   LoadOptions load;
   SaveOptions save;
   Strings beforeLayout, afterLayout;

@@ -113,6 +113,7 @@ void addConversionFlags(CLI::App& command, ConversionFlags& flags) {
   layouts.option("--input-layout", flags.inputLayouts, "[NAME=]LAYOUT",
                  "Change one input or all image-like ones; auto lets Reaxis choose");
   layouts.option("--output-layout", flags.outputLayouts, "[NAME=]LAYOUT", "The same for outputs");
+  layouts.flag("--pad-channels", flags.padChannels, "Pad channels that a block does not divide");
   layouts.flag("--no-forms", flags.noForms, "Compute every op as the source does, even if slower");
   const FlagGroup shapes(command, "Dynamic shapes");
   shapes.option("--dim", flags.dims, "NAME=SIZE", "Fix a dynamic extent");

@@ -42,6 +42,8 @@ struct Spelling {
   int sinceOpset = 1;
   /// States any other limits.
   std::function<void(NodeLimits&)> limits;
+  /// For an op with Layout attributes: without this it stays channels first where blocks are asked.
+  bool takesBlocks = true;
 };
 
 struct Mappings {

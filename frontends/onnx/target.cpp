@@ -62,11 +62,14 @@ class OnnxTarget : public Target {
         forOnnxRuntime_(forOnnxRuntime) {}
 
   OpLayouts layoutsFor(const Op& op, const OpLayouts& wanted) const override {
-    if (!forOnnxRuntime_) return wanted;
+    const Spelling* spelling = spellingOf(*op.def);
+    if (!forOnnxRuntime_) {
+      const bool lacksBlocks = spelling != nullptr && !spelling->takesBlocks;
+      return lacksBlocks && NamedLayout(wanted.data, "NC").isBlocked() ? OpLayouts{"NCHW"} : wanted;
+    }
     const NamedLayout data = NamedLayout(wanted.data, "NC").withSpatialRank(2);
     check(data.isChannelsFirst() || data.name() == "NHWC",
           "expected NCHW or NHWC for ONNX Runtime, found {}", wanted.data);
-    const Spelling* spelling = spellingOf(*op.def);
     if (spelling == nullptr || op.results.size() > 1 ||
         !hasChannelsLastKernel(spelling->runtimeKind, op.type(0).dtype, opset_))
       return {"NCHW"};

@@ -8,6 +8,7 @@
 #include "passes/cleanup/cleanup.h"
 #include "passes/layout/emit.h"
 #include "passes/layout/notes.h"
+#include "passes/layout/padding.h"
 #include "passes/layout/pins.h"
 
 namespace reaxis {
@@ -68,7 +69,8 @@ bool missesPin(const Graph& graph, const Context& context, RegionId region) {
         if (!isSpatial(*graph[id].def)) return;
         const Op op = graph.op(graph[id]);
         const auto isMet = [&](const OpLayouts& wanted) {
-          return pinnedArrangement(op, wanted).op.attributes == op.attributes;
+          return pinnedArrangement(op, wanted).op.attributes == op.attributes &&
+                 !(padsChannels(context) && missesBlocks(op, wanted));
         };
         misses =
             misses || std::ranges::none_of(allowedLayouts(context, graph, graph[id], op), isMet);
@@ -107,9 +109,16 @@ struct Outcome {
 
 Outcome convertFlat(Graph& graph, Context& context) {
   Outcome outcome;
-  outcome.changed =
-      convertInRounds(graph, context, findPortChanges(graph, context.options, outcome.report.notes),
-                      outcome.report);
+  std::vector<PortChange> portChanges =
+      findPortChanges(graph, context.options, outcome.report.notes);
+  const auto pad = [&] { return padsChannels(context) && padChannels(graph, context); };
+  outcome.changed = pad();
+  outcome.changed |= convertInRounds(graph, context, std::move(portChanges), outcome.report);
+  // A form may have brought new spatial ops, and those that had other blocks have now lost them.
+  if (pad()) {
+    convertInRounds(graph, context, {}, outcome.report);
+    outcome.changed = true;
+  }
   if (unshareDequantizeOps(graph)) {
     convertInRounds(graph, context, {}, outcome.report);
     outcome.changed = true;

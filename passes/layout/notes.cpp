@@ -4,6 +4,8 @@
 
 #include "core/ir/op_hooks.h"
 #include "core/support/check.h"
+#include "passes/layout/padding.h"
+#include "passes/layout/padding_plan.h"
 #include "passes/layout/pins.h"
 
 namespace reaxis::layout {
@@ -25,6 +27,8 @@ void noteUnblockedOps(const Graph& graph, const Context& context, Strings& notes
   nodes.resize(std::min(nodes.size(), kShown));
   notes.push_back(fmt::format("Left unblocked, since the block does not divide the channels: {}{}.",
                               fmt::join(nodes, ", "), more));
+  if (!padsChannels(context) && !planPadding(graph, context).empty())
+    notes.emplace_back("--pad-channels would pad channels to whole blocks.");
 }
 
 void noteMovedInitializers(const Graph& graph, Strings& notes) {

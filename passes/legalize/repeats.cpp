@@ -1,4 +1,5 @@
 // Ops that copy their operand several times over, as each other, as products and as concatenations.
+#include "core/ops/broadcast.h"
 #include "passes/legalize/decomposition.h"
 
 namespace reaxis::legalization {
@@ -22,6 +23,13 @@ std::optional<Ints> knownRepeats(const Original& op) {
     if (listed[axis] != 1 && op.shape(0)[axis - added] != 1) return std::nullopt;
   }
   return toInts(listed);
+}
+
+Replacement broadcastByExpanding(const Original& op) {
+  const Expression aligned =
+      op.x().with(op.builder.transpose(op.x(), orderOfAxes(op))).reshaped(alignedByAxes(op));
+  if (aligned.shape() == op.result().shape) return aligned;
+  return aligned.apply("expand", {}, {{"shape", op.dims("shape")}});
 }
 
 Replacement expandByTiling(const Original& op) {
@@ -70,6 +78,7 @@ Replacement repeatByConcatenating(const Original& op) {
 Decompositions repeatDecompositions() {
   const Strings both = {"expand", "tile"};
   return {
+      {"broadcast-as-expand", {"broadcast"}, {"op"}, broadcastByExpanding},
       {"expand-as-tile", {"expand"}, {"op"}, expandByTiling, Stage::AfterLayout},
       {"repeat-by-multiplying", both, {"op", "quantizer"}, repeatByMultiplying, Stage::AfterLayout},
       {"repeat-by-concatenating",

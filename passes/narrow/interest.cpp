@@ -1,6 +1,7 @@
 #include "passes/narrow/interest.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "core/ir/op_hooks.h"
 #include "core/ir/op_traits.h"
@@ -38,7 +39,13 @@ bool infersAllExtents(const Op& op) {
 
 class Analysis {
  public:
-  explicit Analysis(const Graph& graph) : graph_(graph), interest_(graph.valueCount()) {}
+  Analysis(const Graph& graph, CroppedAxes axes)
+      : graph_(graph), axes_(axes), interest_(graph.valueCount()) {
+    for (ValueId input : graph.body().arguments) {
+      for (const Dim& extent : graph[input].type.shape)
+        extent.forEachSymbol([&](const std::string& symbol) { inputSymbols_.insert(symbol); });
+    }
+  }
 
   void visitRegion(const Region& region, bool sealed) {
     for (ValueId result : region.results) read(result, Box(graph_[result].type.rank()));
@@ -72,27 +79,40 @@ class Analysis {
     return narrowing;
   }
 
+  /// A crop may move up to the inputs, where no other symbols than theirs are defined.
+  bool mayMove(const Interval& interval, const Dim& extent) const {
+    if (axes_ == CroppedAxes::Static) return allStatic({extent, interval.first, interval.end});
+    bool isDefined = true;
+    for (const Dim& bound : {interval.first, interval.end})
+      bound.forEachSymbol(
+          [&](const std::string& name) { isDefined &= inputSymbols_.contains(name); });
+    return isDefined;
+  }
+
   void read(ValueId value, const Box& box) {
     if (value == ValueId::None) return;
     std::optional<Box>& known = interest_[indexOf(value)];
     if (!known) known = box;
     for (size_t axis = 0; axis < box.size(); ++axis) {
       std::optional<Interval>& part = (*known)[axis];
-      part = part && box[axis]
-                 ? unlessWhole(hull(*part, *box[axis]), graph_[value].type.shape[axis])
+      const Dim& extent = graph_[value].type.shape[axis];
+      part = part && box[axis] && mayMove(*box[axis], extent)
+                 ? unlessWhole(hull(*part, *box[axis]), extent)
                  : std::nullopt;
     }
   }
 
   const Graph& graph_;
+  CroppedAxes axes_;
+  std::unordered_set<std::string> inputSymbols_;
   /// Nothing until a reader is seen.
   std::vector<std::optional<Box>> interest_;
 };
 
 }  // namespace
 
-std::unordered_map<ValueId, Narrowing> findNarrowings(const Graph& graph) {
-  Analysis analysis(graph);
+std::unordered_map<ValueId, Narrowing> findNarrowings(const Graph& graph, CroppedAxes axes) {
+  Analysis analysis(graph, axes);
   analysis.visitRegion(graph.body(), false);
   return std::move(analysis.narrowings);
 }

@@ -9,7 +9,9 @@
 
 namespace reaxis {
 
+enum class CroppedAxes : uint8_t { Static, All };
+
 /// An entry for each node that need not read all of its operands, by its only result.
-std::unordered_map<ValueId, Narrowing> findNarrowings(const Graph& graph);
+std::unordered_map<ValueId, Narrowing> findNarrowings(const Graph& graph, CroppedAxes axes);
 
 }  // namespace reaxis

@@ -4,8 +4,11 @@
 //     %b = pad(%a) {low = [1]}      =>  %b = relu(%a)
 //     %y = slice(%b) {stop = [3]}       %y = pad(%b) {low = [1]}
 //
-// It follows static extents through carried axes, slices and pads. A value with several readers
-// keeps the smallest box around what they read.
+// It goes through carried axes, slices, pads and convolutions. A value with several readers keeps
+// the smallest box around what they read. On a symbolic axis a box counts from the start or from
+// the end, so that it is right at every size.
+#include "passes/narrow/narrow.h"
+
 #include <algorithm>
 
 #include "core/ir/references.h"
@@ -26,7 +29,7 @@ struct Part {
 
 class Narrower {
  public:
-  explicit Narrower(const Graph& graph) : narrowings_(findNarrowings(graph)) {}
+  Narrower(const Graph& graph, CroppedAxes axes) : narrowings_(findNarrowings(graph, axes)) {}
 
   // A node that computes a part gets a smaller twin, and dies once its readers have moved to that.
   Replacement rewrite(Builder& builder, const Node& node) {
@@ -36,18 +39,30 @@ class Narrower {
     const bool givesAll = isWhole(narrowing.result);
     if (givesAll && !parts_.contains(node.operands[0])) return std::nullopt;
 
-    // A slice needs no crop before it: its own bounds shift.
     const ValueId value =
-        node.is("slice") && node.operands.size() == 1
+        isSliceOfWholeBox(node, narrowing)
             ? sliceOf(builder, {node.def, node.operands, narrowing.attributes, node.origin},
                       narrowing.operands[0])
             : addOnCrops(builder, node, narrowing);
-    if (givesAll) return ValueIds{value};
+    if (givesAll) return ValueIds{builder.reshape(value, builder.type(node.results[0]).shape)};
     parts_.emplace(node.results[0], Part{value, narrowing.result});
     return std::nullopt;
   }
 
  private:
+  /// Such a slice needs no crop before it: its own bounds shift.
+  static bool isSliceOfWholeBox(const Node& node, const Narrowing& narrowing) {
+    if (!node.is("slice") || node.operands.size() > 1) return false;
+    const Dims& start = narrowing.attributes.find("start")->get<Dims>();
+    const Dims& stop = narrowing.attributes.find("stop")->get<Dims>();
+    for (size_t axis = 0; axis < start.size(); ++axis) {
+      const bool takesAll =
+          (start[axis] == 0 && stop[axis] == kSliceToEnd) || stop[axis] == kSliceToBeginning;
+      if (narrowing.operands[0][axis] && !takesAll) return false;
+    }
+    return true;
+  }
+
   ValueId addOnCrops(Builder& builder, const Node& node, const Narrowing& narrowing) const {
     Node twin{node.def, {}, narrowing.attributes, node.origin};
     for (size_t i = 0; i < node.operands.size(); ++i) {
@@ -65,7 +80,13 @@ class Narrower {
   }
 
   ValueId crop(Builder& builder, ValueId value, const Box& box) const {
-    return isWhole(box) ? value : sliceOf(builder, {&opNamed("slice"), {value}}, box);
+    if (isWhole(box)) return value;
+    // Symbolic extents that are reached by different crops would not be seen to be equal.
+    Dims shape = builder.type(value).shape;
+    for (size_t axis = 0; axis < box.size(); ++axis) {
+      if (box[axis]) shape[axis] = slicedExtent(shape[axis], box[axis]->first, box[axis]->end);
+    }
+    return builder.reshape(sliceOf(builder, {&opNamed("slice"), {value}}, box), shape);
   }
 
   /// Adds `slice`, with bounds that cover `box` of its operand, on the part that is left of that.
@@ -78,12 +99,14 @@ class Narrower {
     Dims stop = op.dims("stop");
     for (size_t axis = 0; axis < box.size(); ++axis) {
       if (!box[axis]) continue;
-      const int64_t offset = part.box[axis] ? part.box[axis]->first : 0;
-      const int64_t first = box[axis]->first - offset;
-      const int64_t end = box[axis]->end - offset;
-      const bool forwards = op.ints("step")[axis] > 0;
-      start[axis] = forwards ? first : end - 1;
-      stop[axis] = forwards ? end : (first == 0 ? kSliceToBeginning : first - 1);
+      const Interval own = part.box[axis] ? within(*box[axis], *part.box[axis]) : *box[axis];
+      if (op.ints("step")[axis] > 0) {
+        start[axis] = own.first;
+        stop[axis] = own.end;
+      } else {
+        start[axis] = own.end == kSliceToEnd ? -1 : own.end - 1;
+        stop[axis] = own.first == 0 ? kSliceToBeginning : own.first - 1;
+      }
     }
     slice.operands = {part.value};
     slice.attributes.set("start", start);
@@ -103,11 +126,11 @@ class Narrower {
   std::unordered_map<ValueId, Part> parts_;
 };
 
-bool narrowGraph(Graph& graph) {
+bool narrowGraph(Graph& graph, CroppedAxes axes) {
   checkReferences(graph);
   // A dead reader would count as reading everything.
   const bool removed = removeDeadNodes(graph);
-  Narrower narrower(graph);
+  Narrower narrower(graph, axes);
   const bool replaced = rewriteNodes(
       graph, [&](Builder& builder, const Node& node) { return narrower.rewrite(builder, node); });
   removeDeadNodes(graph);
@@ -116,6 +139,10 @@ bool narrowGraph(Graph& graph) {
 
 }  // namespace
 
-Pass narrow() { return {"narrow", narrowGraph}; }
+bool narrowStaticAxes(Graph& graph) { return narrowGraph(graph, CroppedAxes::Static); }
+
+Pass narrow() {
+  return {"narrow", [](Graph& graph) { return narrowGraph(graph, CroppedAxes::All); }};
+}
 
 }  // namespace reaxis

@@ -41,6 +41,7 @@ struct Profile {
   std::optional<Rule> otherOps;
   bool needsStaticShapes = false;
   bool isTimed = false;
+  bool padsChannels = false;
   /// Whether it has a price for every op, so that those of the format no longer count.
   bool pricesEveryOp = false;
   bool pricesLayouts = false;

@@ -215,6 +215,7 @@ class ProfileReader {
                       {"format", [&](const Json& j) { setFormat(textIn(j)); }},
                       inherited("static_shapes", flagIn),
                       inherited("timed", flagIn),
+                      inherited("pad_channels", flagIn),
                       inherited("other_ops", flagIn),
                       inherited("quantizer", [&](const Json& j) { readQuantizer(j); }),
                       inherited("rates", [&](const Json& j) { readRates(j); }),
@@ -314,6 +315,7 @@ class ProfileReader {
     for (const auto& [op, rule] : profile_.ops) profile_.pricesLayouts |= readsLayouts(rule);
     profile_.needsStaticShapes = fields_.value("static_shapes", false);
     profile_.isTimed = fields_.value("timed", false);
+    profile_.padsChannels = fields_.value("pad_channels", false);
     profile_.pricesEveryOp = everyOp.contains("price");
     if (!fields_.contains("quantizer")) profile_.quantizedOps.clear();
     readFallbackPrices(fields_.value("fallback_prices", Json::object()));

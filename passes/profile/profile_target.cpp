@@ -79,6 +79,7 @@ class ProfileTarget : public FusingTarget {
     return price;
   }
 
+  bool padsChannels() const override { return profile_->padsChannels; }
   bool pricesLayouts() const override { return profile_->pricesLayouts; }
   bool pricesWork() const override { return true; }
   bool isTimed() const override { return profile_->isTimed; }

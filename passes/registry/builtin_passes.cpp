@@ -30,6 +30,11 @@ std::string optionValue(const PassOptions& given, std::string_view name) {
   return found;
 }
 
+bool parseFlag(const std::string& value) {
+  check(value == "true" || value == "false", "expected true or false, found '{}'", value);
+  return value == "true";
+}
+
 /// A pass that takes the options of convert-layout, whose target is made for each graph.
 Pass withLayoutOptions(const PassOptions& given, Pass (*create)(LayoutOptions)) {
   LayoutOptions options;
@@ -39,9 +44,8 @@ Pass withLayoutOptions(const PassOptions& given, Pass (*create)(LayoutOptions)) 
     if (key == "input-layout") options.inputs.push_back(parsePortLayout(value));
     if (key == "output-layout") options.outputs.push_back(parsePortLayout(value));
     if (key == "assume") options.assumedSizes.insert(parseSymbolSize(value));
-    if (key != "forms") continue;
-    check(value == "true" || value == "false", "expected true or false, found '{}'", value);
-    options.forms = value == "true";
+    if (key == "forms") options.forms = parseFlag(value);
+    if (key == "pad-channels") options.padChannels = parseFlag(value);
   }
   const std::string name = optionValue(given, "target");
   Pass pass = create(options);
@@ -109,7 +113,8 @@ std::vector<PassInfo> builtinPasses() {
         {"input-layout", "[NAME=]LAYOUT or auto for inputs"},
         {"output-layout", "[NAME=]LAYOUT or auto for outputs"},
         {"assume", "NAME=SIZE of a symbol to optimize for"},
-        {"forms", "false to compute every op as the source does"}},
+        {"forms", "false to compute every op as the source does"},
+        {"pad-channels", "true to pad channels to whole blocks"}},
        createConvertLayout},
       withoutOptions(channelsFirst(), "Put each spatial op channels first, between transposes"),
       withTarget([](NamedTarget target) { return checkLimits(std::move(target), true); },

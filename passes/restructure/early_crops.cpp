@@ -4,6 +4,7 @@
 
 #include "core/rewrite/walk.h"
 #include "passes/legalize/expression.h"
+#include "passes/narrow/narrow.h"
 #include "passes/restructure/cuts.h"
 #include "passes/restructure/rewrites.h"
 #include "passes/restructure/trial.h"
@@ -47,7 +48,7 @@ bool cropEarly(Graph& graph, Ledger& ledger) {
         .sliced(cut.axis, cut.ranges[0].first, 1)
         .reshaped(trial[node.results[0]].type.shape);
   });
-  if (!narrow().run(trial)) return false;
+  if (!narrowStaticAxes(trial)) return false;
   foldConstants().run(trial);
   const auto timeOf = [&](Builder& builder, NodeId id) {
     return ledger.timeOf(builder, builder.graph()[id]);

@@ -178,6 +178,13 @@ def test_forms(tmp_path):
     assert reaxis.convert(source, output, dim={"n": 1}, no_forms=True).forms == []
 
 
+def test_pad_channels(tmp_path):
+    source = Path(__file__).parents[1] / "ir/layout/padding/copies_and_zeros.rx"
+    for pads in (False, True):
+        reaxis.convert(source, tmp_path / "out.rx", to="NCHW4c", pad_channels=pads, verify=True)
+        assert ("NCHW4c" in (tmp_path / "out.rx").read_text()) == pads
+
+
 def test_targets(tile, tmp_path):
     profile, output = tmp_path / "own.json", tmp_path / "out.onnx"
     profile.write_text('{"version": 1, "static_shapes": true}')

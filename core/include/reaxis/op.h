@@ -34,6 +34,7 @@ enum class AttributeKind : uint8_t {
   Layout,        ///< The order of a spatial op's axes, such as "NHWC" or "OIHW4i4o".
   Transposed,    ///< Whether a matrix has its last two axes swapped.
   Equation,      ///< Einstein notation with one letter per axis, such as "ij,jk->ik".
+  ResultAxes,    ///< For each axis of the first operand, the axis of the result that it becomes.
 };
 
 struct AttributeDef {

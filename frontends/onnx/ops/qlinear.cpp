@@ -259,7 +259,8 @@ void addQLinearMappings(Mappings& table) {
   table.imports[contributed("QLinearConcat")] = importQLinearConcat;
   table.exports["qlinear_concat"] = {exportConcat};
   table.imports[contributed("QLinearAveragePool")] = importQLinearPool;
-  table.exports["qlinear_average_pool"] = {.write = exportPool, .limits = poolLimits};
+  table.exports["qlinear_average_pool"] = {
+      .write = exportPool, .limits = poolLimits, .takesBlocks = false};
   table.imports[contributed("QLinearGlobalAveragePool")] = importQLinearGlobalPool;
   table.exports["qlinear_reduce"] = {
       exportGlobalPool, [](const Op& proposed, const Op&, const TargetFacts&) {

@@ -30,6 +30,7 @@ def flags(
     weights: str,
     strict: bool,
     no_forms: bool,
+    pad_channels: bool,
     before_layout: Sequence[str],
     after_layout: Sequence[str],
     /,

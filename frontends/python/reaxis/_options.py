@@ -33,6 +33,7 @@ class ConvertOptions(CheckOptions, SaveOptions, total=False):
     input_shape: Mapping[str, Sequence[int]]
     assume: Mapping[str, int]
     no_forms: bool
+    pad_channels: bool
     before_layout: str
     after_layout: str
 
@@ -69,6 +70,7 @@ def to_flags(given: Mapping[str, object], allowed: type) -> _native.Flags:
         options.get("weights", ""),
         options.get("strict", False),
         options.get("no_forms", False),
+        options.get("pad_channels", False),
         pipelines(options.get("before_layout", "")),
         pipelines(options.get("after_layout", "")),
     )

@@ -48,6 +48,8 @@ struct LayoutOptions {
   std::shared_ptr<const Target> target;
   /// Whether an op may be computed in another way, where the target's prices favour that.
   bool forms = true;
+  /// Whether channels that a block does not divide are padded. Inputs and outputs never are.
+  bool padChannels = false;
 };
 
 /// The transposes that reorder memory in one run of a graph, leaving out those of constants.

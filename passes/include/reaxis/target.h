@@ -37,6 +37,9 @@ class Target {
   /// keeps the one that it has.
   virtual std::vector<std::string> layoutsOffered(const Op& /*op*/) const { return {}; }
 
+  /// Whether channels are padded to whole blocks even without LayoutOptions::padChannels.
+  virtual bool padsChannels() const { return false; }
+
   /// The bytes that running `proposed` moves beyond its own work, as a multiple of the size of its
   /// first result; nothing if the target cannot run it. `proposed` is `current` in another layout,
   /// or `current` itself. `dataLayout` is what the user asked for, such as "NHWC". It is also

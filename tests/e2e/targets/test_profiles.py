@@ -61,6 +61,13 @@ def schema():
     return jsonschema.Draft202012Validator(json.loads(reaxis("targets", "--schema")))
 
 
+def test_pad_channels_is_a_flag():
+    schema().validate({"version": 1, "pad_channels": True})
+    assert not schema().is_valid({"version": 1, "pad_channels": 16})
+    command = ["convert", "chain.rx", "-o", "out.rx", "--target", profile(pad_channels=16)]
+    assert "pad_channels: expected true or false, found 16" in reaxis(*command, code=2)
+
+
 def test_targets_lists_the_built_in_profiles():
     assert [line.split()[0] for line in reaxis("targets").splitlines()] == BUILT_IN
     assert "did you mean 'ethos-u85'" in reaxis("targets", "ethosu85", code=2)

@@ -108,10 +108,43 @@ void checkGraph(uint64_t seed) {
   }
 }
 
-TEST(ConvertLayoutProperty, RandomGraphs) {
+/// Only an op on a single channel of an input may stay out of these small blocks.
+void checkPadding(const Graph& source, uint64_t seed) {
+  const int64_t block = 2 + static_cast<int64_t>(seed % 3);
+  const LayoutOptions options{.to = "NCHW" + std::to_string(block) + "c",
+                              .assumedSizes = {{"n", 2}, {"h", 5}},
+                              .padChannels = true};
+  const auto place = [&] {
+    return "seed " + std::to_string(seed) + " to " + options.to + "\n" + toText(source);
+  };
+  Graph graph = source;
+  ASSERT_NO_THROW(PassManager().add(convertLayout(options)).run(graph)) << place();
+  ASSERT_EQ(valueDifference(source, graph, options.assumedSizes, seed), "") << place();
+  ASSERT_FALSE(anyNode(graph,
+                       [&](const Node& node) {
+                         if (!isSpatial(*node.def)) return false;
+                         const Op op = graph.op(node);
+                         const Dim channels = asChannelsFirst(op).shape(0)[1];
+                         return !op.text("layout").ends_with('c') && !(channels == 1 && block > 2);
+                       }))
+      << "an op is not blocked in " << place();
+  ASSERT_FALSE(convertLayout(options).run(graph)) << "a second run changed " << place();
+}
+
+void forEachSeed(uint64_t usualCount, const std::function<void(uint64_t)>& check) {
   const uint64_t first = fromEnvironment("REAXIS_FIRST_GRAPH", 0);
-  const uint64_t end = first + fromEnvironment("REAXIS_GRAPHS", 400);
-  for (uint64_t seed = first; seed < end && !HasFailure(); ++seed) checkGraph(seed);
+  const uint64_t end = first + fromEnvironment("REAXIS_GRAPHS", usualCount);
+  for (uint64_t seed = first; seed < end && !testing::Test::HasFailure(); ++seed) check(seed);
+}
+
+TEST(ConvertLayoutProperty, RandomGraphs) { forEachSeed(400, checkGraph); }
+
+TEST(ConvertLayoutProperty, PaddedGraphs) {
+  forEachSeed(60, [](uint64_t seed) { checkPadding(randomGraph(seed), seed); });
+}
+
+TEST(ConvertLayoutProperty, PaddedNetworks) {
+  forEachSeed(150, [](uint64_t seed) { checkPadding(randomNetwork(seed), seed); });
 }
 
 }  // namespace

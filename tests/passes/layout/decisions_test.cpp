@@ -109,5 +109,17 @@ TEST(Decisions, AreTrueOfFormsAndRestructurings) {
   }
 }
 
+TEST(Decisions, FollowPaddedChannels) {
+  const auto padded = [](const std::string& name) {
+    return Decided(load(sourcePath("tests/ir/layout/padding") / name),
+                   "convert-layout{to=NCHW4c pad-channels=true}");
+  };
+  const Decided chain = padded("no_nan_from_padding.rx");
+  EXPECT_EQ(chain["log"].padded, (Dims{1, 8, 2, 2}));
+  EXPECT_EQ(chain["log"].layout, "abcd4b");
+  // No shape tells of padding in the middle of an axis.
+  EXPECT_EQ(padded("concat_and_split.rx")["a"].holder, ValueId::None);
+}
+
 }  // namespace
 }  // namespace reaxis
