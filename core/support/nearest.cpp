@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <numeric>
+#include <tuple>
 #include <utility>
 
 #include "core/support/check.h"
@@ -30,6 +31,18 @@ size_t editDistance(std::string_view a, std::string_view b) {
 const std::string& nearestName(std::string_view typed, const std::vector<std::string>& names) {
   return *std::ranges::min_element(
       names, {}, [&](const std::string& name) { return editDistance(typed, name); });
+}
+
+std::vector<std::string> nearestNames(std::string_view typed, const std::vector<std::string>& names,
+                                      size_t count) {
+  std::vector<std::tuple<bool, size_t, std::string>> ranked;
+  for (const std::string& name : names)
+    ranked.emplace_back(name.find(typed) == std::string::npos, editDistance(typed, name), name);
+  std::ranges::sort(ranked);
+  std::vector<std::string> nearest;
+  for (size_t i = 0; i < std::min(count, ranked.size()); ++i)
+    nearest.push_back(std::get<std::string>(ranked[i]));
+  return nearest;
 }
 
 void checkKnown(std::string_view what, const std::string& typed,

@@ -15,9 +15,7 @@ namespace reaxis::cli {
 namespace {
 
 /// The flags mean what they meant to the conversion that made the second model.
-std::vector<ChangedPort> changedPorts(const Graph& first, const CheckFlags& flags) {
-  const ConvertOptions options =
-      checkedOptions(parseConversion(flags.ports), outputFormat("-", {}));
+std::vector<ChangedPort> changedPorts(const Graph& first, const ConvertOptions& options) {
   return blameOption({Setting::InputLayout, " or ", Setting::OutputLayout}, [&] {
     Strings notes;
     std::vector<ChangedPort> ports;
@@ -48,12 +46,17 @@ CheckResult compareModels(const Readable& firstModel, const Readable& secondMode
                           const CheckFlags& flags,
                           const std::function<void(const std::string&)>& progress) {
   progress("reading " + firstModel.name().string());
-  const Graph first = loadFrom(firstModel, flags.ports.load);
+  ConvertOptions conversion = checkedOptions(parseConversion(flags.ports), outputFormat("-", {}));
+  conversion.progress = nullptr;
+  Graph first = loadFrom(firstModel, loadOptionsOf(conversion));
+  const InterfaceChange change = changeInterface(first, conversion);
+  fixExtents(first, conversion);
   progress("reading " + secondModel.name().string());
   const Graph second = loadFrom(secondModel, flags.ports.load);
-  const CheckOptions options{flags.tolerance, changedPorts(first, flags)};
+  const CheckOptions options{flags.tolerance, changedPorts(first, conversion),
+                             change.roundedOutputs};
   progress("running both models");
-  return checkModels(first, second, inputData(first, flags.data), options);
+  return checkModels(first, second, inputData(first, flags.data, change.ranges), options);
 }
 
 void checkCommand(const CheckFlags& flags) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "core/tensor/noise.h"
 #include "frontends/cli/pass_printer.h"
 #include "frontends/common/endpoints.h"
 #include "frontends/common/option_error.h"
@@ -13,10 +14,17 @@
 
 namespace reaxis::cli {
 
+/// The flags that say what the model is to take and to give.
+struct InterfaceFlags {
+  Strings startAt, stopAt, renames, inputTypes, outputTypes, reversedChannels, means, deviations;
+};
+
 struct OptFlags {
   std::string input, output;
   Strings pipelines;
   bool listPasses = false;
+  InterfaceFlags interface;
+  Strings inputShapes;
   LoadOptions load;
   SaveOptions save;
   DumpFlags dumps;
@@ -32,6 +40,7 @@ struct ConversionFlags {
   LoadOptions load;
   SaveOptions save;
   Strings beforeLayout, afterLayout;
+  InterfaceFlags interface;
 };
 ConvertOptions parseConversion(const ConversionFlags& flags);
 
@@ -64,7 +73,8 @@ struct DataFlags {
   /// Inputs that need no file, from Python.
   NamedTensors arrays;
 };
-NamedTensors inputData(const Graph& graph, const DataFlags& flags);
+NamedTensors inputData(const Graph& graph, const DataFlags& flags,
+                       const std::map<std::string, NoiseRange>& ranges = {});
 
 struct RunFlags {
   std::string model, output;
@@ -76,7 +86,7 @@ void runCommand(const RunFlags& flags);
 struct CheckFlags {
   std::string first, second, target;
   bool json = false;
-  /// Only those for reading and for the layouts of ports.
+  /// Only those for reading, and those that change ports.
   ConversionFlags ports;
   DataFlags data;
   Tolerance tolerance;
@@ -102,6 +112,13 @@ struct ReduceFlags {
   LoadOptions load;
 };
 void reduceCommand(const ReduceFlags& flags);
+
+struct InfoFlags {
+  std::string model;
+  bool json = false;
+  LoadOptions load;
+};
+void infoCommand(const InfoFlags& flags);
 
 struct OpsFlags {
   Strings names;

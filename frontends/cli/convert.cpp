@@ -1,6 +1,4 @@
 // reaxis convert: its flags as options, and its summary.
-#include <charconv>
-
 #include "core/support/check.h"
 #include "core/support/quoting.h"
 #include "frontends/cli/commands.h"
@@ -17,23 +15,6 @@
 
 namespace reaxis::cli {
 namespace {
-
-/// NAME=1x3x224x224; commas may stand for the x.
-std::pair<std::string, Ints> parseInputShape(const std::string& text) {
-  const auto require = [&](bool holds) {
-    check(holds, "expected NAME=SHAPE, such as image=1x3x224x224, found '{}'", text);
-  };
-  const size_t equals = text.rfind('=');
-  require(equals != std::string::npos);
-  Ints shape;
-  const char* end = text.data() + text.size();
-  for (const char* separator = text.data() + equals; separator != end;) {
-    int64_t& extent = shape.emplace_back(-1);
-    separator = std::from_chars(separator + 1, end, extent).ptr;
-    require(extent >= 0 && (separator == end || *separator == 'x' || *separator == ','));
-  }
-  return {text.substr(0, equals), shape};
-}
 
 /// [NAME=]FILE. Both may hold '=', so the longest ending that names a file decides.
 std::pair<std::string, std::string> splitAtFile(const std::string& text) {
@@ -75,6 +56,17 @@ std::vector<Pass> parsePasses(Setting setting, const Strings& pipelines, const S
       passes.push_back(std::move(pass));
   }
   return passes;
+}
+
+InterfaceOptions parseInterface(const InterfaceFlags& flags) {
+  return {.startAt = flags.startAt,
+          .stopAt = flags.stopAt,
+          .renames = parseByName(Setting::Rename, flags.renames, parseRename),
+          .inputTypes = parseByName(Setting::InputType, flags.inputTypes, parsePortType),
+          .outputTypes = parseByName(Setting::OutputType, flags.outputTypes, parsePortType),
+          .reversedChannels = flags.reversedChannels,
+          .means = parseByName(Setting::Mean, flags.means, parseNumbers),
+          .deviations = parseByName(Setting::Std, flags.deviations, parseNumbers)};
 }
 
 void printSummary(const ConvertSummary& summary, const std::string& output) {
@@ -122,7 +114,8 @@ ConvertOptions parseConversion(const ConversionFlags& flags) {
           .save = flags.save,
           .progress = showProgress,
           .beforeLayout = parsePasses(Setting::BeforeLayout, flags.beforeLayout, flags.save),
-          .afterLayout = parsePasses(Setting::AfterLayout, flags.afterLayout, flags.save)};
+          .afterLayout = parsePasses(Setting::AfterLayout, flags.afterLayout, flags.save),
+          .interface = parseInterface(flags.interface)};
 }
 
 void convertCommand(const ConvertFlags& flags) {

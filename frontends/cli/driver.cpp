@@ -103,6 +103,22 @@ void addDumpFlags(CLI::App& command, DumpFlags& dumps) {
   group.flag("--timing", dumps.timing, "Print the time of each pass");
 }
 
+void addInterfaceFlags(CLI::App& command, InterfaceFlags& flags, Strings& inputShapes) {
+  const FlagGroup group(command, "Inputs and outputs");
+  group.option("--start-at", flags.startAt, "NAME", "Make these values the only inputs");
+  group.option("--stop-at", flags.stopAt, "NAME", "Make these values the only outputs");
+  group.option("--rename", flags.renames, "OLD=NEW", "Rename an input or an output");
+  group.option("--input-shape", inputShapes, "NAME=1x3x224x224", "Fix or change an input's shape");
+  group.option("--input-type", flags.inputTypes, "[NAME=]TYPE",
+               "u8, i8, f16, ...: a quantized model's codes, or else a cast");
+  group.option("--output-type", flags.outputTypes, "[NAME=]TYPE", "The same for outputs");
+  group.option("--reverse-channels", flags.reversedChannels, "NAME",
+               "The caller gives the channels in reverse order, such as BGR");
+  group.option("--mean", flags.means, "[NAME=]A,B,C",
+               "Subtract this, in the model's channel order");
+  group.option("--std", flags.deviations, "[NAME=]A,B,C", "Then divide by this");
+}
+
 void addConversionFlags(CLI::App& command, ConversionFlags& flags) {
   addSaveFlags(command, flags.save);
   const FlagGroup layouts(command, "Layouts");
@@ -115,9 +131,9 @@ void addConversionFlags(CLI::App& command, ConversionFlags& flags) {
   layouts.option("--output-layout", flags.outputLayouts, "[NAME=]LAYOUT", "The same for outputs");
   layouts.flag("--pad-channels", flags.padChannels, "Pad channels that a block does not divide");
   layouts.flag("--no-forms", flags.noForms, "Compute every op as the source does, even if slower");
+  addInterfaceFlags(command, flags.interface, flags.inputShapes);
   const FlagGroup shapes(command, "Dynamic shapes");
   shapes.option("--dim", flags.dims, "NAME=SIZE", "Fix a dynamic extent");
-  shapes.option("--input-shape", flags.inputShapes, "NAME=1x3x224x224", "Fix an input's shape");
   shapes.option("--assume", flags.assumed, "NAME=SIZE", "Optimize for this size, and fix nothing");
   const FlagGroup passes(command, "Further passes");
   passes.option("--before-layout", flags.beforeLayout, "PASS,...",
@@ -170,6 +186,7 @@ void declareOpt(CLI::App& command, OptFlags& flags) {
   group.option("-o,--output", flags.output, "FILE",
                "The result, or - for complete text IR (default: print a dump)");
   addSaveFlags(command, flags.save);
+  addInterfaceFlags(command, flags.interface, flags.inputShapes);
   addLoadFlags(command, flags.load);
   addDumpFlags(command, flags.dumps);
 }
@@ -199,6 +216,7 @@ void declareCheck(CLI::App& command, CheckFlags& flags) {
                "The layout in which B takes A's inputs");
   group.option("--output-layout", flags.ports.outputLayouts, "[NAME=]LAYOUT",
                "The layout in which B gives A's outputs");
+  addInterfaceFlags(command, flags.ports.interface, flags.ports.inputShapes);
   addDataFlags(command, flags.data);
   addLoadFlags(command, flags.ports.load);
 }
@@ -229,6 +247,13 @@ void declareReduce(CLI::App& command, ReduceFlags& flags) {
   addLoadFlags(command, flags.load);
 }
 
+void declareInfo(CLI::App& command, InfoFlags& flags) {
+  addModel(command, "MODEL", flags.model)->required();
+  FlagGroup(command, "Options")
+      .flag("--json", flags.json, "Print it as JSON, with all metadata in full");
+  addLoadFlags(command, flags.load);
+}
+
 void declareOps(CLI::App& command, OpsFlags& flags) {
   command.add_option("OP", flags.names, "Only these ops")->option_text("...");
   addOpRulesFlag(FlagGroup(command, "Options"), flags.opRules);
@@ -244,6 +269,8 @@ void addCommands(CLI::App& app, const std::string& program) {
   addCommand(app, "convert", "Convert a model's layout, and leave the least data movement",
              "reaxis convert model.onnx --to NHWC -o model.nhwc.onnx", declareConvert,
              convertCommand);
+  addCommand(app, "info", "Print a model's inputs, outputs, operators and metadata",
+             "reaxis info model.onnx", declareInfo, infoCommand);
   addCommand(app, "explain", "Say why a conversion leaves each transpose, and what would remove it",
              "reaxis explain model.onnx --to NHWC --report model.html", declareExplain,
              explainCommand);

@@ -22,14 +22,30 @@ std::string flagOf(Setting setting) {
       return "--input-layout";
     case Setting::InputShape:
       return "--input-shape";
+    case Setting::InputType:
+      return "--input-type";
     case Setting::Layout:
       return "--layout";
+    case Setting::Mean:
+      return "--mean";
     case Setting::Output:
       return "--output";
     case Setting::OutputLayout:
       return "--output-layout";
+    case Setting::OutputType:
+      return "--output-type";
+    case Setting::Rename:
+      return "--rename";
     case Setting::Report:
       return "--report";
+    case Setting::ReverseChannels:
+      return "--reverse-channels";
+    case Setting::StartAt:
+      return "--start-at";
+    case Setting::Std:
+      return "--std";
+    case Setting::StopAt:
+      return "--stop-at";
     case Setting::Strict:
       return "--strict";
     case Setting::Target:

@@ -2,7 +2,7 @@
 #include "core/support/check.h"
 #include "frontends/cli/commands.h"
 #include "frontends/common/option_error.h"
-#include "frontends/driver/formats.h"
+#include "frontends/driver/convert.h"
 #include "passes/profile/profile_target.h"
 #include "passes/registry/pipeline_syntax.h"
 #include "reaxis/text.h"
@@ -39,8 +39,14 @@ void optCommand(const OptFlags& flags) {
       manager.add(std::move(pass));
   }
   PassPrinter printer(flags.dumps);
+  ConvertOptions options = parseConversion(
+      {.inputShapes = flags.inputShapes, .load = flags.load, .interface = flags.interface});
+  options.progress = nullptr;
+  options.observers = {printer.observer()};
 
-  Graph graph = load(flags.input, flags.load);
+  Graph graph = load(flags.input, loadOptionsOf(options));
+  changeInterface(graph, options);
+  fixExtents(graph, options);
   manager.observe(printer.observer()).run(graph);
   printer.printTimings();
   if (flags.output.empty()) return fmt::print("{}", dump(graph));

@@ -72,7 +72,8 @@ void saveOutput(const Tensor& data, const fs::path& path) {
 
 }  // namespace
 
-NamedTensors inputData(const Graph& graph, const DataFlags& flags) {
+NamedTensors inputData(const Graph& graph, const DataFlags& flags,
+                       const std::map<std::string, NoiseRange>& ranges) {
   const SymbolSizes sizes = parseSizes(Setting::Dim, flags.dims);
   blameOption({Setting::Dim}, [&] { checkFixedSizes(graph, sizes); });
   NamedTensors given = flags.arrays;
@@ -85,7 +86,7 @@ NamedTensors inputData(const Graph& graph, const DataFlags& flags) {
       throw UsageError({Setting::Input, fmt::format(": '{}' is given twice", name)});
     }
   }
-  return completedInputs(graph, std::move(given), sizes, flags.seed);
+  return completedInputs(graph, std::move(given), sizes, flags.seed, {}, ranges);
 }
 
 void runCommand(const RunFlags& flags) {

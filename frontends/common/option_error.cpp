@@ -25,14 +25,30 @@ std::string fieldOf(Setting setting) {
       return "layout.inputs";
     case Setting::InputShape:
       return "inputShapes";
+    case Setting::InputType:
+      return "interface.inputTypes";
     case Setting::Layout:
       return "layout.perOp";
+    case Setting::Mean:
+      return "interface.means";
     case Setting::Output:
       return "output";
     case Setting::OutputLayout:
       return "layout.outputs";
+    case Setting::OutputType:
+      return "interface.outputTypes";
+    case Setting::Rename:
+      return "interface.renames";
     case Setting::Report:
       return "report";
+    case Setting::ReverseChannels:
+      return "interface.reversedChannels";
+    case Setting::StartAt:
+      return "interface.startAt";
+    case Setting::Std:
+      return "interface.deviations";
+    case Setting::StopAt:
+      return "interface.stopAt";
     case Setting::Strict:
       return "save.strict";
     case Setting::Target:

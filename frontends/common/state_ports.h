@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "core/support/check.h"
-#include "reaxis/graph.h"
+#include "passes/interface/port_names.h"
 
 namespace reaxis {
 
@@ -17,11 +17,13 @@ inline Strings describeStatePorts(const Graph& graph) {
   const Strings* names = attribute != nullptr ? attribute->getIf<Strings>() : nullptr;
   Strings lines;
   for (size_t i = 0; names != nullptr && i + 1 < names->size(); i += 2) {
-    const auto input = std::ranges::find(graph.inputs, (*names)[i], &Port::name);
-    if (input == graph.inputs.end()) continue;
+    const auto sourceName = [&](const Port& port) { return sourceNameOf(graph, port.name); };
+    const auto input = std::ranges::find(graph.inputs, (*names)[i], sourceName);
+    const auto output = std::ranges::find(graph.outputs, (*names)[i + 1], sourceName);
+    if (input == graph.inputs.end() || output == graph.outputs.end()) continue;
     lines.push_back(fmt::format(
         "state: the input `{}` starts {}, and then takes the output `{}` of the run before",
-        input->name, input->fallback ? "with its default" : "as zeros", (*names)[i + 1]));
+        input->name, input->fallback ? "with its default" : "as zeros", output->name));
   }
   return lines;
 }

@@ -6,6 +6,7 @@
 #include "core/ir/op_hooks.h"
 #include "core/layout/named_layout.h"
 #include "core/support/check.h"
+#include "core/support/permutation.h"
 #include "frontends/common/option_error.h"
 #include "frontends/driver/first_difference.h"
 #include "frontends/driver/ports.h"
@@ -114,9 +115,11 @@ CheckResult checkModels(const Graph& first, const Graph& second, const NamedTens
   ValueIds wrongOutputs;
   for (size_t i = 0; i < positions.size(); ++i) {
     const std::string& name = expected.outputs[i].name;
+    Tolerance tolerance = options.tolerance;
+    if (contains(options.roundedOutputs, name) && !tolerance.absolute) tolerance.absolute = 1;
     const Difference difference =
         compareTensors(inChangedLayout(left[i], name, false, options.changedPorts),
-                       right[positions[i]], options.tolerance);
+                       right[positions[i]], tolerance);
     result.outputs.push_back({name, difference, isVacuous(left[i])});
     if (!difference.mismatch.empty()) wrongOutputs.push_back(expected.body().results[i]);
   }

@@ -27,6 +27,8 @@ struct CheckOptions {
   Tolerance tolerance;
   /// The ports that the second model has in another layout, by their names in the first.
   std::vector<ChangedPort> changedPorts;
+  /// Outputs of integers that are rounded from floats, and so may be off by one.
+  Strings roundedOutputs;
 };
 
 struct OutputCheck {

@@ -56,14 +56,6 @@ void checkNames(const Graph& graph, const ConvertOptions& options) {
   blameOption({Setting::Assume}, [&] { checkAssumedSizes(graph, options.layout.assumedSizes); });
 }
 
-void runPasses(Graph& graph, const std::vector<Pass>& passes, const ConvertOptions& options) {
-  PassManager manager;
-  for (const PassObserver& observer : options.observers) manager.observe(observer);
-  manager.observe({[&](const Pass& pass, const Graph&) { announce(options, pass.name); }});
-  for (const Pass& pass : passes) manager.add(pass);
-  manager.run(graph);
-}
-
 /// How many parts of a refused graph can be written once its inputs' extents are fixed.
 int partsThatSizesSettle(Graph graph, const SymbolSizes& sizes, int refused, const Format& format,
                          const ConvertOptions& options) {
@@ -166,6 +158,14 @@ void announce(const ConvertOptions& options, const std::string& step) {
   if (options.progress) options.progress(step);
 }
 
+void runPasses(Graph& graph, const std::vector<Pass>& passes, const ConvertOptions& options) {
+  PassManager manager;
+  for (const PassObserver& observer : options.observers) manager.observe(observer);
+  manager.observe({[&](const Pass& pass, const Graph&) { announce(options, pass.name); }});
+  for (const Pass& pass : passes) manager.add(pass);
+  manager.run(graph);
+}
+
 bool fixExtents(Graph& graph, const ConvertOptions& options) {
   if (options.dims.empty() && options.inputShapes.empty()) return false;
   SymbolSizes sizes = options.dims;
@@ -176,7 +176,8 @@ bool fixExtents(Graph& graph, const ConvertOptions& options) {
   return true;
 }
 
-ConvertSummary convertGraph(Graph& graph, const Format& format, const ConvertOptions& options) {
+ConvertSummary convertGraph(Graph& graph, const Format& format, const ConvertOptions& options,
+                            const InterfaceChange& change) {
   checkNames(graph, options);
   const bool fixesExtents = fixExtents(graph, options);
   const LayoutOptions& layout = options.layout;
@@ -184,6 +185,7 @@ ConvertSummary convertGraph(Graph& graph, const Format& format, const ConvertOpt
   const Movement before = measureMovement(graph, layout.assumedSizes);
   runPasses(graph, conversionPasses(graph, format, options, report), options);
   if (fixesExtents) declareStaticExtents(graph);
+  report->notes.insert(report->notes.begin(), change.notes.begin(), change.notes.end());
   std::ranges::copy(describeStatePorts(graph), std::back_inserter(report->notes));
   std::ranges::copy(onnx::caveatsOfDefinitions(graph), std::back_inserter(report->notes));
   report->notes.insert(report->notes.end(), format.notes.begin(), format.notes.end());
@@ -191,7 +193,8 @@ ConvertSummary convertGraph(Graph& graph, const Format& format, const ConvertOpt
 }
 
 ConvertSummary convertAndSave(Graph& graph, const Format& format, const Writable& output,
-                              const ConvertOptions& options, Graph* converted) {
+                              const ConvertOptions& options, const InterfaceChange& change,
+                              Graph* converted) {
   if (options.verify && isStandardStream(output.name())) {
     throw UsageError({Setting::Verify, ": expected an output file to read back, found -"});
   }
@@ -199,9 +202,9 @@ ConvertSummary convertAndSave(Graph& graph, const Format& format, const Writable
     throw UsageError(
         {Setting::Input, ": only ", Setting::Verify, " runs the model, so give that too"});
   std::optional<Verification> verification;
-  if (options.verify) verification.emplace(graph, options);
+  if (options.verify) verification.emplace(graph, options, change);
   const Graph source = options.decisions ? graph : Graph();
-  ConvertSummary summary = convertGraph(graph, format, options);
+  ConvertSummary summary = convertGraph(graph, format, options, change);
   if (converted != nullptr) *converted = graph;
   if (verification) {
     saveVerified(*verification, graph, format, output, options, summary);
@@ -224,12 +227,13 @@ Graph loadFor(const Readable& model, const Format& format, LoadOptions options) 
 ConvertSummary convertInto(const Readable& model, const Writable& output,
                            const ConvertOptions& options) {
   const Format format = conversionFormat(model.name(), output.name(), options.save);
-  const ConvertOptions checked = checkedOptions(options, format);
+  ConvertOptions checked = checkedOptions(options, format);
   announce(options, "reading " + model.name().string());
   ConvertSummary summary;
   watchingSources([&] {
-    Graph graph = loadFor(model, format, options.load);
-    summary = convertAndSave(graph, format, output, checked);
+    Graph graph = loadFor(model, format, loadOptionsOf(checked));
+    const InterfaceChange change = changeInterface(graph, checked);
+    summary = convertAndSave(graph, format, output, checked, change);
   });
   return summary;
 }
@@ -249,11 +253,12 @@ ConvertedBytes convertBytes(std::string_view model, const std::string& format,
 ConvertSummary convertGraph(Graph& graph, const ConvertOptions& options) {
   const std::string name = formatNameOfTarget(options.save.target);
   const Format format = formatNamed(name.empty() ? "rx" : name, options.save);
-  const ConvertOptions checked = checkedOptions(options, format);
+  ConvertOptions checked = checkedOptions(options, format);
   verify(graph);
   Graph result = graph;
   if (options.load.freezeInitializers) freezeDefaults(result);
-  ConvertSummary summary = convertAndSave(result, format, Writable::nowhere(), checked);
+  const InterfaceChange change = changeInterface(result, checked);
+  ConvertSummary summary = convertAndSave(result, format, Writable::nowhere(), checked, change);
   graph = std::move(result);
   return summary;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "frontends/driver/formats.h"
+#include "frontends/driver/interface.h"
 
 namespace reaxis {
 
@@ -9,18 +10,22 @@ namespace reaxis {
 /// for what is wrong whatever the model.
 ConvertOptions checkedOptions(ConvertOptions options, const Format& format);
 
-/// Prepares a loaded graph for `format`, with options from checkedOptions. Throws UsageError for
-/// options that do not fit the graph.
-ConvertSummary convertGraph(Graph& graph, const Format& format, const ConvertOptions& options);
+/// Prepares a graph for `format`, with options from checkedOptions. Both have been through
+/// changeInterface, which gave `change`. Throws UsageError for options that do not fit the graph.
+ConvertSummary convertGraph(Graph& graph, const Format& format, const ConvertOptions& options,
+                            const InterfaceChange& change = {});
 /// Leaves `graph` as it was written. `converted`, if given, gets it as convertGraph leaves it.
 ConvertSummary convertAndSave(Graph& graph, const Format& format, const Writable& output,
-                              const ConvertOptions& options, Graph* converted = nullptr);
+                              const ConvertOptions& options, const InterfaceChange& change = {},
+                              Graph* converted = nullptr);
 
 /// Loads a model that is to be converted for `format`.
 Graph loadFor(const Readable& model, const Format& format, LoadOptions options);
 
 /// The first step of convertGraph. Returns whether the options fix any extent.
 bool fixExtents(Graph& graph, const ConvertOptions& options);
+/// With the observers and the progress of `options`.
+void runPasses(Graph& graph, const std::vector<Pass>& passes, const ConvertOptions& options);
 void announce(const ConvertOptions& options, const std::string& step);
 
 }  // namespace reaxis

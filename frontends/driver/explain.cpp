@@ -64,15 +64,16 @@ Explanation convertAndExplain(const Readable& model, const Writable& output,
   ConvertOptions conversion = checkedOptions(options.conversion, format);
   conversion.decisions = true;
   announce(conversion, "reading " + model.name().string());
-  report::Source source = report::readSource(model, format, conversion.load);
+  report::Source source = report::readSource(model, format, conversion);
+  const InterfaceChange change = changeInterface(source.graph, conversion);
   Graph result = source.graph;
   Explanation explanation;
   if (output.isNowhere()) {
-    explanation.summary = convertGraph(result, format, conversion);
+    explanation.summary = convertGraph(result, format, conversion, change);
     explanation.summary.decisions = findDecisions(source.graph, result, explanation.summary.report);
   } else {
     Graph written = std::exchange(result, {});
-    explanation.summary = convertAndSave(written, format, output, conversion, &result);
+    explanation.summary = convertAndSave(written, format, output, conversion, change, &result);
   }
 
   announce(conversion, "explaining");

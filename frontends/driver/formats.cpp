@@ -13,6 +13,7 @@
 #include "frontends/driver/ports.h"
 #include "frontends/onnx/custom_ops.h"
 #include "frontends/onnx/definitions.h"
+#include "frontends/onnx/envelope.h"
 #include "frontends/onnx/onnx.h"
 #include "frontends/report/dot.h"
 #include "frontends/tflite/tflite.h"
@@ -68,10 +69,16 @@ Format onnxFormat(const OnnxWriteOptions& options, Strings notes = {}) {
       .ownLayout = options.forOnnxRuntime ? "NHWC" : "NCHW",
       .read =
           [](const Readable& source, const LoadOptions& load, OpRules& rules) {
-            return readOnnx(source, rules, {load.allowExternalLinks, load.freezeInitializers});
+            return readOnnx(source, rules,
+                            {load.allowExternalLinks, load.freezeInitializers, load.inputShapes});
           },
-      .write = [options](const Graph& graph, const Writable& output, const SaveOptions&,
-                         const Inspect&) { writeOnnx(graph, output, options); },
+      .write = [options](
+                   const Graph& graph, const Writable& output, const SaveOptions&,
+                   const Inspect&) { writeOnnx(graph, output, options, tfliteMetadataOf(graph)); },
+      .inventory =
+          [](const Readable& source, const LoadOptions& load) {
+            return onnxInventoryOf(source, load.allowExternalLinks);
+          },
       .target = {.name = options.forOnnxRuntime ? "onnxruntime" : "onnx",
                  .title = "ONNX",
                  .create = [options](const Graph& graph) { return onnxTarget(graph, options); },
@@ -89,13 +96,15 @@ void saveDot(const Graph& graph, const Writable& output, const SaveOptions& /*op
 }
 
 Graph loadTflite(const Readable& source, const LoadOptions& options, OpRules& /*rules*/) {
-  return readTflite(source, {options.signature, options.forSameFormat});
+  return readTflite(source, {options.signature, options.forSameFormat, options.inputShapes});
 }
 
 void saveTflite(const Graph& graph, const Writable& output, const SaveOptions& options,
                 const Inspect& inspect) {
   writeTflite(graph, output,
-              {.float16Weights = lowerCase(options.weights) == "float16", .inspect = inspect});
+              {.float16Weights = lowerCase(options.weights) == "float16",
+               .inspect = inspect,
+               .metadata = onnxMetadataOf(graph)});
 }
 
 Format tfliteFormat(const NamedTarget& target) {
@@ -105,6 +114,8 @@ Format tfliteFormat(const NamedTarget& target) {
       .read = loadTflite,
       .write = saveTflite,
       .inspect = inspectTflite,
+      .inventory = [](const Readable& source,
+                      const LoadOptions&) { return tfliteInventoryOf(source); },
       .target = target,
       .usualProfile = "xnnpack",
       .withTarget = tfliteFormat,
@@ -258,6 +269,10 @@ Readable modelInMemory(std::string_view bytes, const std::string& stem) {
 
 Writable resultInMemory(std::string& bytes, const std::string& format) {
   return Writable::memory(bytes, "result" + formatNamed(format, {}).extension);
+}
+
+ModelMetadata metadataOf(const Graph& graph) {
+  return onnx::hasEnvelope(graph) ? onnxMetadataOf(graph) : tfliteMetadataOf(graph);
 }
 
 bool isStandardStream(const fs::path& path) { return path == "-"; }

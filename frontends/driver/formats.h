@@ -10,6 +10,7 @@
 #include "core/support/check.h"
 #include "core/support/source_text.h"
 #include "frontends/common/endpoints.h"
+#include "frontends/common/model_facts.h"
 #include "frontends/common/op_rules.h"
 #include "passes/target/named_target.h"
 #include "reaxis/io.h"
@@ -30,6 +31,8 @@ struct Format {
   /// Shows a file's operators. Only a format with a vocabulary of its own has it, and only such a
   /// format's `write` shows them too.
   void (*inspect)(const Readable&, const Inspect&) = nullptr;
+  /// Null if the format's operators are the IR's.
+  Inventory (*inventory)(const Readable&, const LoadOptions&) = nullptr;
   /// What the format can hold and the back end can run. It has no name if that is everything.
   NamedTarget target;
   /// The profile of a conversion that names none.
@@ -73,6 +76,9 @@ Format conversionFormat(const std::filesystem::path& input, const std::filesyste
 Readable modelInMemory(std::string_view bytes, const std::string& stem = "model");
 /// `format` is a name such as "tflite".
 Writable resultInMemory(std::string& bytes, const std::string& format);
+
+/// That of the file which the graph came from, in whichever format.
+ModelMetadata metadataOf(const Graph& graph);
 
 /// Makes every Error from `body` start with the file's path, once.
 template <class Body>

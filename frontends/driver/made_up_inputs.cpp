@@ -141,7 +141,8 @@ NoiseRange rangeInStyle(DType dtype, NoiseStyle::Values values) {
 }  // namespace
 
 NamedTensors completedInputs(const Graph& graph, NamedTensors given, SymbolSizes sizes,
-                             uint64_t seed, const NoiseStyle& style) {
+                             uint64_t seed, const NoiseStyle& style,
+                             const std::map<std::string, NoiseRange>& ranges) {
   for (const auto& [name, data] : given) bindInputShape(graph, name, data.shape(), sizes);
   Graph open = graph;
   for (Port& port : open.inputs) {
@@ -160,6 +161,8 @@ NamedTensors completedInputs(const Graph& graph, NamedTensors given, SymbolSizes
     Tensor& data = input->second;
     const NoiseRange usual = usualNoiseRange(data.dtype());
     NoiseRange range = rangeInStyle(data.dtype(), style.values);
+    if (style.values == NoiseStyle::Values::Usual && ranges.contains(input->first))
+      range = ranges.at(input->first);
     if (isInteger(data.dtype())) range = allowed.within(graph.body().arguments[i], range);
     if (range.low != usual.low || range.high != usual.high)
       data = noise(data.dtype(), data.shape(), seedOfInput(seed, i), range);

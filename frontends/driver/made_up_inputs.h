@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "core/tensor/noise.h"
 #include "reaxis/evaluate.h"
 
 namespace reaxis {
@@ -16,7 +17,9 @@ struct NoiseStyle {
 
 /// `given`, and seeded noise for the other inputs. Symbols that neither `given` nor `sizes` settle
 /// get sizes at which the graph is valid, and integers stay within the axes that they index.
+/// `ranges` replaces the usual noise of some inputs.
 NamedTensors completedInputs(const Graph& graph, NamedTensors given, SymbolSizes sizes,
-                             uint64_t seed, const NoiseStyle& style = {});
+                             uint64_t seed, const NoiseStyle& style = {},
+                             const std::map<std::string, NoiseRange>& ranges = {});
 
 }  // namespace reaxis

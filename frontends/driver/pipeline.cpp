@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "passes/fuse/fuse.h"
 #include "passes/legalize/legalize.h"
 #include "passes/profile/profile_target.h"
 #include "passes/recognise/recognise.h"
@@ -94,6 +95,7 @@ std::vector<Pass> conversionPasses(const Graph& graph, const Format& format,
   append(passes, cleanUp);
   passes.push_back(recognise(idiomsFor(format, layout)));
   appendCallers(passes, options.beforeLayout);
+  if (layout.forms) passes.push_back(foldPreprocessing());
   const auto restructured = std::make_shared<std::vector<ChosenForm>>();
   passes.push_back(restructure(layout, restructured));
   append(passes, format.lowering);

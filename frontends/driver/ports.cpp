@@ -14,16 +14,6 @@
 
 namespace reaxis {
 
-size_t portNamed(const std::vector<Port>& ports, const std::string& name, std::string_view kind) {
-  Strings names;
-  for (const Port& port : ports) {
-    if (port.name == name) return names.size();
-    names.push_back(port.name);
-  }
-  if (names.empty()) names = {"none"};
-  fail("no {0} is named `{1}`; the {0}s are: {2}", kind, name, fmt::join(names, ", "));
-}
-
 void bindInputShape(const Graph& graph, const std::string& name, const Ints& shape,
                     SymbolSizes& sizes) {
   const Type& type = graph[graph.body().arguments[portNamed(graph.inputs, name, "input")]].type;

@@ -6,13 +6,11 @@
 #include <string_view>
 #include <vector>
 
+#include "passes/interface/port_names.h"
 #include "reaxis/evaluate.h"
 #include "reaxis/pass.h"
 
 namespace reaxis {
-
-/// Throws Error, listing the names, if there is no such port. `kind` is "input" or "output".
-size_t portNamed(const std::vector<Port>& ports, const std::string& name, std::string_view kind);
 
 /// Adds to `sizes` what the symbols of input `name` must be for it to have this shape. Throws
 /// Error if it cannot have it.

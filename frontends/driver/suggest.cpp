@@ -121,16 +121,19 @@ std::optional<Movement> movementWith(const Trial& trial, const Source& source, c
 
 }  // namespace
 
-Source readSource(const Readable& model, const Format& format, LoadOptions options) {
-  Source source{loadFor(model, format, options)};
+Source readSource(const Readable& model, const Format& format, ConvertOptions options) {
+  Source source{loadFor(model, format, loadOptionsOf(options))};
   if (std::ranges::none_of(source.graph.inputs,
                            [](const Port& p) { return p.fallback.has_value(); }))
     return source;
   // A reader understands more ops when it knows their operands, so a file is read again.
-  options.freezeInitializers = true;
+  options.load.freezeInitializers = true;
+  options.observers.clear();
   try {
-    Graph frozen = isStandardStream(model.name()) ? source.graph : loadFor(model, format, options);
+    Graph frozen = isStandardStream(model.name()) ? source.graph
+                                                  : loadFor(model, format, loadOptionsOf(options));
     freezeDefaults(frozen);
+    changeInterface(frozen, options);
     source.frozen = std::move(frozen);
   } catch (const Error&) {
     // The defaults do not fit the model, so the flag is not worth suggesting.

@@ -9,12 +9,13 @@ namespace reaxis::report {
 
 struct Source {
   Graph graph;
-  /// As --freeze-initializers reads it, if that flag is not given and would change anything.
+  /// As --freeze-initializers reads it, if that flag is not given and would change anything. It
+  /// has been through changeInterface.
   std::optional<Graph> frozen;
 };
 
 /// All reading is done at once, since the result may then replace the file.
-Source readSource(const Readable& model, const Format& format, LoadOptions options);
+Source readSource(const Readable& model, const Format& format, ConvertOptions options);
 
 /// `result` is `source` converted for `format` with `options`, and leaves `conflicts`.
 std::vector<Explanation::Suggestion> suggestFlags(const Source& source, const Graph& result,

@@ -32,8 +32,8 @@ std::string describeInputs(const NamedTensors& inputs) {
 
 }  // namespace
 
-Verification::Verification(Graph source, const ConvertOptions& options)
-    : source_(std::move(source)), sizes_(options.dims) {
+Verification::Verification(Graph source, const ConvertOptions& options, InterfaceChange change)
+    : source_(std::move(source)), sizes_(options.dims), change_(std::move(change)) {
   std::map<std::string, Ints> ofUnranked;
   const auto give = [&](const std::string& name, const Ints& shape) {
     const ValueId input = source_.body().arguments[portNamed(source_.inputs, name, "input")];
@@ -65,7 +65,7 @@ double Verification::run(const Graph& result, const std::vector<ChangedPort>& ch
   for (const NoiseStyle& style : kStyles) {
     NamedTensors inputs;
     try {
-      inputs = completedInputs(source_, given_, sizes_, 0, style);
+      inputs = completedInputs(source_, given_, sizes_, 0, style, change_.ranges);
     } catch (const Error& error) {
       throw OptionError(introduced(
           {Setting::Verify, " needs ", Setting::Input, " or ", Setting::InputShape}, error));
@@ -77,7 +77,9 @@ double Verification::run(const Graph& result, const std::vector<ChangedPort>& ch
     };
     CheckResult checked;
     try {
-      checked = checkModels(source_, result, inputs, {.changedPorts = changedPorts});
+      checked =
+          checkModels(source_, result, inputs,
+                      {.changedPorts = changedPorts, .roundedOutputs = change_.roundedOutputs});
     } catch (const FirstModelFails& error) {
       if (std::string_view(error.why()).ends_with(kNoDefinition)) {
         throw OptionError({Setting::Verify, " cannot run the source: ", error.why(),

@@ -1,7 +1,7 @@
 // --verify: whether a converted model computes what its source does.
 #pragma once
 
-#include "reaxis/io.h"
+#include "frontends/driver/interface.h"
 
 namespace reaxis {
 
@@ -12,7 +12,7 @@ inline constexpr std::string_view kResultCannotRun = "cannot run the result";
 class Verification {
  public:
   /// Throws UsageError for given inputs that do not fit the source.
-  Verification(Graph source, const ConvertOptions& options);
+  Verification(Graph source, const ConvertOptions& options, InterfaceChange change);
 
   /// Returns the largest error. Throws Error if the result differs or the source cannot run, and
   /// says which.
@@ -22,6 +22,7 @@ class Verification {
   Graph source_;
   NamedTensors given_;
   SymbolSizes sizes_;
+  InterfaceChange change_;
 };
 
 }  // namespace reaxis

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "frontends/common/files.h"
+#include "frontends/common/model_facts.h"
 #include "frontends/onnx/model.h"
 
 namespace reaxis::onnx {
@@ -43,6 +44,10 @@ class Encoded {
 };
 
 Encoded encodeModel(const Model& model, const ExternalPlacer& place = {});
+
+/// The doc_string and the metadata_props, which lie in Model::rest.
+ModelMetadata propertiesOf(const Model& model);
+void addProperties(Model& model, const ModelMetadata& properties);
 
 /// For the parts of a file that wait inside a Graph until it is written.
 std::string toBytes(const Model& model);

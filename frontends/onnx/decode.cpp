@@ -406,6 +406,15 @@ Model decodeModel(const MappedFile& file, const ExternalLoader& load) {
   return Decoder(file.owner, load).model(file.text());
 }
 
+ModelMetadata propertiesOf(const Model& model) {
+  const google::protobuf::LogSilencer silencer;
+  const auto proto = parse<pb::ModelProto>(model.rest);
+  ModelMetadata properties = {proto.doc_string()};
+  for (const pb::StringStringEntryProto& entry : proto.metadata_props())
+    properties.entries.emplace_back(entry.key(), entry.value());
+  return properties;
+}
+
 GraphForm graphFromBytes(std::string bytes) {
   const auto owner = std::make_shared<const std::string>(std::move(bytes));
   return Decoder(owner, {}).graph(*owner, 0);

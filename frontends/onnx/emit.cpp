@@ -8,6 +8,7 @@
 #include "frontends/onnx/codec.h"
 #include "frontends/onnx/envelope.h"
 #include "frontends/onnx/omitted_ports.h"
+#include "passes/interface/port_names.h"
 
 namespace reaxis::onnx {
 namespace {
@@ -119,8 +120,8 @@ class Emitter {
     return map;
   }
 
-  static ValueInfo declaration(const Port& port, const Type& type, const InfosByName& stored) {
-    const auto found = stored.find(port.name);
+  ValueInfo declaration(const Port& port, const Type& type, const InfosByName& stored) const {
+    const auto found = stored.find(sourceNameOf(graph_, port.name));
     return {port.name, port.declared.value_or(labelsOf(type)),
             found == stored.end() ? "" : found->second->rest};
   }
@@ -134,9 +135,13 @@ class Emitter {
       if (port.fallback)
         form.initializers.push_back({port.name, port.fallback->type(), port.fallback});
     }
-    const auto inputs = byName(form.inputs);
-    for (const Initializer& fallback : shell.initializers) {
-      if (inputs.contains(fallback.name)) form.initializers.push_back(fallback);
+    for (Initializer fallback : shell.initializers) {
+      const auto port = std::ranges::find(graph_.inputs, fallback.name, [&](const Port& input) {
+        return sourceNameOf(graph_, input.name);
+      });
+      if (port == graph_.inputs.end()) continue;
+      fallback.name = port->name;
+      form.initializers.push_back(std::move(fallback));
     }
   }
 

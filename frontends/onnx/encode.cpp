@@ -267,6 +267,17 @@ Encoded encodeModel(const Model& model, const ExternalPlacer& place) {
   return Encoder(place).model(model);
 }
 
+void addProperties(Model& model, const ModelMetadata& properties) {
+  auto proto = parse<pb::ModelProto>(model.rest);
+  if (!properties.description.empty()) proto.set_doc_string(properties.description);
+  for (const auto& [key, value] : properties.entries) {
+    pb::StringStringEntryProto& entry = *proto.add_metadata_props();
+    entry.set_key(key);
+    entry.set_value(value);
+  }
+  model.rest = proto.SerializeAsString();
+}
+
 std::string toBytes(const Model& model) { return flattened(Encoder().model(model)); }
 std::string toBytes(const GraphForm& graph) { return flattened(Encoder().graph(graph)); }
 std::string toBytes(const NodeForm& node) { return flattened(Encoder().node(node)); }

@@ -14,6 +14,7 @@
 #include "frontends/onnx/omitted_ports.h"
 #include "frontends/onnx/opaque_types.h"
 #include "frontends/onnx/own_spellings.h"
+#include "passes/interface/port_names.h"
 
 namespace reaxis::onnx {
 namespace {
@@ -110,12 +111,14 @@ ModelImporter::ModelImporter(const Model& model, Graph& graph, OpRules& rules, b
   }
 }
 
-void ModelImporter::run(bool freezeInitializers) {
+void ModelImporter::run(bool freezeInitializers, const InputShapes& inputShapes) {
   const GraphForm& form = model_.graph;
   graph_.name = form.name;
   Scope scope{.builder = Builder(graph_), .source = &form};
-  importInputs(scope, freezeInitializers || model_.irVersion < kIrVersionWithConstants);
+  importInputs(scope, freezeInitializers || model_.irVersion < kIrVersionWithConstants,
+               inputShapes);
   importNodes(form.nodes, scope);
+  if (!aliases_.empty()) graph_.attributes.set(kAliasesAttribute, aliases_);
   for (const ValueInfo& output : form.outputs) {
     const ValueId value =
         withContext([] { return "the graph's outputs"; }, [&] { return scope.find(output.name); });
@@ -124,7 +127,8 @@ void ModelImporter::run(bool freezeInitializers) {
   }
 }
 
-void ModelImporter::importInputs(Scope& scope, bool initializersAreConstant) {
+void ModelImporter::importInputs(Scope& scope, bool initializersAreConstant,
+                                 const InputShapes& inputShapes) {
   std::unordered_map<std::string_view, const Initializer*> initializers;
   for (const Initializer& initializer : model_.graph.initializers) {
     check(initializers.emplace(initializer.name, &initializer).second,
@@ -135,7 +139,8 @@ void ModelImporter::importInputs(Scope& scope, bool initializersAreConstant) {
     if (fallback != initializers.end() && initializersAreConstant) continue;
     const auto place = [&] { return fmt::format("input `{}`", input.name); };
     const Type type = withContext(place, [&] { return inputType(input.type); });
-    scope.define(input.name, scope.builder.input(input.name, type));
+    scope.define(input.name,
+                 scope.builder.input(input.name, loosened(graph_, input.name, type, inputShapes)));
     declare(graph_.inputs.back(), input.type, type);
     if (fallback == initializers.end() || !fallback->second->data) continue;
     withContext(place, [&] { checkFallback(type, *fallback->second->data); });
@@ -228,7 +233,11 @@ void ModelImporter::importNode(const NodeForm& node, Scope& scope) {
       const ValueId value = (*results)[i];
       if (node.outputs[i].empty() || value == ValueId::None) continue;
       scope.define(node.outputs[i], value);
-      if (indexOf(value) >= firstNewValue) graph_[value].name = node.outputs[i];
+      if (indexOf(value) >= firstNewValue) {
+        graph_[value].name = node.outputs[i];
+      } else if (scope.depth == 0 && graph_.constant(value) == nullptr) {
+        aliases_.insert(aliases_.end(), {node.outputs[i], graph_[value].name});
+      }
     }
   });
 }

@@ -13,6 +13,7 @@
 #include "frontends/onnx/layout_function.h"
 #include "frontends/onnx/mapping.h"
 #include "frontends/onnx/model.h"
+#include "passes/interface/loose_inputs.h"
 #include "reaxis/onnx_spelling.h"
 
 namespace reaxis::onnx {
@@ -22,7 +23,7 @@ class ModelImporter {
   /// `trustValueInfo` lets opaque results take their rank and element type from the file.
   ModelImporter(const Model& model, Graph& graph, OpRules& rules, bool trustValueInfo);
 
-  void run(bool freezeInitializers);
+  void run(bool freezeInitializers, const InputShapes& inputShapes);
   /// Whether any type came from value_info, which may be stale.
   bool usedValueInfo() const { return usedValueInfo_; }
   /// See import_again.h.
@@ -55,7 +56,7 @@ class ModelImporter {
     Scope& scope;
   };
 
-  void importInputs(Scope& scope, bool initializersAreConstant);
+  void importInputs(Scope& scope, bool initializersAreConstant, const InputShapes& inputShapes);
   void importInitializer(const Initializer& initializer, Scope& scope);
   void importNodes(const std::vector<NodeForm>& nodes, Scope& scope);
   /// Adds a subgraph's nodes to the builder's region, and returns its outputs.
@@ -107,6 +108,8 @@ class ModelImporter {
   std::map<const Function*, int64_t> expandedSizes_;
   /// The version of each domain, from the model or else from a function that was imported.
   OpsetImports opsets_;
+  /// See kAliasesAttribute. An Identity leaves one.
+  Strings aliases_;
 };
 
 }  // namespace reaxis::onnx

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "frontends/common/endpoints.h"
+#include "frontends/common/model_facts.h"
 #include "frontends/common/op_rules.h"
 #include "reaxis/graph.h"
 #include "reaxis/pass.h"
@@ -17,6 +18,8 @@ struct OnnxReadOptions {
   /// Whether initializers that a caller could override are constants. Deciding that while reading
   /// lets ops be understood whose axes or sizes they hold.
   bool freezeInitializers = false;
+  /// See LoadOptions.
+  std::map<std::string, Ints> inputShapes;
 };
 
 struct OnnxWriteOptions {
@@ -31,8 +34,14 @@ Graph readOnnx(const Readable& source, OpRules& rules, const OnnxReadOptions& op
 Pass inlineForOnnx();
 
 /// For a graph that has been through inlineForOnnx and breaks no limit of onnxTarget. Leaves the
-/// previous file whole if it throws. Only a file can have its weights in a second one.
-void writeOnnx(const Graph& graph, const Writable& output, const OnnxWriteOptions& options = {});
+/// previous file whole if it throws. Only a file can have its weights in a second one. `metadata`
+/// is for a graph that did not come from ONNX.
+void writeOnnx(const Graph& graph, const Writable& output, const OnnxWriteOptions& options = {},
+               const ModelMetadata& metadata = {});
+
+/// Empty for a graph that did not come from ONNX.
+ModelMetadata onnxMetadataOf(const Graph& graph);
+Inventory onnxInventoryOf(const Readable& source, bool allowExternalLinks);
 
 /// What writeOnnx can spell at the graph's opset, and at what price.
 std::shared_ptr<const Target> onnxTarget(const Graph& graph, const OnnxWriteOptions& options = {});

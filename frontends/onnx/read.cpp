@@ -37,7 +37,7 @@ Model envelopeOf(Model model) {
   return model;
 }
 
-Graph importModel(const Model& model, OpRules& rules, bool freezeInitializers) {
+Graph importModel(const Model& model, OpRules& rules, const OnnxReadOptions& options) {
   // Before IR version 3 there were no opset imports.
   const std::optional<int64_t> opset =
       model.irVersion < 3 ? versionOf(model.opsets, "").value_or(1) : versionOf(model.opsets, "");
@@ -47,7 +47,7 @@ Graph importModel(const Model& model, OpRules& rules, bool freezeInitializers) {
     if (opset) graph.attributes.set(kOpsetAttribute, *opset);
     ModelImporter importer(model, graph, rules, trustValueInfo);
     try {
-      importer.run(freezeInitializers);
+      importer.run(options.freezeInitializers, options.inputShapes);
       return graph;
     } catch (const Error&) {
       if (!importer.usedValueInfo()) throw;
@@ -60,7 +60,7 @@ Graph readModel(const MappedFile& file, const Readable& source, OpRules& rules,
                 const OnnxReadOptions& options) {
   ExternalReader external(source, options.allowExternalLinks);
   Model model = decodeFile(file, external);
-  Graph graph = importModel(model, rules, options.freezeInitializers);
+  Graph graph = importModel(model, rules, options);
   removeDeadNodes(graph);
   if (external.wasUsed()) graph.attributes.set(kExternalDataAttribute, true);
   storeEnvelope(graph, envelopeOf(std::move(model)));

@@ -7,6 +7,7 @@
 #include "frontends/onnx/emit.h"
 #include "frontends/onnx/envelope.h"
 #include "frontends/onnx/external_data.h"
+#include "frontends/onnx/facts.h"
 #include "frontends/onnx/own_spellings.h"
 #include "frontends/onnx/spell_views.h"
 #include "passes/cleanup/cleanup.h"
@@ -126,10 +127,11 @@ Model exportAtOldestOpset(const Graph& graph, const OnnxWriteOptions& options) {
 }  // namespace
 }  // namespace onnx
 
-void writeOnnx(const Graph& graph, const Writable& output, const OnnxWriteOptions& options) {
+void writeOnnx(const Graph& graph, const Writable& output, const OnnxWriteOptions& options,
+               const ModelMetadata& metadata) {
   const auto place = [&] { return output.name().string(); };
-  const onnx::Model model =
-      withContext(place, [&] { return onnx::exportAtOldestOpset(graph, options); });
+  onnx::Model model = withContext(place, [&] { return onnx::exportAtOldestOpset(graph, options); });
+  if (!onnx::hasEnvelope(graph)) onnx::addMetadata(model, metadata);
   const onnx::Encoded bytes = withContext(place, [&] { return onnx::encodeModel(model); });
   const bool isTooLarge = bytes.size() >= INT32_MAX;
   if (output.isFile() && (isTooLarge || graph.attributes.has(onnx::kExternalDataAttribute)))

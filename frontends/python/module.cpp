@@ -20,6 +20,7 @@
 #include "frontends/common/option_error.h"
 #include "frontends/driver/entry_points.h"
 #include "frontends/driver/formats.h"
+#include "frontends/driver/info.h"
 #include "frontends/report/json.h"
 #include "frontends/report/wording.h"
 #include "reaxis/driver.h"
@@ -63,9 +64,19 @@ nb::bytes bytesFrom(const std::string& format, const std::function<void(const Wr
   return nb::bytes(bytes.data(), bytes.size());
 }
 
-ConversionFlags makeFlags(std::string to, Strings layouts, Strings inputLayouts,
-                          Strings outputLayouts, Strings dims, Strings inputShapes, Strings assumed,
-                          bool freezeInitializers, bool allowExternalLinks, std::string signature,
+cli::InterfaceFlags makeInterfaceFlags(Strings startAt, Strings stopAt, Strings renames,
+                                       Strings inputTypes, Strings outputTypes,
+                                       Strings reversedChannels, Strings means,
+                                       Strings deviations) {
+  return {std::move(startAt),    std::move(stopAt),      std::move(renames),
+          std::move(inputTypes), std::move(outputTypes), std::move(reversedChannels),
+          std::move(means),      std::move(deviations)};
+}
+
+ConversionFlags makeFlags(cli::InterfaceFlags interface, std::string to, Strings layouts,
+                          Strings inputLayouts, Strings outputLayouts, Strings dims,
+                          Strings inputShapes, Strings assumed, bool freezeInitializers,
+                          bool allowExternalLinks, std::string signature,
                           std::vector<fs::path> opRules, std::string target, std::string weights,
                           bool strict, bool noForms, bool padChannels, Strings beforeLayout,
                           Strings afterLayout) {
@@ -84,7 +95,8 @@ ConversionFlags makeFlags(std::string to, Strings layouts, Strings inputLayouts,
                    .opRules = std::move(opRules)},
           .save = {.target = std::move(target), .weights = std::move(weights), .strict = strict},
           .beforeLayout = std::move(beforeLayout),
-          .afterLayout = std::move(afterLayout)};
+          .afterLayout = std::move(afterLayout),
+          .interface = std::move(interface)};
 }
 
 ConvertOptions quietOptions(const ConversionFlags& flags) {
@@ -164,6 +176,12 @@ std::string checkFit(const Source& model, const ConversionFlags& flags) {
   return report::fitJson(checkTargetOf(readable(model), flags.save.target, flags.load));
 }
 
+std::pair<std::string, std::string> describeModel(const Source& model,
+                                                  const ConversionFlags& flags) {
+  const report::ModelInfo info = readInfo(readable(model), flags.load);
+  return {report::infoJson(info), report::infoText(info)};
+}
+
 /// A graph never changes once Python has it, so threads can share it without the GIL.
 Graph runPasses(Graph graph, const std::string& pipeline,
                 const std::optional<std::function<void(std::string, Graph)>>& afterEach) {
@@ -217,7 +235,9 @@ void defineModule(nb::module_& module) {
   addException<InternalError>(module, "InternalError", PyExc_RuntimeError);
 
   const auto withoutGil = nb::call_guard<nb::gil_scoped_release>();
-  nb::class_<ConversionFlags>(module, "Flags");  // NOLINT(bugprone-unused-raii)
+  nb::class_<ConversionFlags>(module, "Flags");               // NOLINT(bugprone-unused-raii)
+  nb::class_<cli::InterfaceFlags>(module, "InterfaceFlags");  // NOLINT(bugprone-unused-raii)
+  module.def("interface_flags", makeInterfaceFlags);
   module.def("flags", makeFlags);
   nb::class_<Readable>(module, "InMemory");  // NOLINT(bugprone-unused-raii)
   module.def("model_in_memory", [](const nb::bytes& bytes, const std::string& stem) {
@@ -231,6 +251,7 @@ void defineModule(nb::module_& module) {
   module.def("explain", explainModel, withoutGil);
   module.def("check", compareModels, withoutGil);
   module.def("check_target", checkFit, withoutGil);
+  module.def("info", describeModel, withoutGil);
   module.def("run_command", runCommand, withoutGil);
 
   nb::class_<Graph>(module, "Graph");  // NOLINT(bugprone-unused-raii)

@@ -83,6 +83,24 @@ Json fitObject(const TargetFit& fit) {
           {"fallbacks", listOf(fit.fallbacks, fallbackJson)}};
 }
 
+Json portJson(const PortInfo& port) {
+  const auto extentJson = [](const Dim& extent) {
+    return extent.isStatic() ? Json(extent.value()) : Json(toString(extent));
+  };
+  Json coding;
+  if (port.coding) {
+    coding = {{"type", toString(port.coding->dtype)},
+              {"scale", port.coding->scale},
+              {"zero_point", port.coding->zeroPoint}};
+  }
+  return {{"name", port.name},
+          {"type", toString(port.type.dtype)},
+          {"shape", port.type.ranked ? listOf(port.type.shape, extentJson) : Json()},
+          {"layout", port.layout.empty() ? Json() : Json(port.layout)},
+          {"quantization", coding},
+          {"has_default", port.hasDefault}};
+}
+
 Json demandJson(const Demand& demand) {
   return {{"kind", demand.kind}, {"subject", demand.subject}, {"need", demand.need}};
 }
@@ -161,6 +179,28 @@ std::string explanationJson(const Explanation& explanation) {
 
 std::string fitJson(const TargetFit& fit) {
   return jsonText({{"version", kJsonVersion}, {"fit", fitObject(fit)}}, 2) + '\n';
+}
+
+std::string infoJson(const ModelInfo& info) {
+  Json texts = Json::object();
+  Json sizes = Json::object();
+  for (const auto& [name, bytes] : info.metadata.entries) {
+    if (isText(bytes)) {
+      texts[name] = bytes;
+    } else {
+      sizes[name] = bytes.size();
+    }
+  }
+  const Json json = {{"version", kJsonVersion},
+                     {"format", info.format},
+                     {"inputs", listOf(info.inputs, portJson)},
+                     {"outputs", listOf(info.outputs, portJson)},
+                     {"operators", info.inventory.operators},
+                     {"weight_bytes", info.inventory.weightBytes},
+                     {"description", info.metadata.description},
+                     {"metadata", texts},
+                     {"binary_metadata", sizes}};
+  return jsonText(json, 2) + '\n';
 }
 
 std::string pageJson(const PageContents& contents) {

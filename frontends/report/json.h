@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "frontends/report/model_info.h"
 #include "passes/layout/explain.h"
 #include "reaxis/explain.h"
 
@@ -13,6 +14,9 @@ std::string explanationJson(const Explanation& explanation);
 
 /// What `check --target --json` prints.
 std::string fitJson(const TargetFit& fit);
+
+/// What `info --json` prints.
+std::string infoJson(const ModelInfo& info);
 
 struct PageContents {
   std::string title;

@@ -8,8 +8,11 @@
 #include "core/support/check.h"
 #include "core/support/permutation.h"
 #include "frontends/common/files.h"
+#include "frontends/tflite/facts.h"
 #include "frontends/tflite/kept.h"
 #include "passes/cleanup/cleanup.h"
+#include "passes/interface/port_codes.h"
+#include "passes/interface/port_names.h"
 
 namespace reaxis::tflite {
 namespace {
@@ -111,33 +114,79 @@ Strings portNames(const Graph& graph) {
   return names;
 }
 
-Model plainShell(const Graph& graph) {
-  Subgraph main = {"main"};
-  Signature signature = {.key = "serving_default"};
+void recordCodingOf(const TensorInfo& tensor, const std::string& port, Graph& graph) {
+  const std::optional<Quantization>& given = tensor.quantization;
+  if (given && isInteger(tensor.dtype) && given->scales.size() == 1 &&
+      given->zeroPoints.size() == 1)
+    recordCoding(graph, port, {tensor.dtype, given->scales[0], given->zeroPoints[0]});
+}
+
+/// `source`, with one entry that has the graph's ports. Those that `source` has keep their facts.
+Model shellAround(const Graph& graph, Model source, const Strings& sourcePorts) {
+  std::vector<TensorInfo> known;
+  for (const Side& side : kSides) {
+    for (const Subgraph& entry : source.subgraphs) {
+      for (TensorId id : entry.*side.tensors) known.push_back(entry.tensors[id]);
+    }
+  }
+  Subgraph main = {source.subgraphs.size() == 1 ? source.subgraphs[0].name : "main"};
+  Signature signature = {source.signatures.size() == 1 ? source.signatures[0].key
+                                                       : "serving_default"};
   for (const std::string& name : portNames(graph)) {
     const Side& side = kSides[main.tensors.size() < graph.inputs.size() ? 0 : 1];
-    const TensorId id = addTensor(main, {name});
+    const auto position = std::ranges::find(sourcePorts, sourceNameOf(graph, name));
+    TensorInfo tensor =
+        position == sourcePorts.end() ? TensorInfo() : known[position - sourcePorts.begin()];
+    if (!contains(sourcePorts, name)) tensor.name = name;
+    const TensorId id = addTensor(main, std::move(tensor));
     (main.*side.tensors).push_back(id);
     (signature.*side.ports).push_back({name, id});
   }
-  return {"Written by Reaxis", {main}, {signature}};
+  source.subgraphs = {main};
+  source.signatures = {signature};
+  return source;
 }
 
-/// What the graph remembers holds only while it has the same ports.
+void renamePort(Model& shell, int entry, const Side& side, TensorId id, const std::string& name) {
+  shell.subgraphs[entry].tensors[id].name = name;
+  for (Signature& signature : shell.signatures) {
+    const std::string prefix = shell.subgraphs.size() > 1 ? signature.key + "/" : "";
+    for (Signature::Port& port : signature.*side.ports) {
+      if (signature.subgraph == entry && port.tensor == id)
+        port.name = name.substr(name.starts_with(prefix) && name != prefix ? prefix.size() : 0);
+    }
+  }
+}
+
+/// The entries and signatures stay as they were only while the graph has the same ports.
 Model recalledShell(const Graph& graph) {
-  const Attribute* bytes = graph.attributes.find(kShellAttribute);
-  const Attribute* ports = graph.attributes.find(kPortsAttribute);
-  if (bytes == nullptr || ports == nullptr || *ports != portNames(graph)) return plainShell(graph);
-  Model shell = unpacked(std::string(MappedFile{bytes->get<Tensor>().bytes()}.text()));
+  std::optional<Model> shell = rememberedShell(graph);
+  const Attribute* attribute = graph.attributes.find(kPortsAttribute);
+  if (!shell || attribute == nullptr) return shellAround(graph, {kOwnDescription}, {});
+  const auto& sourcePorts = attribute->get<Strings>();
   size_t inputs = 0;
   size_t outputs = 0;
-  for (const Subgraph& entry : shell.subgraphs) {
+  for (const Subgraph& entry : shell->subgraphs) {
     inputs += entry.inputs.size();
     outputs += entry.outputs.size();
   }
-  check(inputs == graph.inputs.size() && outputs == graph.outputs.size(),
+  check(inputs + outputs == sourcePorts.size(),
         "expected {} to describe the graph's inputs and outputs", kShellAttribute);
-  return shell;
+  const Strings names = portNames(graph);
+  const auto sourceName = [&](const std::string& name) { return sourceNameOf(graph, name); };
+  if (inputs != graph.inputs.size() || !std::ranges::equal(names, sourcePorts, {}, sourceName))
+    return shellAround(graph, std::move(*shell), sourcePorts);
+  size_t position = 0;
+  for (const Side& side : kSides) {
+    for (int entry = 0; entry < std::ssize(shell->subgraphs); ++entry) {
+      for (TensorId id : shell->subgraphs[entry].*side.tensors) {
+        if (names[position] != sourcePorts[position])
+          renamePort(*shell, entry, side, id, names[position]);
+        ++position;
+      }
+    }
+  }
+  return std::move(*shell);
 }
 
 template <class T>
@@ -220,10 +269,23 @@ Interface interfaceOf(const Model& model, const std::string& signature) {
 
 void remember(const Interface& interface, Graph& graph) {
   const auto bytes = std::make_shared<const std::string>(packed(interface.shell));
-  graph.attributes.set(kPortsAttribute, portNames(graph));
+  const Strings names = portNames(graph);
+  graph.attributes.set(kPortsAttribute, names);
   graph.attributes.set(kShellAttribute, Tensor::borrow(DType::U8, {std::ssize(*bytes)},
                                                        std::as_bytes(std::span(*bytes)), bytes));
+  auto name = names.begin();
+  for (const Side& side : kSides) {
+    for (const Subgraph& entry : interface.shell.subgraphs) {
+      for (TensorId id : entry.*side.tensors) recordCodingOf(entry.tensors[id], *name++, graph);
+    }
+  }
   if (interface.hasFloat16Weights) graph.attributes.set(kFloat16Attribute, true);
+}
+
+std::optional<Model> rememberedShell(const Graph& graph) {
+  const Attribute* bytes = graph.attributes.find(kShellAttribute);
+  if (bytes == nullptr) return std::nullopt;
+  return unpacked(std::string(MappedFile{bytes->get<Tensor>().bytes()}.text()));
 }
 
 std::string extentSymbol(const std::string& input, int64_t axis) {

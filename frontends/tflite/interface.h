@@ -30,6 +30,8 @@ struct Interface {
 /// With the key of a signature, only that is taken.
 Interface interfaceOf(const Model& model, const std::string& signature);
 void remember(const Interface& interface, Graph& graph);
+/// Interface::shell as it was read, if the graph came from TFLite.
+std::optional<Model> rememberedShell(const Graph& graph);
 
 /// The symbol for a dynamic extent of an input.
 std::string extentSymbol(const std::string& input, int64_t axis);

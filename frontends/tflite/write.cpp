@@ -1,5 +1,6 @@
 #include "frontends/tflite/export/exporter.h"
 #include "frontends/tflite/export/storage.h"
+#include "frontends/tflite/facts.h"
 #include "frontends/tflite/flatbuffer.h"
 #include "frontends/tflite/interface.h"
 #include "frontends/tflite/names.h"
@@ -26,6 +27,7 @@ void writeTflite(const Graph& graph, const Writable& output, const TfliteOptions
     for (Subgraph& subgraph : written.subgraphs) store(subgraph, graph, options);
     return written;
   });
+  if (!rememberedShell(graph)) addMetadata(model, options.metadata);
   for (Subgraph& subgraph : model.subgraphs) guardSharedMemory(subgraph);
   nameTensors(model);
   noteOldestRuntime(model);

@@ -13,6 +13,15 @@ namespace reaxis {
 ///     %y = mul(%c, %scale)  =>  %y = conv(%x, %scaled_w, %zeros)
 Pass foldIntoWeights();
 
+/// fold-preprocessing moves what is done to each channel of an input into the weights of the first
+/// convolutions or products: a new order, constant factors and, unless they pad, constant addends.
+///
+///     %r = flip(%x) {axes = [1]}
+///     %s = sub(%r, %mean)
+///     %d = div(%s, %std)                        %s = sub(%x, %flipped_mean)
+///     %y = conv(%d, %w) {pads = [1, 1]}   =>    %y = conv(%s, %other_w) {pads = [1, 1]}
+Pass foldPreprocessing();
+
 /// fuse-activations groups an activation with the op before it, where one kernel of the target does
 /// both. Reshapes and transposes between the two move behind the activation.
 ///

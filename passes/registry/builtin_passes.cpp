@@ -10,6 +10,7 @@
 #include "passes/profile/profile_target.h"
 #include "passes/quantize/fuse_quantized.h"
 #include "passes/recognise/recognise.h"
+#include "passes/registry/interface_passes.h"
 #include "passes/registry/option_syntax.h"
 #include "passes/restructure/restructure.h"
 #include "passes/target/check.h"
@@ -104,7 +105,7 @@ Pass createRecognise(const PassOptions& given) {
 }  // namespace
 
 std::vector<PassInfo> builtinPasses() {
-  return {
+  std::vector<PassInfo> passes = {
       {"convert-layout",
        "Choose layouts for the whole graph at once",
        {{"to", "LAYOUT of spatial ops (default NHWC), or auto"},
@@ -126,6 +127,8 @@ std::vector<PassInfo> builtinPasses() {
        [](const PassOptions& given) { return decomposeWith(optionValue(given, "name")); }},
       withoutOptions(foldConstants(), "Compute what does not depend on the inputs"),
       withoutOptions(foldIntoWeights(), "Move constant factors and addends into weights"),
+      withoutOptions(foldPreprocessing(),
+                     "Move what is done to the channels of inputs into weights"),
       withTarget(fuseActivations, "Group activations with the ops before them"),
       withTarget(fuseQuantized, "Turn ops between dequantize and quantize into integer kernels"),
       {"infer-shapes",
@@ -150,6 +153,8 @@ std::vector<PassInfo> builtinPasses() {
        createRestructure},
       withoutOptions(simplify(), "Remove ops that do nothing, and merge neighbours"),
   };
+  std::ranges::move(interfacePasses(), std::back_inserter(passes));
+  return passes;
 }
 
 }  // namespace reaxis

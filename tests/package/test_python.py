@@ -80,6 +80,28 @@ def test_options_are_the_flags(tile, run, tmp_path):
     assert (tmp_path / "a.rx").read_text() == (tmp_path / "b.rx").read_text()
 
 
+def test_the_interface_options_are_the_flags(tile, run, tmp_path):
+    reaxis.convert(
+        tile,
+        tmp_path / "a.rx",
+        start_at="x",
+        stop_at=["p"],
+        rename={"x": "image"},
+        input_type=np.uint8,
+        output_type={"p": np.dtype("float16")},
+        reverse_channels=True,
+        mean={"image": np.float32([1, 2, 3]).reshape(3, 1, 1)},
+        std=255,
+    )
+    flags = "--start-at x --stop-at p --rename x=image --input-type u8 --output-type p=f16"
+    flags += " --reverse-channels image --mean image=1,2,3 --std 255"
+    run(sys.executable, "-m", "reaxis", "convert", tile, "-o", "b.rx", *flags.split())
+    assert (tmp_path / "a.rx").read_text() == (tmp_path / "b.rx").read_text()
+    info = reaxis.info(tmp_path / "a.rx")
+    assert info.inputs == [reaxis.Port("image", "u8", ["n", 3, 4, 5], "NCHW", None, False)]
+    assert str(info) == run(sys.executable, "-m", "reaxis", "info", "a.rx")
+
+
 def test_op_rules_hold_only_for_their_own_call(tmp_path):
     model = onnx.parser.parse_model("""<ir_version: 8, opset_import: ["" : 17, "v" : 1]>
         main (float[3,4] x) => (float[3,4] y)

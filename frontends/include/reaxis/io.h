@@ -28,6 +28,9 @@ struct LoadOptions {
   /// The model is to be saved in the format that it has, so operators that the IR could only spell
   /// out stay opaque. It has no flag: convert() sets it.
   bool forSameFormat = false;
+  /// The pass resize-inputs is going to give inputs these shapes, so the static extents that differ
+  /// are read as symbols. It has no flag of its own: convert() sets it.
+  std::map<std::string, Ints> inputShapes;
 };
 
 struct SaveOptions {
@@ -55,10 +58,24 @@ std::string saveBytes(const Graph& graph, const std::string& format,
 TargetFit checkTarget(const std::filesystem::path& model, const std::string& target,
                       const LoadOptions& options = {});
 
+/// What the model is to take and to give. An option may call a port by its old or its new name.
+struct InterfaceOptions {
+  /// The values that become the only inputs, and the only outputs.
+  Strings startAt, stopAt;
+  /// New names of inputs and outputs, by their old ones.
+  std::map<std::string, std::string> renames;
+  /// An empty name stands for every port of real numbers.
+  std::map<std::string, DType> inputTypes, outputTypes;
+  /// The model sees `(reversed(cast(x)) - mean) / deviation`. A list has one number, or one for
+  /// each channel in the model's order. An empty name stands for the only input.
+  Strings reversedChannels;
+  std::map<std::string, Floats> means, deviations;
+};
+
 struct ConvertOptions {
   /// An empty `to` and a null `target` stand for those of the output's format.
   LayoutOptions layout{.to = ""};
-  /// Symbols and input shapes to fix, in the layout of the source.
+  /// Symbols to fix, and input shapes to fix or change, in the layout of the source.
   SymbolSizes dims;
   std::map<std::string, Ints> inputShapes;
   /// Read the result back, and write it only if it computes what the source does on seeded inputs.
@@ -77,6 +94,7 @@ struct ConvertOptions {
   std::vector<Pass> afterLayout;
   /// Fill in ConvertSummary::decisions, which takes a copy of the graph. explain() always does.
   bool decisions = false;
+  InterfaceOptions interface;
 };
 
 struct ConvertSummary {

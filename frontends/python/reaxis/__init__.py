@@ -6,7 +6,7 @@
 
 from importlib.metadata import version
 
-from ._commands import check, check_target, convert, explain
+from ._commands import check, check_target, convert, explain, info
 from ._graph import Graph
 from ._native import Error, InternalError, UsageError
 from ._results import (
@@ -16,10 +16,13 @@ from ._results import (
     Fallback,
     Fit,
     Form,
+    Info,
     KeptTranspose,
     Movement,
     OpDecision,
     OutputCheck,
+    Port,
+    Quantization,
     Suggestion,
     Summary,
     ValuePlace,
@@ -35,11 +38,14 @@ __all__ = [
     "Fit",
     "Form",
     "Graph",
+    "Info",
     "InternalError",
     "KeptTranspose",
     "Movement",
     "OpDecision",
     "OutputCheck",
+    "Port",
+    "Quantization",
     "Suggestion",
     "Summary",
     "UsageError",
@@ -48,4 +54,5 @@ __all__ = [
     "check_target",
     "convert",
     "explain",
+    "info",
 ]

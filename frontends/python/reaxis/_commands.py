@@ -1,4 +1,4 @@
-"""`convert`, `explain`, `check` and `check_target`."""
+"""`convert`, `explain`, `check`, `check_target` and `info`."""
 
 import json
 from collections.abc import Mapping
@@ -10,10 +10,12 @@ from ._results import (
     CheckResult,
     Explanation,
     Fit,
+    Info,
     OutputCheck,
     Summary,
     read_explanation,
     read_fit,
+    read_info,
     read_summary,
 )
 from ._sources import FilePath, Model, Proto, array_sources, model_source
@@ -121,3 +123,9 @@ def check_target(model: Model, target: FilePath, **options: Unpack[LoadOptions])
     to_flags(options, LoadOptions)
     flags = to_flags({**options, "target": target}, ConvertOptions)
     return read_fit(json.loads(_native.check_target(model_source(model), flags))["fit"])
+
+
+def info(model: Model, **options: Unpack[LoadOptions]) -> Info:
+    """Says what a model takes and gives, and which operators and metadata it has."""
+    data, text = _native.info(model_source(model), to_flags(options, LoadOptions))
+    return read_info(json.loads(data), text)

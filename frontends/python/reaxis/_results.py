@@ -158,6 +158,58 @@ class CheckResult:
         return not self.first_difference
 
 
+@dataclass(frozen=True)
+class Quantization:
+    """real = scale * (code - zero_point)"""
+
+    type: str
+    scale: float
+    zero_point: int
+
+
+@dataclass(frozen=True)
+class Port:
+    name: str
+    type: str
+    shape: list[int | str] | None
+    """A dynamic extent is its name. None if the rank is not known."""
+    layout: str | None
+    quantization: Quantization | None
+    """The codes that the port holds, or that a port of floats has inside the model."""
+    has_default: bool
+
+
+@dataclass(frozen=True)
+class Info:
+    """Printing it gives the text of `reaxis info`."""
+
+    format: str
+    inputs: list[Port]
+    outputs: list[Port]
+    operators: dict[str, int]
+    weight_bytes: int
+    description: str
+    metadata: dict[str, str]
+    binary_metadata: dict[str, int]
+    """The size in bytes of each entry that is not text."""
+    text: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def read_port(data: dict[str, Any]) -> Port:
+    return Port(
+        **data | {"quantization": data["quantization"] and Quantization(**data["quantization"])}
+    )
+
+
+def read_info(data: dict[str, Any], text: str) -> Info:
+    fields = {key: value for key, value in data.items() if key != "version"}
+    ports = {side: [read_port(port) for port in data[side]] for side in ("inputs", "outputs")}
+    return Info(**fields | ports, text=text)
+
+
 def read_fit(data: dict[str, Any]) -> Fit:
     fallbacks = [Fallback(**entry) for entry in data["fallbacks"]]
     return replace(Fit(**data), fallbacks=fallbacks)

@@ -8,6 +8,8 @@
 #include "frontends/tflite/interface.h"
 #include "frontends/tflite/kept.h"
 #include "passes/cleanup/valid_sizes.h"
+#include "passes/interface/port_codes.h"
+#include "passes/interface/port_names.h"
 #include "passes/target/fused_kernel.h"
 
 namespace reaxis::tflite {
@@ -37,7 +39,7 @@ SymbolSizes sizesInSource(const Graph& graph, const Subgraph& ports) {
   for (size_t i = 0; i < graph.inputs.size(); ++i) {
     const Ints& initial = ports.tensors[ports.inputs[i]].initialShape;
     for (int axis = 0; axis < std::ssize(initial); ++axis)
-      sizes[extentSymbol(graph.inputs[i].name, axis)] = initial[axis];
+      sizes[extentSymbol(sourceNameOf(graph, graph.inputs[i].name), axis)] = initial[axis];
   }
   return sizes;
 }
@@ -70,6 +72,15 @@ SymbolSizes initialSizes(const Graph& graph, const Subgraph& ports) {
   return sizes;
 }
 
+/// What the graph remembers of a port's parameters, which hold only while it has that type.
+std::optional<Quantization> parametersOfPort(const Graph& graph, const Port& port, ValueId value,
+                                             const TensorInfo& source) {
+  const DType dtype = graph[value].type.dtype;
+  if (const std::optional<Coding> coding = recordedCoding(graph, port.name, dtype))
+    return Quantization{{coding->scale}, {coding->zeroPoint}};
+  return source.dtype == dtype ? source.quantization : std::nullopt;
+}
+
 void addInputs(ExportState& state, RegionExporter& body, const Subgraph& ports) {
   const Graph& graph = state.graph;
   const std::unordered_map<ValueId, Quantization> quantized = quantizedInputs(graph);
@@ -83,16 +94,19 @@ void addInputs(ExportState& state, RegionExporter& body, const Subgraph& ports) 
     TensorInfo& info = body.out().info(tensor);
     info.rawType = source.rawType;
     if (quantized.contains(value)) info.quantization = quantized.at(value);
-    if (source.quantization) info.quantization = source.quantization;
+    if (auto parameters = parametersOfPort(graph, graph.inputs[i], value, source))
+      info.quantization = std::move(parameters);
     body.bind(value, tensor);
   }
 }
 
 void addOutputs(const Graph& graph, RegionExporter& body, const Subgraph& ports) {
   for (size_t i = 0; i < graph.outputs.size(); ++i) {
-    const TensorId tensor = body.tensorOf(graph.body().results[i]);
-    const TensorInfo& source = ports.tensors[ports.outputs[i]];
-    body.addOutput(source.quantization ? body.out().relabel(tensor, source.quantization) : tensor);
+    const ValueId value = graph.body().results[i];
+    const TensorId tensor = body.tensorOf(value);
+    const std::optional<Quantization> parameters =
+        parametersOfPort(graph, graph.outputs[i], value, ports.tensors[ports.outputs[i]]);
+    body.addOutput(parameters ? body.out().relabel(tensor, parameters) : tensor);
   }
 }
 

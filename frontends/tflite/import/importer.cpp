@@ -12,6 +12,7 @@
 #include "frontends/tflite/memory_plan.h"
 #include "frontends/tflite/operator_table.h"
 #include "passes/cleanup/cleanup.h"
+#include "passes/interface/loose_inputs.h"
 
 namespace reaxis::tflite {
 namespace {
@@ -227,12 +228,13 @@ class SubgraphImport {
   std::set<TensorId> variables_;
 };
 
-ValueId addInput(Builder& builder, const std::string& name, const TensorInfo& tensor) {
+ValueId addInput(Builder& builder, const std::string& name, const TensorInfo& tensor,
+                 const InputShapes& wanted) {
   Type type = {tensor.dtype, toDims(tensor.shape)};
   for (int axis = 0; axis < type.rank(); ++axis) {
     if (type.shape[axis] == kDynamic) type.shape[axis] = Dim::symbol(extentSymbol(name, axis));
   }
-  return builder.input(name, type);
+  return builder.input(name, loosened(builder.graph(), name, type, wanted));
 }
 
 int64_t budgetFor(const Model& model) {
@@ -274,8 +276,10 @@ Graph importEntries(const Model& model, const TfliteReadOptions& options,
     const Subgraph& subgraph = model.subgraphs[number];
     ValueIds inputs;
     for (TensorId id : subgraph.inputs)
-      inputs.push_back(
-          addInput(builder, interface.inputs[graph.inputs.size()], subgraph.tensors[id]));
+      inputs.push_back(addInput(builder, interface.inputs[graph.inputs.size()],
+                                subgraph.tensors[id], options.inputShapes));
+    state.isResized = std::ranges::any_of(
+        inputs, [&](ValueId input) { return isLoosened(graph, graph[input].type); });
     for (ValueId output : importSubgraph(state, number, RegionId::Body, inputs))
       builder.output(interface.outputs[graph.outputs.size()], output);
     noteStatePorts(statePorts, number, graph);

@@ -28,6 +28,8 @@ struct ImportState {
   /// See WhileImport. By operator, the inputs and axes whose extents change.
   std::map<const Operator*, std::set<std::pair<int, int>>> changingExtents;
   int64_t foldedBytes = 0;
+  /// Whether the entry's static extents are going to change, even those after a reshape.
+  bool isResized = false;
 };
 
 /// Adds the operators of a subgraph to a region, and gives the values of its outputs.

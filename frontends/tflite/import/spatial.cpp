@@ -88,7 +88,9 @@ ValueId slide(In& in, std::string_view op, ValueIds operands, const Window& wind
   ValueId& x = operands[0];
   const Dims pads = padsOf(in, x, window);
   const auto middle = pads.begin() + std::ssize(window.kernel);
-  if (allStatic(pads)) {
+  const bool mayChange =
+      in.state().isResized && window.isSame && std::ranges::max(window.strides) > 1;
+  if (allStatic(pads) && !mayChange) {
     attributes.set("pads", pads);
   } else if (std::ranges::max(window.dilations) > 1 && !in.state().forTflite) {
     x = in.padSpatially(x, {{pads.begin(), middle}, {middle, pads.end()}});

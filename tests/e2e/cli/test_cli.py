@@ -13,7 +13,7 @@ import pytest
 from onnx_support import LAYOUTS, REAXIS, TESTS
 
 ROOT = TESTS.parent
-COMMANDS = ["convert", "check", "explain", "opt", "run", "test", "reduce", "ops", "targets"]
+COMMANDS = ["convert", "info", "check", "explain", "opt", "run", "test", "reduce", "ops", "targets"]
 
 MODEL = """graph(%x: f32[n, 3, 6, w]) {
   %k = constant f32[4, 3, 1, 1] seeded(1)
@@ -84,7 +84,7 @@ def test_the_manual_has_every_flag(command):
         ("convert m.rx -o o.rx --dim n=-1", "expected NAME=SIZE"),
         ("convert m.rx -o o.rx --dim n=1 --dim n=2", "'n' is given twice"),
         ("convert m.rx -o o.rx --input-shape x=1x3x", "expected NAME=SHAPE"),
-        ("convert m.rx -o o.rx --input-shape x=1x4x6x6", "fits f32[n, 3, 6, w], found [1, 4, 6"),
+        ("convert m.rx -o o.rx --input-shape x=1x4x6", "fits f32[n, 3, 6, w], found [1, 4, 6]"),
         ("convert m.rx -o o.rx --input-shape x=1x3x6x6 --dim n=2", "cannot be both 2 and 1"),
         ("convert m.rx -o o.onnx --target tensorrt", "onnxruntime-cpu, onnxruntime-webgpu"),
         ("convert m.rx -o - --verify", "expected an output file"),
