@@ -42,6 +42,7 @@ const Mappings& mappings() {
     addResizeMappings(table);
     addRuntimeAttentionDefinitions(table);
     addRuntimeNormDefinitions(table);
+    addRuntimeProductDefinitions(table);
     addSequenceMappings(table);
     addSignalMappings(table);
     addSpatialMappings(table);

@@ -92,6 +92,7 @@ void addReduceMappings(Mappings& table);
 void addResizeMappings(Mappings& table);
 void addRuntimeAttentionDefinitions(Mappings& table);
 void addRuntimeNormDefinitions(Mappings& table);
+void addRuntimeProductDefinitions(Mappings& table);
 void addSequenceMappings(Mappings& table);
 void addSignalMappings(Mappings& table);
 void addSpatialMappings(Mappings& table);

@@ -44,11 +44,11 @@ Names gridModes(int opset) {
   return {{"bilinear", "linear"}, {"nearest", "nearest"}, {"bicubic", "cubic"}};
 }
 
-ValueIds importGridSample(NodeImport& in) {
+ValueIds importGridSample(NodeImport& in, int opset) {
   declineUnless(in.rank(0) >= 3 && in.rank(0) <= 5);
   const Names paddings = {{"zeros", "zeros"}, {"border", "border"}, {"reflection", "reflection"}};
   return in.addAll("grid_sample", in.inputs(),
-                   {{"mode", importWord(in, "mode", gridModes(in.opset()))},
+                   {{"mode", importWord(in, "mode", gridModes(opset))},
                     {"padding", importWord(in, "padding_mode", paddings)},
                     {"align_corners", in.flag("align_corners", false)}});
 }
@@ -155,7 +155,11 @@ void addSpatialMappings(Mappings& table) {
                                      .limits = blockLimits};
   table.exports["space_to_depth"] = {
       .write = exportSpaceToDepth, .kernel = "SpaceToDepth", .limits = blockLimits};
-  table.imports["GridSample"] = importGridSample;
+  table.imports["GridSample"] = [](NodeImport& in) { return importGridSample(in, in.opset()); };
+  // Exports to older opsets use the op that ONNX took over from ONNX Runtime.
+  table.definitions["com.microsoft:GridSample"] = [](NodeImport& in) {
+    return importGridSample(in, 16);
+  };
   table.exports["grid_sample"] = {
       .write = exportGridSample, .kernel = "GridSample", .sinceOpset = 16};
   table.imports["RoiAlign"] = importRoiAlign;

@@ -1,4 +1,4 @@
-"""Attention and rotary embeddings, ONNX's and ONNX Runtime's, and that runtime's fused norms."""
+"""Attention and rotary embeddings, ONNX's and ONNX Runtime's, and that runtime's fused ops."""
 
 import numpy as np
 import onnx
@@ -198,6 +198,62 @@ def test_the_runtimes_rms_norm(tmp_path, monkeypatch):
         gain=floats(8),
     )
     assert_kept_and_right(model, tmp_path, tokens(8, "x"))
+
+
+@pytest.mark.parametrize(
+    "activation",
+    [
+        "group = 1",
+        'activation = "Relu"',
+        'activation = "Clip", activation_params = [-0.5, 0.7]',
+        'activation = "LeakyRelu", activation_params = [0.3]',
+        'activation = "HardSigmoid", activation_params = [0.3, 0.4]',
+    ],
+)
+def test_a_fused_convolution_adds_before_its_activation(activation, tmp_path):
+    model = with_contrib_ops(
+        "(float[N,3,4,5] x) => (float[N,3,4,5] y)",
+        f"y = ms.FusedConv <pads = [1, 1, 1, 1], {activation}> (x, w, bias, x)",
+        w=floats(3, 3, 3, 3),
+        bias=floats(3),
+    )
+    assert_kept_and_right(model, tmp_path, {"x": floats(2, 3, 4, 5)})
+
+
+@pytest.mark.parametrize(
+    "activation",
+    [
+        *(f'"{name}"' for name in ("Sigmoid", "Tanh", "Softplus", "Softsign")),
+        *(f'"{name}", activation_alpha = 0.3' for name in ("Elu", "ThresholdedRelu")),
+        '"HardSigmoid", activation_alpha = 0.3, activation_beta = 0.4',
+    ],
+)
+def test_a_fused_dense_layer(activation, tmp_path):
+    model = with_contrib_ops(
+        "(float[N,3] x) => (float[N,4] y)",
+        f"y = ms.FusedGemm <transB = 1, beta = 2.0, activation = {activation}> (x, w, bias)",
+        w=floats(4, 3),
+        bias=floats(4),
+    )
+    assert_kept_and_right(model, tmp_path, {"x": floats(5, 3)})
+
+
+def test_fused_products_of_transposed_batches(tmp_path):
+    model = with_contrib_ops(
+        "(float[5,2,3,4] a, float[2,3,5,4] b) => (float[2,3,5,5] y, float[2,3,4,4] z)",
+        "y = ms.FusedMatMul <transBatchA = 1, transB = 1, alpha = 0.5> (a, b)"
+        "z = ms.FusedMatMul <transBatchA = 1, transA = 1, transBatchB = 1> (a, a)",
+    )
+    assert_kept_and_right(model, tmp_path, {"a": floats(5, 2, 3, 4), "b": floats(2, 3, 5, 4)})
+
+
+def test_the_runtimes_grid_sample(tmp_path):
+    model = with_contrib_ops(
+        "(float[1,3,4,5] x, float[1,2,6,2] grid) => (float[1,3,2,6] y)",
+        'y = ms.GridSample <mode = "bilinear", padding_mode = "border"> (x, grid)',
+        opset=13,
+    )
+    assert_kept_and_right(model, tmp_path, {"x": floats(1, 3, 4, 5), "grid": floats(1, 2, 6, 2)})
 
 
 def test_a_form_that_is_not_understood_stays_in_onnx_and_is_refused_as_tflite(tmp_path):
