@@ -1,5 +1,7 @@
 // Ops that depend on positions, as comparisons and as plain gathers and scatters.
 #include "passes/legalize/decomposition.h"
+#include "passes/legalize/index_math.h"
+#include "passes/simplify/broadcasts.h"
 
 namespace reaxis::legalization {
 namespace {
@@ -18,11 +20,26 @@ Expression countedFromStart(Expression indices, const Dim& extent) {
   return where(indices < 0, indices + indices.extent(extent), indices);
 }
 
-/// Where in the flattened data each index of a gather_elements or scatter_elements points.
+/// The indices of a gather_elements or scatter_elements, without the last axes along which they
+/// only repeat. Exporters spell a selection of whole rows in that way.
+Expression indicesOfRows(const Original& op) {
+  Expression indices = op.x().with(beforeBroadcast(op.builder.graph(), op.operand(1)));
+  while (indices.rank() < op.rank(1)) indices = indices.unsqueezed(0);
+  const auto repeatsAlong = [&](int axis) {
+    return axis > op.axis() && indices.shape()[axis] == 1 && op.shape(1)[axis] == op.shape(0)[axis];
+  };
+  int rank = op.rank(1);
+  while (repeatsAlong(rank - 1)) --rank;
+  if (rank == op.rank(1)) return op.operand(1);
+  const auto leading = [&](const Dims& shape) { return Dims(shape.begin(), shape.begin() + rank); };
+  return spreadTo(indices.reshaped(leading(indices.shape())), leading(op.shape(1)));
+}
+
+/// Which row of the data each index points to.
 Expression flatIndices(const Original& op) {
-  const Expression indices = op.operand(1).cast(DType::I32);
+  const Expression indices = indicesOfRows(op).cast(DType::I32);
   std::optional<Expression> flat;
-  for (int axis = 0; axis < op.rank(0); ++axis) {
+  for (int axis = 0; axis < indices.rank(); ++axis) {
     const Dim& extent = op.shape(0)[axis];
     const Expression along = axis == op.axis() ? countedFromStart(indices, extent)
                                                : indices.positions(axis, op.shape(1)[axis]);
@@ -31,17 +48,23 @@ Expression flatIndices(const Original& op) {
   return flat.value();
 }
 
+/// `x` with its first `count` axes as one.
+Expression asRows(Expression x, int count) {
+  Dims shape(x.shape().begin() + count - 1, x.shape().end());
+  shape[0] = extentOf(x.shape(), 0, count);
+  return x.reshaped(shape);
+}
+
 Replacement lowerGatherElements(const Original& op) {
   const Expression flat = flatIndices(op);
-  return op.x().reshaped({product(op.shape(0))}).apply("gather", {flat});
+  return asRows(op.x(), flat.rank()).apply("gather", {flat});
 }
 
 Replacement lowerScatterElements(const Original& op) {
   const Expression flat = flatIndices(op);
-  const Dim count = product(op.shape(1));
-  return op.x()
-      .reshaped({product(op.shape(0))})
-      .apply("scatter_nd", {flat.reshaped({count, 1}), op.operand(2).reshaped({count})},
+  const Expression rows = flat.reshaped({extentOf(op.shape(1), 0, flat.rank()), 1});
+  return asRows(op.x(), flat.rank())
+      .apply("scatter_nd", {rows, asRows(op.operand(2), flat.rank())},
              {{"reduction", op.text("reduction")}})
       .reshaped(op.shape(0));
 }

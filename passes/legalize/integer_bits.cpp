@@ -3,6 +3,7 @@
 
 #include "passes/legalize/decomposition.h"
 #include "passes/legalize/index_math.h"
+#include "passes/legalize/value_bounds.h"
 
 namespace reaxis::legalization {
 namespace {
@@ -16,7 +17,9 @@ Replacement computeIn32Bits(const Original& op) {
     const auto fits = [](int64_t value) { return std::in_range<int32_t>(value); };
     if (op.operands[i].data && !std::ranges::all_of(op.data(i).values<int64_t>(), fits))
       return std::nullopt;
-    narrow.operands[i] = op.operand(i).apply("assume_i32");
+    const Expression wide = op.operand(i);
+    narrow.operands[i] =
+        fitsInI32(op.builder.graph(), wide) ? wide.cast(DType::I32) : wide.apply("assume_i32");
   }
   return op.x().with(op.builder.insert(narrow)[0]).cast(op.result().dtype);
 }

@@ -181,4 +181,16 @@ bool isNeverNegative(const Graph& graph, ValueId value) {
   return BoundFinder(graph).reach(value, -1) <= 0;
 }
 
+bool fitsInI32(const Graph& graph, ValueId value) {
+  static const Strings kGivePositions = {"arg_reduce", "non_max_suppression", "non_zero", "top_k"};
+  while (graph[value].type.dtype == DType::I64 && graph[value].producer != NodeId::None) {
+    const Node& node = graph[graph[value].producer];
+    if (contains(kGivePositions, node.def->name) && value == node.results.back()) return true;
+    if (node.def->copiedOperands != 1 && !node.is("cast")) return false;
+    value = node.operands[0];
+  }
+  const DType dtype = graph[value].type.dtype;
+  return dtype == DType::I32 || (isInteger(dtype) && bitWidth(dtype) < 32);
+}
+
 }  // namespace reaxis

@@ -16,4 +16,7 @@ double magnitudeBound(const Graph& graph, ValueId value);
 
 bool isNeverNegative(const Graph& graph, ValueId value);
 
+/// For integers. Positions in a tensor count as fitting, as they do wherever extents are computed.
+bool fitsInI32(const Graph& graph, ValueId value);
+
 }  // namespace reaxis

@@ -2,13 +2,14 @@
 //
 //     %e = expand(%n) {shape = [1, 64]}
 //     %y = div(%x, %e)                    =>  %y = div(%x, %n)
+#include "passes/simplify/broadcasts.h"
+
 #include "core/ops/support.h"
 #include "passes/simplify/rules.h"
 
 namespace reaxis {
 namespace {
 
-/// Whether it only repeats axes of extent 1, by counts that the IR knows.
 bool onlyBroadcasts(const Graph& graph, const Node& node) {
   if ((!node.is("expand") && !node.is("tile")) || node.operands.size() != 1) return false;
   const Dims& from = graph[node.operands[0]].type.shape;
@@ -31,10 +32,9 @@ Replacement readUnexpanded(const Match& match) {
   const Graph& graph = match.graph();
   const Node& node = match.node();
   for (size_t i = 0; i < node.operands.size(); ++i) {
-    const NodeId producer = graph[node.operands[i]].producer;
-    if (producer == NodeId::None || !onlyBroadcasts(graph, graph[producer])) continue;
     ValueIds operands = node.operands;
-    operands[i] = graph[producer].operands[0];
+    operands[i] = beforeBroadcast(graph, operands[i]);
+    if (operands[i] == node.operands[i]) continue;
     if (broadcastTogetherTo(graph, operands, graph[node.results[0]].type.shape))
       return ValueIds{addLike(match.builder(), node, operands, node.attributes)};
   }
@@ -42,6 +42,12 @@ Replacement readUnexpanded(const Match& match) {
 }
 
 }  // namespace
+
+ValueId beforeBroadcast(const Graph& graph, ValueId value) {
+  const NodeId producer = graph[value].producer;
+  const bool isBroadcast = producer != NodeId::None && onlyBroadcasts(graph, graph[producer]);
+  return isBroadcast ? graph[producer].operands[0] : value;
+}
 
 Rewrite implicitBroadcasting() {
   return {"broadcast-implicitly",

@@ -140,6 +140,22 @@ def test_roi_align_of_any_number_of_regions(attributes, tmp_path):
     assert_right_everywhere(model, tmp_path, *feeds)
 
 
+def test_indices_that_repeat_select_whole_rows(tmp_path):
+    model = model_of(
+        "(float[N,5,3,4] x, int64[N,K,1,1] at, float[N,K,3,4] new)"
+        " => (float[N,K,3,4] y, float[N,5,3,4] z)",
+        "tiled = Tile (at, row) y = GatherElements <axis = 1> (x, tiled)"
+        "spread = Expand (at, row) z = ScatterElements <axis = 1> (x, spread, new)",
+        row=[1, 1, 3, 4],
+    )
+    feeds = [
+        {"x": floats(len(at), 5, 3, 4), "at": at[..., None, None], "new": floats(*at.shape, 3, 4)}
+        for at in (np.array([[4, 0], [-2, 1]]), np.array([[1, -1, 2]]))
+    ]
+    _, tflite = assert_right_everywhere(model, tmp_path, *feeds)
+    assert not {"TILE", "BROADCAST_TO"} & set(litert.codes(tflite))
+
+
 def test_deform_conv_with_groups_and_a_mask(tmp_path):
     model = model_of(
         "(float[N,4,H,5] x, float[N,36,H,3] offsets, float[N,18,H,3] mask) => (float[N,6,H,3] y)",
@@ -234,6 +250,18 @@ def test_the_summary_says_where_int64_is_taken_for_int32(tmp_path):
     assert_right_everywhere(model, tmp_path, feeds)
     (note,) = notes_on(model, tmp_path)
     assert re.search(r"assumed to fit in int32.*: Div `y`$", note)
+
+
+def test_indices_are_known_to_fit(tmp_path):
+    model = model_of(
+        "(int64[9] a) => (int64[4] y, int64[4] z)",
+        "values, places = TopK (a, k) y = Div (places, b) z = Div (values, b)",
+        k=[4],
+        b=[3],
+    )
+    assert_right_everywhere(model, tmp_path, {"a": integers("int64", 9, bits="int32")})
+    (note,) = notes_on(model, tmp_path)
+    assert note.endswith("otherwise: Div `z`")
 
 
 def test_remainders_of_int64_assume_nothing(tmp_path):
