@@ -41,6 +41,8 @@ struct OpTraits {
   bool isMonotone = false;
   /// An operand that lists integers, such that no extent of a result shrinks as one of them grows.
   std::optional<int> enlargingOperand;
+  /// The data decides how many entries it finds, and that may be none.
+  bool selects = false;
 
   /// For an op with regions: the values that can change their layout with those around it.
   std::vector<ValueChain> (*valueChains)(const Graph&, const Node&) = nullptr;

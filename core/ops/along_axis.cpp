@@ -217,7 +217,7 @@ void addAlongAxisOps(OpDefs& ops) {
       .infer = inferCompress,
       .axes = touchedAxisRule,
       .evaluate = evaluateCompress,
-      .traits = withTraits({.example = "(f32[2, 3, 4], bool[3]) {axis = 1}"}),
+      .traits = withTraits({.selects = true, .example = "(f32[2, 3, 4], bool[3]) {axis = 1}"}),
   });
 }
 

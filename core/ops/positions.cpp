@@ -166,6 +166,7 @@ void addPositionOps(OpDefs& ops) {
       .operands = {{"x"}},
       .infer = inferNonZero,
       .evaluate = evaluateNonZero,
+      .traits = withTraits({.selects = true}),
   });
   ops.push_back({
       .name = "trilu",

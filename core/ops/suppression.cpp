@@ -154,7 +154,7 @@ void addSuppressionOps(OpDefs& ops) {
       .attributes = {{"centred", Kind::Bool, false}},
       .infer = inferSuppression,
       .evaluate = evaluateSuppression,
-      .traits = withTraits({.work = suppressionWork}),
+      .traits = withTraits({.selects = true, .work = suppressionWork}),
   });
   ops.push_back({
       .name = "padded_suppression",
@@ -169,7 +169,7 @@ void addSuppressionOps(OpDefs& ops) {
                    {"sigma", Arity::Optional}},
       .infer = inferPaddedSuppression,
       .evaluate = evaluatePaddedSuppression,
-      .traits = withTraits({.work = suppressionWork}),
+      .traits = withTraits({.selects = true, .work = suppressionWork}),
   });
 }
 

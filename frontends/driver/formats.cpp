@@ -20,6 +20,7 @@
 #include "passes/cleanup/cleanup.h"
 #include "passes/fuse/fuse.h"
 #include "passes/legalize/channels_first.h"
+#include "passes/legalize/empty_tensors.h"
 #include "passes/legalize/legalize.h"
 #include "passes/profile/profile_files.h"
 #include "passes/profile/profile_target.h"
@@ -130,7 +131,8 @@ Format tfliteFormat(const NamedTarget& target) {
                    foldIntoWeights(),
                    legalize(target, Stage::BeforeLayout),
                    eliminateDeadCode()},
-      .fusing = {eliminateDeadCode(), fuseActivations(target), fuseQuantized(target)},
+      .fusing = {padEmptyTensors(target), eliminateDeadCode(), fuseActivations(target),
+                 fuseQuantized(target)},
       .weightTypes = {"float16"},
       .runsOnlyChannelsLast = true,
       .hasActivationOps = true,

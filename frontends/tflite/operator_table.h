@@ -74,6 +74,8 @@ struct OperatorRow {
   /// The table of its options, if that has a fused activation.
   std::string activationOptions;
   Memory memory = Memory::OwnBuffer;
+  /// Whether XNNPACK refuses an input without elements, or leaves the result's extents unset.
+  bool failsOnEmpty = false;
   Reading reading;
   /// From 1 on.
   std::vector<Version> versions;

@@ -84,6 +84,12 @@ class TfliteTarget : public FusingTarget {
     return computes && highestRank(op) > kMaxArithmeticRank ? IntegerKernel{} : row->integer;
   }
 
+  bool failsOnEmptyTensors(const Graph& graph, const Node& node) const override {
+    if (!node.regions.empty() || !canRun(graph, node)) return false;
+    const OperatorRow* row = rowFor(withWeights(graph, node));
+    return row != nullptr && row->failsOnEmpty;
+  }
+
  private:
   /// An op that cannot run is not fused, so that its refusal gives its own reason.
   bool canRun(const Graph& graph, const Node& node) const {

@@ -97,6 +97,10 @@ class ProfileTarget : public FusingTarget {
     return limits;
   }
 
+  bool failsOnEmptyTensors(const Graph& graph, const Node& node) const override {
+    return fusing_ != nullptr && fusing_->failsOnEmptyTensors(graph, node);
+  }
+
   bool takesActivation(const Graph& graph, const Node& host,
                        const Node& activation) const override {
     if (fusing_ == nullptr || !fusing_->takesActivation(graph, host, activation)) return false;

@@ -6,6 +6,7 @@
 #include "passes/cleanup/cleanup.h"
 #include "passes/fuse/fuse.h"
 #include "passes/legalize/channels_first.h"
+#include "passes/legalize/empty_tensors.h"
 #include "passes/legalize/legalize.h"
 #include "passes/profile/profile_target.h"
 #include "passes/quantize/fuse_quantized.h"
@@ -141,6 +142,7 @@ std::vector<PassInfo> builtinPasses() {
        {kTargetOption, {"stage", "formulas, before-layout or after-layout (default all)"}},
        createLegalize},
       withoutOptions(narrow(), "Compute only the part of each value that is read"),
+      withTarget(padEmptyTensors, "Keep tensors without elements from kernels that fail on them"),
       {"recognise",
        "Turn what exporters spell out into single ops",
        {{"idiom", "NAME of one to look for (default all)"}},

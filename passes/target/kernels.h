@@ -40,6 +40,8 @@ class FusingTarget : public Target {
                                const Node& activation) const = 0;
   /// The twin of a legal f32 op.
   virtual IntegerKernel integerKernelOf(const Graph& graph, const Node& node) const = 0;
+  /// Whether the kernel of a legal op can fail on an operand without elements.
+  virtual bool failsOnEmptyTensors(const Graph& graph, const Node& node) const = 0;
 };
 
 }  // namespace reaxis

@@ -57,6 +57,38 @@ def test_onnx_suppression_keeps_the_same_boxes(parameters, batch, classes, centr
             litert.assert_matches(litert.run(path, feeds, resolver), run_onnx(model, feeds))
 
 
+SECOND_STAGES = {
+    "masks": "c = Conv <pads = [1, 1, 1, 1]> (x, w) s = Add (c, x) a = Relu (s)"
+    "r = ConvTranspose <strides = [2, 2]> (a, w)",
+    "pool": "r = MaxPool <kernel_shape = [2, 2]> (x)",
+    "blocks": "r = DepthToSpace <blocksize = 2> (x)",
+    "resize": 'r = Resize <mode = "linear"> (x, "", twice)',
+    "resize_of_channels": "t = Transpose <perm = [1, 0, 2, 3]> (x)"
+    'r = Resize <mode = "linear"> (t, "", twice)',
+    "attention": "t = Flatten (x) u = Transpose (t) p = MatMul (t, u) s = Softmax (p)"
+    "r = MatMul (s, t)",
+    "product_over_the_batch": "c = Conv (x, w) s = Sigmoid (c) t = Flatten (s) u = Transpose (t)"
+    "p = MatMul (u, t) r = Sigmoid (p)",
+    "sum_of_the_batch": "c = Conv (x, w) s = Sigmoid (c) r = ReduceSum (s, first)",
+}
+
+
+@pytest.mark.parametrize("stage", SECOND_STAGES)
+def test_a_second_stage_runs_when_nothing_is_found(stage, tmp_path):
+    """A row is added to have an output."""
+    model = model_of(
+        "(float[3,4,6,6] all, bool[3] keep) => (float[?] y)",
+        f"x = Compress <axis = 0> (all, keep) {SECOND_STAGES[stage]}"
+        " flat = Reshape (r, any) y = Concat <axis = 0> (flat, twice)",
+        w=floats(4, 4, 3, 3),
+        twice=F32([1, 1, 2, 2]),
+        first=[0],
+        any=[-1],
+    )
+    feeds = [{"all": floats(3, 4, 6, 6), "keep": np.arange(3) < count} for count in (0, 2)]
+    assert_right_everywhere(model, tmp_path, *feeds)
+
+
 def test_a_file_of_tensorflow(tmp_path):
     source = shutil.copy(GAPS / "builtin_nms.tflite", tmp_path / "source.tflite")
     as_onnx, as_tflite = assert_converts(source, [floats(8, 4)], [floats(8, 4, seed=1)])
