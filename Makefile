@@ -129,6 +129,7 @@ help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-22s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 include frontends/package/packages.mk
+include tests/bench/detectors.mk
 include tests/bench/other-tools.mk
 include tests/judge/gpu.mk
 include tests/judge/npu.mk
