@@ -69,6 +69,9 @@ SECOND_STAGES = {
     "r = MatMul (s, t)",
     "product_over_the_batch": "c = Conv (x, w) s = Sigmoid (c) t = Flatten (s) u = Transpose (t)"
     "p = MatMul (u, t) r = Sigmoid (p)",
+    "quantized": "q = QuantizeLinear (x, step, zero) d = DequantizeLinear (q, step, zero)"
+    "k = DequantizeLinear (codes, step, zero) c = Conv (d, k) p = QuantizeLinear (c, step, zero)"
+    "r = DequantizeLinear (p, step, zero)",
     "sum_of_the_batch": "c = Conv (x, w) s = Sigmoid (c) r = ReduceSum (s, first)",
 }
 
@@ -82,6 +85,9 @@ def test_a_second_stage_runs_when_nothing_is_found(stage, tmp_path):
         " flat = Reshape (r, any) y = Concat <axis = 0> (flat, twice)",
         w=floats(4, 4, 3, 3),
         twice=F32([1, 1, 2, 2]),
+        codes=np.int8(floats(4, 4, 1, 1) * 3) * 4,
+        step=F32(0.25),
+        zero=np.int8(0),
         first=[0],
         any=[-1],
     )
