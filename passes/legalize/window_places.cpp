@@ -11,7 +11,7 @@ namespace {
 
 /// Turns [outer, tap, middle, block, inner] into [outer * middle, pixel, inner].
 Expression addTapsAlong(Expression x, const WindowAxis& axis) {
-  const Dims shape = x.shape();
+  const Dims& shape = x.shape();
   const Dim reached = (shape[3] - 1) * axis.stride + 1;
   std::optional<Expression> sum;
   for (int64_t tap = 0; tap < axis.kernel.value(); ++tap) {
