@@ -31,3 +31,5 @@ expect_output(custom_target "HWIO.*softmax[^\n]*axes = .3.*max_pool[^\n]*NHWC.*h
               custom_target opt ${models}/segmenter.rx --passes=convert-for-npu)
 
 reaxis_add_ir_tests(custom_target_ir custom_target_ir PROGRAM custom_target)
+
+add_subdirectory(npu)
