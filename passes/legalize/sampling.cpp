@@ -101,20 +101,23 @@ SampleTaps binTaps(const Original& op, const Bins& bins, int axis) {
   const Expression sample = count.positions(0, most).cast(DType::F32);
   const Expression bin = count.positions(axis + 2, shape[axis + 2]).cast(DType::F32);
   const Expression taken = adapts ? lesserOf(sample, count + -1) : sample;
-  const Expression at = bins.start + bin * bins.width + (taken + 0.5) * bins.width / count;
+  const Expression edge = bins.start + bin * bins.width;
+  const Expression at = edge + (taken + 0.5) * bins.width / count;
 
   const Expression last = at.extent(op.shape(0)[axis + 2] - 1);
-  Expression share = both((at < -1).apply("not"), (last + 1 < at).apply("not")).cast(DType::F32);
+  const Expression isNotBefore = (at < -1).apply("not");
+  Expression share = both(isNotBefore, (last + 1 < at).apply("not")).cast(DType::F32);
   if (op.text("mode") == "avg")
     share = (adapts ? share * (sample < count).cast(DType::F32) : share) / count;
   const Expression clipped = lesserOf(greaterOf(at, 0), last);
   const Expression low = clipped.apply("floor");
   const Expression part = clipped - low;
+  const Expression lowShare = (1 - part) * share;
   const auto pairs = [&](Expression a, Expression b) {
     return spreadTo(concatenated({a, b}, 0), {2 * most, shape[0], shape[2], shape[3]})
         .reshaped({2 * most, shape[0] * shape[2] * shape[3]});
   };
-  return {pairs(low, low + 1), pairs((1 - part) * share, part * share)};
+  return {pairs(low, low + 1), pairs(lowShare, part * share)};
 }
 
 Replacement lowerRoiAlign(const Original& op) {

@@ -21,7 +21,8 @@ struct Corners {
   /// 0 for a box that is inside out.
   Expression area() const {
     const Expression sides = greaterOf(high - low, 0);
-    return sides.sliced(lastAxis(), 0, 1) * sides.sliced(lastAxis(), 1, 1);
+    const Expression height = sides.sliced(lastAxis(), 0, 1);
+    return height * sides.sliced(lastAxis(), 1, 1);
   }
 };
 
@@ -37,7 +38,9 @@ Corners cornersOf(Expression boxes, bool centred) {
 /// suppress none gives way to one that lies far from all others.
 Expression boxesThatSuppressThemselves(const Corners& boxes, Expression overlap) {
   const Expression area = boxes.area();
-  const Expression suppresses = both(both(area > 0, area < 0x1p126), overlap < 1);
+  const Expression hasArea = area > 0;
+  const Expression isUsual = both(hasArea, area < 0x1p126);
+  const Expression suppresses = both(isUsual, overlap < 1);
   const auto row = [&](const Floats& values) {
     return area.constant(Tensor::of(DType::F32, {4}, values));
   };
@@ -108,16 +111,17 @@ Replacement suppressEachClass(const Original& op) {
   const Dim count = shape[2] + spare;
   const Expression given =
       op.x().reshaped({shape[0], shape[2], 4}).padded({0, 0, 0}, {0, spare, 0});
-  const Expression boxes = boxesThatSuppressThemselves(cornersOf(given, op.flag("centred")),
-                                                       scalarParameter(op, kOverlapThreshold));
+  const Corners corners = cornersOf(given, op.flag("centred"));
+  const Expression boxes =
+      boxesThatSuppressThemselves(corners, scalarParameter(op, kOverlapThreshold));
   const Ranking ranking = rankingOf(
       op, op.operand(kBoxScores).reshaped({rows, shape[2]}).padded({0, 0}, {0, spare}, -HUGE_VAL));
 
   const Expression row = countingTo(ranking.order, rows).unsqueezed(1);
   const Expression image = row / row.extent(shape[1]);
+  const Expression listed = boxes.reshaped({shape[0] * count, 4});
   const Expression sorted =
-      entriesAt(boxes.reshaped({shape[0] * count, 4}),
-                shape[0] == 1 ? ranking.order : ranking.order + image * row.extent(count));
+      entriesAt(listed, shape[0] == 1 ? ranking.order : ranking.order + image * row.extent(count));
   // Exporters say "all" with the largest i64, and extents are computed in 32 bits.
   const Expression asked = scalarParameter(op, kBoxLimit);
   const Expression wanted = greaterOf(lesserOf(asked, asked.number(INT32_MAX)), 0);
@@ -128,11 +132,12 @@ Replacement suppressEachClass(const Original& op) {
   const auto column = [&](Expression values) {
     return spreadTo(values, {rows, limit}).reshaped({rows * limit, 1});
   };
-  const Expression box = entriesAt(ranking.order.reshaped({product(ranking.order.shape())}),
-                                   kept.order + row * row.extent(sorted.shape()[1]));
+  const Expression places = ranking.order.reshaped({product(ranking.order.shape())});
+  const Expression box = entriesAt(places, kept.order + row * row.extent(sorted.shape()[1]));
   const Expression table =
       concatenated({column(image), column(row - image * row.extent(shape[1])), column(box)}, 1);
-  const Expression isKept = countingTo(row, limit) < lesserOf(kept.counts, allowed).unsqueezed(1);
+  const Expression picks = countingTo(row, limit);
+  const Expression isKept = picks < lesserOf(kept.counts, allowed).unsqueezed(1);
   return table.cast(DType::I64).apply("compress", {isKept.reshaped({rows * limit})}, {{"axis", 0}});
 }
 
@@ -144,7 +149,8 @@ bool isSoft(const Op& op) {
 /// A padded suppression picks no more boxes than passed the threshold at first.
 Expression mostPicks(const Original& op) {
   const Expression passes = scalarParameter(op, kScoreThreshold) < op.operand(kBoxScores);
-  return lesserOf(reducedAlong(passes.cast(DType::I32), "sum", 0), scalarParameter(op, kBoxLimit));
+  const Expression count = reducedAlong(passes.cast(DType::I32), "sum", 0);
+  return lesserOf(count, scalarParameter(op, kBoxLimit));
 }
 
 Replacement padSuppressed(const Original& op) {
@@ -154,8 +160,8 @@ Replacement padSuppressed(const Original& op) {
   const Expression limit = scalarParameter(op, kBoxLimit);
   const Expression below = lesserOf(greaterOf(nextFloat(overlap, -1), 0), overlap.number(1));
   // Every box overlaps the first by 0 or more.
-  const Expression most =
-      where(overlap > 0, limit, lesserOf(limit, limit.number(1))).cast(DType::I64);
+  const Expression one = lesserOf(limit, limit.number(1));
+  const Expression most = where(overlap > 0, limit, one).cast(DType::I64);
   const Expression rows = op.x().unsqueezed(0).apply(
       "non_max_suppression", {scores.unsqueezed(0).unsqueezed(0), most.reshaped({1}),
                               below.reshaped({1}), op.operand(kScoreThreshold).reshaped({1})});
@@ -169,9 +175,11 @@ Replacement padSuppressed(const Original& op) {
                               .apply("arg_reduce", {}, {{"kind", "max"}, {"axis", 0}})
                               .cast(DType::I32);
   const Expression end = limit.extent(found);
-  const Expression count = where(last < end, mostPicks(op), end);
+  const Expression anyRepeats = last < end;
+  const Expression count = where(anyRepeats, mostPicks(op), end);
   const Expression places = countingTo(limit, namedExtent(limit));
-  const Expression sources = where(places < count, lesserOf(places, last), end);
+  const Expression isFilled = places < count;
+  const Expression sources = where(isFilled, lesserOf(places, last), end);
   const auto spread = [&](Expression list) {
     return list.padded({0}, {1}).apply("gather", {sources});
   };
@@ -185,7 +193,8 @@ Expression overlapsWith(Expression index, const Corners& all, Expression areas) 
   const auto own = [&](Expression values) { return index.with(values).apply("gather", {index}); };
   const Corners shared = {greaterOf(own(all.low), all.low), lesserOf(own(all.high), all.high)};
   const Expression common = shared.area();
-  return where(common > 0, common / (own(areas) + areas - common), common.number(0));
+  const Expression ratio = common / (own(areas) + areas - common);
+  return where(common > 0, ratio, common.number(0));
 }
 
 Replacement suppressInALoop(const Original& op) {
@@ -193,7 +202,8 @@ Replacement suppressInALoop(const Original& op) {
   const Expression least = scalarParameter(op, kScoreThreshold);
   const Expression overlap = scalarParameter(op, kOverlapThreshold);
   const Expression sigma = scalarParameter(op, kSoftSigma);
-  const Expression rate = where(sigma > 0, -0.5 / sigma, sigma.number(0));
+  const Expression isFading = sigma > 0;
+  const Expression rate = where(isFading, -0.5 / sigma, sigma.number(0));
   const auto passing = [&](Expression scores) {
     return where(scores.apply("greater", {least}), scores, scores.number(-HUGE_VAL));
   };
