@@ -11,6 +11,17 @@
 #include "core/support/permutation.h"
 
 namespace reaxis {
+namespace {
+
+/// No hook will look at its operands, so they are only checked to be the graph's.
+Op opaqueOp(const Graph& graph, const Node& node, const std::vector<Type>& declared) {
+  for (ValueId operand : node.operands) {
+    if (operand != ValueId::None) static_cast<void>(graph[operand]);
+  }
+  return {.def = node.def, .results = declared};
+}
+
+}  // namespace
 
 ValueId Builder::input(std::string name, Type type) {
   Region& region = graph()[region_];
@@ -41,8 +52,8 @@ ValueIds Builder::insert(Node node, const std::vector<Type>& declared) {
   node.results.clear();
   const Op op = withContext([&] { return describe(graph(), node); },
                             [&] {
-                              Op inferred = inferNode(graph(), node);
-                              if (isOpaque(*node.def)) inferred.results = declared;
+                              Op inferred = isOpaque(*node.def) ? opaqueOp(graph(), node, declared)
+                                                                : inferNode(graph(), node);
                               check(declared.empty() || declared.size() == inferred.results.size(),
                                     "expected {} results, found {}", inferred.results.size(),
                                     declared.size());
@@ -52,7 +63,8 @@ ValueIds Builder::insert(Node node, const std::vector<Type>& declared) {
                             });
   for (size_t i = 0; i < op.results.size(); ++i) {
     node.results.push_back(
-        graph().addValue({.type = op.results[i], .contents = trackResult(op, i)}));
+        graph().addValue({.type = op.results[i],
+                          .contents = isOpaque(*node.def) ? std::nullopt : trackResult(op, i)}));
   }
   const NodeId id = graph().addNode(std::move(node));
   if (nodes.size() == nodes.capacity() && !nodes.empty()) {

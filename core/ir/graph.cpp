@@ -56,7 +56,7 @@ ValueId Graph::addValue(Value value) {
   for (Dim& extent : value.type.shape) {
     if (extent.isUnknown()) extent = freshSymbolFor(*this, extent);
   }
-  values_.push_back(std::move(value));
+  values_.add(std::move(value));
   return static_cast<ValueId>(values_.size() - 1);
 }
 
@@ -64,7 +64,7 @@ NodeId Graph::addNode(Node node) {
   definitionOf(node.def);
   const auto id = static_cast<NodeId>(nodes_.size());
   for (ValueId result : node.results) (*this)[result].producer = id;
-  nodes_.push_back(std::move(node));
+  nodes_.add(std::move(node));
   return id;
 }
 

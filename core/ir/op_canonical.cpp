@@ -118,6 +118,7 @@ bool isDefault(const Op& op, const AttributeDef& def, const Attribute& value) {
 }
 
 void normalizeAttributes(Op& op) {
+  if (op.attributes.empty() && op.def->attributes.empty()) return;
   for (const auto& [name, value] : op.attributes) {
     check(op.def->findAttribute(name) != nullptr, "unknown attribute '{}'", name);
   }

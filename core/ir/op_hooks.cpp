@@ -90,21 +90,23 @@ NamedLayout layoutOf(const Op& op, const AttributeDef& attribute) {
 }
 
 Op asChannelsFirst(Op op) {
-  forEachLaidOutPort(
-      op, op.results.size(),
-      [&](int i, const NamedLayout& layout) {
-        Operand& operand = op.operands[i];
-        operand.type = {operand.type.dtype, layout.undo(operand.type.shape)};
-        if (operand.data) operand.data = layout.undo(*operand.data);
-      },
-      [&](int i, const NamedLayout& layout) {
-        op.results[i] = {op.results[i].dtype, layout.undo(op.results[i].shape)};
-      });
   for (const AttributeDef& attribute : op.def->attributes) {
     if (attribute.kind != AttributeKind::Layout) continue;
-    const int spatialRank = layoutOf(op, attribute).spatialRank();
-    op.attributes.set(attribute.name,
-                      NamedLayout::channelsFirst(attribute.leadingAxes, spatialRank).name());
+    const NamedLayout layout = layoutOf(op, attribute);
+    const auto undo = [&](Type& type) { type = {type.dtype, layout.undo(type.shape)}; };
+    for (const int i : attribute.operands) {
+      if (!op.has(i)) continue;
+      Operand& operand = op.operands[i];
+      undo(operand.type);
+      if (operand.data && !layout.isChannelsFirst()) operand.data = layout.undo(*operand.data);
+    }
+    for (const int i : attribute.results) {
+      if (i < std::ssize(op.results)) undo(op.results[i]);
+    }
+    if (layout.isChannelsFirst()) continue;
+    op.attributes.set(
+        attribute.name,
+        NamedLayout::channelsFirst(attribute.leadingAxes, layout.spatialRank()).name());
   }
   return op;
 }
@@ -112,9 +114,14 @@ Op asChannelsFirst(Op op) {
 std::vector<Type> inferResults(const Op& op) {
   std::vector<Type> results;
   if (isSpatial(*op.def)) {
-    Op withoutResults = op;
-    withoutResults.results.clear();
-    results = op.def->infer(asChannelsFirst(std::move(withoutResults)));
+    Op seen = {op.def, op.attributes, op.operands, {}, op.regions};
+    // The types of a built-in op do not depend on the elements of an image or a kernel.
+    for (const AttributeDef& attribute : op.def->attributes) {
+      for (const int i : attribute.operands) {
+        if (op.has(i) && isBuiltIn(*op.def)) seen.operands[i].data.reset();
+      }
+    }
+    results = op.def->infer(asChannelsFirst(std::move(seen)));
     forEachLaidOutPort(op, results.size(), skipPort, [&](int i, const NamedLayout& layout) {
       results[i].shape = layout.isBlocked() ? layout.apply(results[i].shape)
                                             : permuted(results[i].shape, layout.sourceAxes());

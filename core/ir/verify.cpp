@@ -1,5 +1,6 @@
 #include <unordered_set>
 
+#include "core/ir/fingerprint.h"
 #include "core/ir/node_types.h"
 #include "core/ir/op_hooks.h"
 #include "core/ir/references.h"
@@ -30,7 +31,16 @@ class Verifier {
     for (RegionId region : node.regions) verifyRegion(graph_[region]);
     for (ValueId result : node.results) define(result, scope);
     if (isOpaque(*node.def)) return;
+    if (!isBuiltIn(*node.def) || !node.regions.empty()) return checkTypes(node);
+    // Most nodes have not changed since the last pass, or look like others.
+    thread_local std::vector<uint64_t> passed(1 << 13);
+    const uint64_t fingerprint = fingerprintOf(graph_, node);
+    if (passed[fingerprint % passed.size()] == fingerprint) return;
+    checkTypes(node);
+    passed[fingerprint % passed.size()] = fingerprint;
+  }
 
+  void checkTypes(const Node& node) const {
     Op op = graph_.op(node);
     canonicalize(op);
     std::vector<Type> inferred = inferResults(op);

@@ -9,10 +9,10 @@
 namespace reaxis {
 namespace {
 
-std::string spatialLetters(int spatialRank) {
+std::string_view spatialLetters(int spatialRank) {
   check(spatialRank >= 1 && spatialRank <= 3, "expected 1 to 3 spatial axes, found {}",
         spatialRank);
-  return std::string("DHW").substr(3 - spatialRank);
+  return std::string_view("DHW").substr(3 - spatialRank);
 }
 
 }  // namespace
@@ -20,15 +20,17 @@ std::string spatialLetters(int spatialRank) {
 NamedLayout::NamedLayout(std::string_view name, std::string_view leadingAxes)
     : leadingAxes_(leadingAxes) {
   const auto require = [&](bool holds) {
-    check(holds, "expected a layout such as {0}{1}HW, {0}HW{1} or {0}{1}HW8{2}, found '{3}'",
-          leadingAxes[0], leadingAxes[1], static_cast<char>(std::tolower(leadingAxes[1])), name);
+    if (holds) return;
+    fail("expected a layout such as {0}{1}HW, {0}HW{1} or {0}{1}HW8{2}, found '{3}'",
+         leadingAxes[0], leadingAxes[1], static_cast<char>(std::tolower(leadingAxes[1])), name);
   };
-  order_.resize(std::min(name.find_first_of("0123456789"), name.size()));
+  order_.resize(std::ranges::find_if(name, [](char c) { return c >= '0' && c <= '9'; }) -
+                name.begin());
   require(spatialRank() >= 1 && spatialRank() <= 3);
   const auto axisOf = [&, all = letters()](unsigned char letter) {
-    const size_t axis = all.find(static_cast<char>(std::toupper(letter)));
-    require(axis != std::string::npos);
-    return static_cast<int>(axis);
+    const auto axis = std::ranges::find(all, static_cast<char>(std::toupper(letter)));
+    require(axis != all.end());
+    return static_cast<int>(axis - all.begin());
   };
   for (size_t i = 0; i < order_.size(); ++i) order_[i] = axisOf(name[i]);
   require(isPermutation(order_));
@@ -45,20 +47,22 @@ NamedLayout::NamedLayout(std::string_view name, std::string_view leadingAxes)
 }
 
 NamedLayout NamedLayout::channelsFirst(std::string_view leadingAxes, int spatialRank) {
-  return {std::string(leadingAxes) + spatialLetters(spatialRank), leadingAxes};
+  return {std::string(leadingAxes).append(spatialLetters(spatialRank)), leadingAxes};
 }
 
 NamedLayout NamedLayout::withSpatialRank(int spatialRank) const {
   if (spatialRank == this->spatialRank()) return *this;
   std::string text = name();
-  const std::string own = spatialLetters(this->spatialRank());
+  const std::string_view own = spatialLetters(this->spatialRank());
   const size_t start = text.find(own);
   check(start != std::string::npos, "layout {} has no form with {} spatial axes", text,
         spatialRank);
   return {text.replace(start, own.size(), spatialLetters(spatialRank)), leadingAxes_};
 }
 
-std::string NamedLayout::letters() const { return leadingAxes_ + spatialLetters(spatialRank()); }
+std::string NamedLayout::letters() const {
+  return std::string(leadingAxes_).append(spatialLetters(spatialRank()));
+}
 
 std::string NamedLayout::name() const {
   const std::string all = letters();
@@ -93,6 +97,7 @@ bool NamedLayout::fits(const Dims& channelsFirst) const {
 Dims NamedLayout::apply(const Dims& channelsFirst) const {
   if (!fits(channelsFirst)) fail("layout {} does not fit shape {}", name(), channelsFirst);
   Dims shape;
+  shape.reserve(rank());
   for (int64_t axis : order_) shape.push_back(floorDiv(channelsFirst[axis], blockSize(axis)));
   for (const Block& block : blocks_) shape.emplace_back(block.size);
   return shape;
@@ -110,7 +115,8 @@ Layout NamedLayout::layout(const Dims& channelsFirst) const {
 Dims NamedLayout::undo(const Dims& shape) const {
   if (std::ssize(shape) != rank())
     fail("expected rank {} for layout {}, found shape {}", rank(), name(), shape);
-  Dims result = permuted(shape, inverted(order_));
+  Dims result(order_.size());
+  for (size_t i = 0; i < order_.size(); ++i) result[order_[i]] = shape[i];
   for (size_t i = 0; i < blocks_.size(); ++i) {
     if (shape[order_.size() + i] != blocks_[i].size)
       fail("expected the blocks of layout {}, found shape {}", name(), shape);

@@ -30,11 +30,13 @@ constexpr std::string_view kFirstOps =
 
 struct Registry {
   std::mutex mutex;
+  const std::vector<OpDef> builtInDefs = builtinOps();
   std::deque<OpDef> defs;
   std::map<std::string, const OpDef*, std::less<>> ops, builtIn;
 
   Registry() {
-    for (OpDef& def : builtinOps()) add(std::move(def));
+    for (const OpDef& def : builtInDefs)
+      ensure(ops.emplace(def.name, &def).second, "built-in ops have distinct names");
     builtIn = ops;
   }
 
@@ -84,8 +86,8 @@ const OpDef& builtInOp(std::string_view name) {
 }
 
 bool isBuiltIn(const OpDef& def) {
-  const auto found = registry().builtIn.find(def.name);
-  return found != registry().builtIn.end() && found->second == &def;
+  const std::vector<OpDef>& defs = registry().builtInDefs;
+  return std::less_equal()(&defs.front(), &def) && std::less_equal()(&def, &defs.back());
 }
 
 std::vector<const OpDef*> registeredOps() {

@@ -36,7 +36,7 @@ class Rewriter {
   /// Makes it offer the nodes of each replacement too.
   void revisit(ReplacementListener listener) { listener_ = std::move(listener); }
 
-  bool replacedAny() const { return !replacements_.empty(); }
+  bool replacedAny() const { return replacedAny_; }
 
   void rewriteRegion(RegionId id, bool sealed) {
     for (ValueId argument : graph_[id].arguments) {
@@ -199,7 +199,15 @@ class Rewriter {
   void replace(ValueId oldId, ValueId newId, bool isNew) {
     const Value& old = graph_[oldId];
     Value& value = graph_[newId];
-    if (oldId != newId) replacements_.emplace(oldId, newId);
+    if (oldId != newId && fateOf(oldId).replacement == ValueId::None) {
+      const bool looksAlike = value.type == old.type && value.contents == old.contents &&
+                              value.type.axisNames == old.type.axisNames &&
+                              graph_.constant(oldId) == nullptr &&
+                              graph_.constant(newId) == nullptr;
+      fateOf(oldId).replacement = newId;
+      fateOf(oldId).hasChanged |= !looksAlike;
+      replacedAny_ = true;
+    }
     Journal::note(graph_, oldId, newId);
     learnSymbols(old.type, value.type);
     if (!isNew) return;
@@ -235,7 +243,8 @@ class Rewriter {
       }
       learnSymbols(value.type, type);
       std::optional<Dims> contents = trackResult(op, i);
-      if (value.type != type || value.contents != contents) changed_.insert(node.results[i]);
+      if (value.type != type || value.contents != contents)
+        fateOf(node.results[i]).hasChanged = true;
       value.type = type;
       value.contents = std::move(contents);
     }
@@ -283,14 +292,25 @@ class Rewriter {
   bool redirect(ValueIds& values) const {
     bool changed = false;
     for (ValueId& value : values) {
-      for (auto found = replacements_.find(value); found != replacements_.end();
-           found = replacements_.find(value)) {
-        value = found->second;
-        changed = true;
+      while (indexOf(value) < fates_.size()) {
+        const Fate& fate = fates_[indexOf(value)];
+        changed = changed || fate.hasChanged;
+        if (fate.replacement == ValueId::None) break;
+        value = fate.replacement;
       }
-      changed = changed || changed_.contains(value);
     }
     return changed;
+  }
+
+  struct Fate {
+    ValueId replacement = ValueId::None;
+    /// Whether its readers have to be inferred again.
+    bool hasChanged = false;
+  };
+
+  Fate& fateOf(ValueId value) {
+    if (indexOf(value) >= fates_.size()) fates_.resize(graph_.valueCount());
+    return fates_[indexOf(value)];
   }
 
   Graph& graph_;
@@ -300,8 +320,8 @@ class Rewriter {
   /// Set if branches are settled.
   std::function<void(const std::string&)> warn_;
   std::unordered_map<std::string, Dim> substitutions_;
-  std::unordered_map<ValueId, ValueId> replacements_;
-  std::unordered_set<ValueId> changed_;
+  std::vector<Fate> fates_;
+  bool replacedAny_ = false;
   std::unordered_set<std::string> defined_;
 };
 

@@ -16,9 +16,12 @@ inline Ints countUp(int64_t first, int64_t end) {
   return values;
 }
 
-inline bool isPermutation(Ints perm) {
-  std::ranges::sort(perm);
-  return perm == countUp(0, std::ssize(perm));
+inline bool isPermutation(const Ints& perm) {
+  for (auto entry = perm.begin(); entry != perm.end(); ++entry) {
+    if (*entry < 0 || *entry >= std::ssize(perm) || std::find(perm.begin(), entry, *entry) != entry)
+      return false;
+  }
+  return true;
 }
 
 template <class T>

@@ -138,7 +138,7 @@ void saveVerified(const Verification& verification, Graph& graph, const Format& 
 ConvertOptions checkedOptions(ConvertOptions options, const Format& format) {
   LayoutOptions& layout = options.layout;
   const bool isAuto = lowerCase(layout.to) == layout::kAnyLayout;
-  const bool hasOffers = format.target.profile && format.target.profile->offersLayouts();
+  const bool hasOffers = format.target.profile && format.target.profile->offersLayouts;
   const bool mayChoose = (hasOffers || (isAuto && layout.target)) && !format.runsOnlyChannelsLast;
   if (isAuto || layout.to.empty()) {
     layout.to = mayChoose ? std::string(layout::kAnyLayout) : format.ownLayout;

@@ -90,7 +90,10 @@ class DecisionFinder {
  public:
   DecisionFinder(const Graph& source, const Graph& result, const LayoutReport& report)
       : source_(source), result_(result), whereabouts_(result), names_(namesInFile(result)) {
-    for (const ChosenForm& chosen : report.forms) forms_.emplace(chosen.result, chosen.form);
+    for (const ChosenForm& chosen : report.forms) {
+      forms_.emplace(chosen.result, chosen.form);
+      if (!chosen.name.empty()) formsByName_.emplace(chosen.name, chosen.form);
+    }
     result.forEachNode([&](NodeId id) {
       if (computes(result[id]) && !result[id].def->groupsNodes)
         byName_.emplace(nameOf(result, result[id]), id);
@@ -153,6 +156,8 @@ class DecisionFinder {
       if (decision.form.empty() && forms_.contains(step)) decision.form = forms_.at(step);
     }
     // An op whose result has been fused away, or has taken over a factor, keeps its name.
+    if (decision.form.empty() && formsByName_.contains(decision.name))
+      decision.form = formsByName_.at(decision.name);
     if (byName_.contains(decision.name)) {
       decision.node = byName_.at(decision.name);
     } else if (place.holder != ValueId::None) {
@@ -175,6 +180,7 @@ class DecisionFinder {
   Whereabouts whereabouts_;
   Strings names_;
   std::unordered_map<ValueId, std::string> forms_;
+  std::unordered_map<std::string, std::string> formsByName_;
   std::unordered_map<std::string, NodeId> byName_;
 };
 

@@ -23,7 +23,6 @@ class Formula {
   bool holds(const Subject& subject) const;
   /// Nothing if it needs something that is not known.
   std::optional<double> number(const Subject& subject) const;
-  bool mentions(std::string_view name) const { return text_.find(name) != std::string::npos; }
 
  private:
   Value evaluate(const Subject& subject) const;

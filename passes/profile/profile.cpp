@@ -37,13 +37,8 @@ void addPortLimits(const Rule& rule, const Operation& operation, Limits& limits)
 
 const Rule* Profile::ruleFor(const std::string& op) const {
   const auto named = ops.find(op);
-  const std::optional<Rule>& rule = named != ops.end() ? named->second : otherOps;
-  return rule ? &*rule : nullptr;
-}
-
-bool Profile::offersLayouts() const {
-  return std::ranges::any_of(
-      ops, [](const auto& entry) { return entry.second && !entry.second->layouts.empty(); });
+  if (named != ops.end()) return named->second ? &named->second->get() : nullptr;
+  return otherOps ? &*otherOps : nullptr;
 }
 
 void Profile::quantize(Operation& operation, bool anyOp) const {

@@ -1,7 +1,10 @@
 // What one back end runs, and at what price. docs/reference/targets.md describes each field.
 #pragma once
 
+#include <functional>
 #include <map>
+#include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <utility>
@@ -31,13 +34,28 @@ struct Rule {
   std::optional<Formula> price;
 };
 
+/// A profile has rules for many ops, and a model uses few. Reading them all takes milliseconds.
+class LazyRule {
+ public:
+  explicit LazyRule(std::function<Rule()> read) : read_(std::move(read)) {}
+  const Rule& get() const {
+    std::call_once(once_, [this] { rule_ = read_(); });
+    return rule_;
+  }
+
+ private:
+  std::function<Rule()> read_;
+  mutable std::once_flag once_;
+  mutable Rule rule_;
+};
+
 struct Profile {
   std::string name, summary;
   /// The name of a format's own target; empty for any format.
   std::string format;
   const Vocabulary* vocabulary = &irVocabulary();
-  /// Nothing for an op that the back end lacks.
-  std::map<std::string, std::optional<Rule>> ops;
+  /// Null for an op that the back end lacks.
+  std::map<std::string, std::unique_ptr<LazyRule>> ops;
   std::optional<Rule> otherOps;
   bool needsStaticShapes = false;
   bool isTimed = false;
@@ -45,6 +63,9 @@ struct Profile {
   /// Whether it has a price for every op, so that those of the format no longer count.
   bool pricesEveryOp = false;
   bool pricesLayouts = false;
+  bool offersLayouts = false;
+  /// Whether a formula may ask what has made an operand.
+  bool readsMakers = false;
   /// The ops whose floats get `quantizedType` before the back end sees them.
   Strings quantizedOps;
   DType quantizedType = DType::Unknown;
@@ -54,7 +75,6 @@ struct Profile {
 
   /// Null for an op that the back end lacks.
   const Rule* ruleFor(const std::string& op) const;
-  bool offersLayouts() const;
 
   /// Gives the operation the types that it has once the model is quantized. `anyOp` is for a
   /// model that has its scales already, and so does not depend on the quantizer.

@@ -181,6 +181,9 @@ class ProfileReader {
     check(!contains(extending, identity), "{} extends itself", target);
     extending.push_back(identity);
     const std::string text = textOf(target);
+    hasFiles_ |= isProfilePath(target);
+    profile_.pricesLayouts |= text.find("layout_of") != std::string::npos;
+    profile_.readsMakers |= text.find("made_by") != std::string::npos;
     withContext([&] { return target; },
                 [&] {
                   const Json json = parsed(text);
@@ -296,23 +299,33 @@ class ProfileReader {
     });
   }
 
-  Json ruleOf(const std::string& op, Json base) const {
-    for (const Json& patch : patches_.at(op)) base.merge_patch(patch);
+  static Json patched(Json base, const std::vector<Json>& patches) {
+    for (const Json& patch : patches) base.merge_patch(patch);
     return base;
+  }
+
+  Json ruleOf(const std::string& op, Json base) const {
+    return patched(std::move(base), patches_.at(op));
   }
 
   void finish() {
     const Json everyOp = fields_.value("every_op", Json::object());
-    for (const auto& [op, patches] : patches_) {
-      std::optional<Rule>& rule = profile_.ops[op];
-      if (patches.back() != false) rule = ruleIn(ruleOf(op, everyOp), namesFor(op));
+    const auto shared = std::make_shared<const std::pair<Json, Rates>>(everyOp, rates_);
+    for (auto& [op, patches] : patches_) {
+      std::unique_ptr<LazyRule>& rule = profile_.ops[op];
+      if (patches.back() == false) continue;
+      profile_.offersLayouts |=
+          std::ranges::any_of(patches,
+                              [](const Json& patch) { return patch.contains("layouts"); }) &&
+          !ruleIn(ruleOf(op, everyOp), namesFor(op)).layouts.empty();
+      rule = std::make_unique<LazyRule>(
+          [shared, name = op, own = std::move(patches), vocabulary = profile_.vocabulary] {
+            return ruleIn(patched(shared->first, own),
+                          {vocabulary->attributesOf(name), shared->second});
+          });
+      if (hasFiles_) rule->get();
     }
     if (fields_.value("other_ops", true)) profile_.otherOps = ruleIn(everyOp, namesFor());
-    const auto readsLayouts = [](const std::optional<Rule>& rule) {
-      return rule && rule->price && rule->price->mentions("layout_of");
-    };
-    profile_.pricesLayouts = readsLayouts(profile_.otherOps);
-    for (const auto& [op, rule] : profile_.ops) profile_.pricesLayouts |= readsLayouts(rule);
     profile_.needsStaticShapes = fields_.value("static_shapes", false);
     profile_.isTimed = fields_.value("timed", false);
     profile_.padsChannels = fields_.value("pad_channels", false);
@@ -325,6 +338,8 @@ class ProfileReader {
 
   Profile profile_;
   Rates rates_;
+  /// A fault in a user's rules must show at once. The tests read every built-in rule.
+  bool hasFiles_ = false;
   /// Those that are inherited, apart from the ops.
   Json fields_ = Json::object();
   /// What each file has said of an op. They are kept apart, so that a null can also remove a field

@@ -203,7 +203,8 @@ class ProfileTarget : public FusingTarget {
     const ValueId first = node.operands[0];
     if (first == ValueId::None) return {};
     const NodeId maker = graph[first].producer;
-    const bool isNamed = maker != NodeId::None && graph[maker].regions.empty();
+    const bool isNamed =
+        profile_->readsMakers && maker != NodeId::None && graph[maker].regions.empty();
     return {isNamed ? profile_->vocabulary->nameOf(graph.op(graph[maker])) : "",
             node.operands.size() > 1 && node.operands[1] == first};
   }

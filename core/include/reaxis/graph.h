@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "reaxis/op.h"
@@ -129,6 +130,40 @@ class Graph {
   friend class Builder;
   friend class Journal;
 
+  /// Its entries never move, and finding one takes only a shift and a mask.
+  template <class T>
+  class Arena {
+   public:
+    Arena() = default;
+    Arena(const Arena& other) {
+      for (size_t i = 0; i < other.size(); ++i) add(other[i]);
+    }
+    Arena(Arena&& other) noexcept { *this = std::move(other); }
+    Arena& operator=(const Arena& other) {
+      *this = Arena(other);
+      return *this;
+    }
+    Arena& operator=(Arena&& other) noexcept {
+      chunks_ = std::exchange(other.chunks_, {});
+      size_ = std::exchange(other.size_, 0);
+      return *this;
+    }
+
+    size_t size() const { return size_; }
+    T& operator[](size_t i) { return chunks_[i / kChunk][i % kChunk]; }
+    const T& operator[](size_t i) const { return chunks_[i / kChunk][i % kChunk]; }
+    void add(T entry) {
+      if (size_ == chunks_.size() * kChunk) chunks_.emplace_back().reserve(kChunk);
+      chunks_.back().push_back(std::move(entry));
+      ++size_;
+    }
+
+   private:
+    static constexpr size_t kChunk = 32;
+    std::vector<std::vector<T>> chunks_;
+    size_t size_ = 0;
+  };
+
   /// See core/ir/journal.h.
   struct Order;
   struct Move {
@@ -143,8 +178,8 @@ class Graph {
   }
   [[noreturn]] static void throwUnknownId(size_t index, size_t count, const char* kind);
 
-  std::deque<Value> values_;
-  std::deque<Node> nodes_;
+  Arena<Value> values_;
+  Arena<Node> nodes_;
   std::deque<Region> regions_{1};
   int64_t freshSymbols_ = 0;
   std::vector<Move> moves_;
