@@ -1,6 +1,7 @@
 #include "passes/interface/size_factors.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "core/ir/op_hooks.h"
 #include "core/support/check.h"
@@ -188,7 +189,9 @@ class FactorCarrier {
       } else if (keepsExtent) {
         factors = *from.factors;
       } else if (factors.size() == 1) {
-        factors[0].isBlend |= from.factors->size() > 1 || from.factors->front().isBlend;
+        factors[0].isBlend |= from.factors->front().isBlend ||
+                              std::any_of(from.factors->begin() + 1, from.factors->end(),
+                                          std::mem_fn(&SizeFactor::changes));
       }
     }
   }

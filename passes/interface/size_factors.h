@@ -14,7 +14,7 @@ struct SizeFactor {
   /// It is an input's extent of 1, and so counts samples that have to stay apart. Where it lies in
   /// a reshape's result is a guess, but any guess is right if no op then mixes the samples.
   bool countsSamples = false;
-  /// It stands for several factors that an op has made one, so no part of it is known to change.
+  /// An op has made it of several factors, and not only the outermost of those changed.
   bool isBlend = false;
 
   bool changes() const { return before != after; }

@@ -199,15 +199,14 @@ class Info:
 
 
 def read_port(data: dict[str, Any]) -> Port:
-    return Port(
-        **data | {"quantization": data["quantization"] and Quantization(**data["quantization"])}
-    )
+    codes = data["quantization"]
+    return replace(Port(**data), quantization=None if codes is None else Quantization(**codes))
 
 
 def read_info(data: dict[str, Any], text: str) -> Info:
     fields = {key: value for key, value in data.items() if key != "version"}
-    ports = {side: [read_port(port) for port in data[side]] for side in ("inputs", "outputs")}
-    return Info(**fields | ports, text=text)
+    inputs, outputs = (list(map(read_port, data[side])) for side in ("inputs", "outputs"))
+    return replace(Info(**fields, text=text), inputs=inputs, outputs=outputs)
 
 
 def read_fit(data: dict[str, Any]) -> Fit:

@@ -145,6 +145,16 @@ def test_same_padding_is_worked_out_again(suffix, tmp_path):
     assert_computes(result, data, run(strided(7), data))
 
 
+def test_tokens_that_lost_their_grid_are_not_given_one(tmp_path):
+    nodes = """f = Reshape (x, flat) p = Pad (f, widths) s = Slice (p, one, far, two)
+        y = Reshape (s, grid)"""
+    lists = {"widths": [0, 0, 1, 0, 0, 0], "one": [1], "far": [2**40], "two": [2]}
+    source = model(tmp_path, "float[1,3,8,8] x", nodes, flat=[1, 3, 64], grid=[1, 3, 8, 8], **lists)
+    assert "Reshape `y`: its shape" in refusal(source, "--input-shape=x=1x3x8x16")
+    data = noise(1, 3, 16, 8)
+    assert_computes(convert(source, ".onnx", "--input-shape=x=1x3x16x8"), [data], [data])
+
+
 def test_an_assumption_is_noted(tmp_path):
     source = written(tmp_path, unshuffle, 1, 8, 8)
     summary = reaxis("convert", source, "-o", tmp_path / "out.onnx", "--input-shape=x=1x3x4x4")

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
 from onnx_support import REAXIS, TESTS
+from port_models import info
 from tflite_source import operator_names, run, unpack
 from vela_judge import DEVICES
 
@@ -61,6 +62,11 @@ def test_int8(quantizer, environment, folder):
     assert operator_names(folder / f"compiled/by_{quantizer}_vela.tflite") == ["ethos-u"]
     types = {tensor.type for tensor in unpack(folder / name).subgraphs[0].tensors}
     assert schema.TensorType.FLOAT32 not in types
+    assert info(folder / name)["inputs"][0]["quantization"] == {
+        "type": "u8",
+        "scale": 1,
+        "zero_point": 0,
+    }
     for codes, expected in zip(*scores(folder, name), strict=True):
         # Rounding may swap two classes that are close.
         assert codes.argmax() in expected.argsort()[-3:]
