@@ -13,7 +13,7 @@ target_link_libraries(reaxis_tests PRIVATE reaxis_frontends GTest::gmock GTest::
 set_source_files_properties(support/golden.cpp PROPERTIES
                             COMPILE_DEFINITIONS REAXIS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 set_target_properties(reaxis_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-add_test(NAME reaxis_tests COMMAND reaxis_tests --gtest_brief=1 --gtest_filter=-ExpectedIr.*)
+add_test(NAME reaxis_tests COMMAND reaxis_tests --gtest_brief=1)
 reaxis_add_ir_tests(ir ir)
 
 # Always declared, so that the linters know its flags; only `make bench` builds it.

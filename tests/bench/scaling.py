@@ -1,5 +1,6 @@
 """How time and memory grow with the number of nodes: scaling.py REAXIS [SMALL LARGE]."""
 
+import itertools
 import sys
 import tempfile
 from collections.abc import Callable
@@ -8,6 +9,10 @@ from pathlib import Path
 from measure import Run, best_of, print_table, run
 
 IMAGE = "f32[1, 8, 6, 10]"
+INFER_SHAPES = """import onnx, sys, time
+start = time.process_time()
+onnx.shape_inference.infer_shapes_path(*sys.argv[1:])
+print(time.process_time() - start)"""
 
 
 def chain(i: int) -> str:
@@ -42,6 +47,24 @@ def wide_concat(i: int) -> str:
     return f"%v{i + 1} = leaky_relu(%v0) {{alpha = {i}.5}}\n"
 
 
+def views(i: int) -> str:
+    return f"""%f{i} = reshape(%v{i}) {{shape = [1, 8, 60]}}
+%t{i} = transpose(%f{i}) {{perm = [0, 2, 1]}}
+%a{i} = tanh(%t{i})
+%b{i} = transpose(%a{i}) {{perm = [0, 2, 1]}}
+%v{i + 1} = reshape(%b{i}) {{shape = [1, 8, 6, 10]}}
+"""
+
+
+def permuted_readers(i: int) -> str:
+    perm = [0, *list(itertools.permutations([1, 2, 3]))[i % 6]]
+    return f"""%t{i} = transpose(%v0) {{perm = {perm}}}
+%u{i} = transpose(%v{i}) {{perm = {perm}}}
+%a{i} = add(%u{i}, %t{i})
+%v{i + 1} = transpose(%a{i}) {{perm = {[perm.index(axis) for axis in range(4)]}}}
+"""
+
+
 def write_graph(path: Path, block: Callable[[int], str], nodes: int) -> None:
     blocks = nodes // block(0).count("\n")
     ends = range(1 if block is wide_concat else blocks, blocks + 1)
@@ -53,22 +76,27 @@ def write_graph(path: Path, block: Callable[[int], str], nodes: int) -> None:
         file.write("%y = conv(%all, %kernel)\nreturn %y\n}\n")
 
 
-def convert(reaxis: str, block: Callable[[int], str], nodes: int, repeats: int) -> Run:
+def convert(reaxis: str, block: Callable[[int], str], nodes: int, repeats: int) -> tuple[Run, Run]:
+    """Reaxis's conversion, and ONNX's shape inference on the same file."""
     with tempfile.TemporaryDirectory() as folder:
         text, model, result = (Path(folder, name) for name in ("in.rx", "in.onnx", "out.onnx"))
         write_graph(text, block, nodes)
         done = run([reaxis, "opt", text, "-o", model])
         if done.ok:
             done = best_of(repeats, [reaxis, "convert", model, "--to=NHWC", "-o", result], result)
-    return done if done.ok else sys.exit(done.last_line)
+        if not done.ok:
+            sys.exit(done.last_line)
+        return done, run([sys.executable, "-c", INFER_SHAPES, model, result])
 
 
 def main(reaxis: str, small: str = "100000", large: str = "1000000") -> None:
     def row(block: Callable[[int], str]) -> list[str]:
-        first, second = convert(reaxis, block, int(small), 3), convert(reaxis, block, int(large), 1)
+        first, _ = convert(reaxis, block, int(small), 3)
+        second, peer = convert(reaxis, block, int(large), 1)
         return [
             block.__name__.replace("_", " "),
             f"{second.seconds:.1f}",
+            f"{second.processor_seconds / float(peer.last_line):.1f}",
             f"{second.seconds / first.seconds:.1f}",
             f"{second.peak_bytes / 1e6:.0f}",
             f"{second.peak_bytes / first.peak_bytes:.1f}",
@@ -76,8 +104,8 @@ def main(reaxis: str, small: str = "100000", large: str = "1000000") -> None:
 
     print_table(
         f"{int(large):,} nodes against {int(small):,}",
-        ["graph", "seconds", "time ratio", "peak MB", "memory ratio"],
-        map(row, (chain, residual, attention, many_readers, wide_concat)),
+        ["graph", "seconds", "÷ shape inference", "time ratio", "peak MB", "memory ratio"],
+        map(row, (chain, residual, attention, views, many_readers, permuted_readers, wide_concat)),
     )
 
 

@@ -2,14 +2,11 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
-#include <array>
 
 #include "core/ops/families.h"
-#include "core/support/quoting.h"
 #include "frontends/common/files.h"
 #include "frontends/testing/case_file.h"
 #include "passes/recognise/recognise.h"
-#include "reaxis/driver.h"
 #include "reaxis/pass.h"
 #include "reaxis/text.h"
 #include "tests/support/golden.h"
@@ -30,27 +27,6 @@ Strings caseFiles() {
   std::ranges::sort(files);
   return files;
 }
-
-std::string caseName(const testing::TestParamInfo<std::string>& file) {
-  std::string name = fs::path(file.param).replace_extension();
-  std::ranges::replace_if(name, std::not_fn(isWordCharacter), '_');
-  return name;
-}
-
-/// The cases in this process, for GoogleTest's filters. CTest leaves them out, since it has its
-/// own.
-using ExpectedIr = testing::TestWithParam<std::string>;
-
-TEST_P(ExpectedIr, Matches) {
-  const std::string file = sourcePath("tests/ir") / GetParam();
-  const std::array words = {"reaxis", "test", file.c_str(), "--bless"};
-  testing::internal::CaptureStdout();
-  const int code = runDriver(isBlessing() ? 4 : 3, words.data());
-  const std::string output = testing::internal::GetCapturedStdout();
-  EXPECT_EQ(code, 0) << output;
-}
-
-INSTANTIATE_TEST_SUITE_P(, ExpectedIr, testing::ValuesIn(caseFiles()), caseName);
 
 std::set<std::string> opsMovedByCase(const std::string& text, const std::string& name) {
   const CaseFile parsed = parseCase(text, name);
