@@ -30,6 +30,18 @@ bool isSmaller(const TensorInfo& a, const TensorInfo& b) {
          elementCount(a.shape) < elementCount(b.shape);
 }
 
+/// GPUs and NPUs take a slice of up to four axes. XNNPACK takes a maximum at any rank.
+Operator copyOf(Subgraph& subgraph, TensorId from, TensorId to) {
+  const Ints shape = subgraph.tensors[from].shape;
+  if (shape.empty() || shape.size() > 4 || contains(shape, kDynamic))
+    return {"MAXIMUM", {from, from}, {to}};
+  const auto list = [&](const Ints& values) {
+    const Tensor data = Tensor::list(values).cast(DType::I32);
+    return addTensor(subgraph, {.dtype = DType::I32, .shape = data.shape(), .data = data});
+  };
+  return {"SLICE", {from, list(Ints(shape.size())), list(shape)}, {to}};
+}
+
 }  // namespace
 
 void guardSharedMemory(Subgraph& subgraph) {
@@ -55,9 +67,8 @@ void guardSharedMemory(Subgraph& subgraph) {
         continue;
       shares[op.outputs[0]] = true;
       if (!hidesReaders[input]) continue;
-      // A copy at any rank, which XNNPACK takes.
       op.inputs[i] = addTensor(subgraph, info);
-      Operator copy = {"MAXIMUM", {input, input}, {op.inputs[i]}};
+      Operator copy = copyOf(subgraph, input, op.inputs[i]);
       copy.version = versionOf(subgraph, copy);
       subgraph.operators.push_back(std::move(copy));
     }

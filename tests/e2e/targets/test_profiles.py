@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import jsonschema
+import litert
 import numpy as np
 import onnx
 import pytest
@@ -339,3 +340,23 @@ def test_a_price_sees_the_layout_though_all_extents_are_equal(cheap, transposes)
     target = profile(ops={"tanh": {"price": f"1 if layout_of(0) == '{cheap}' else 1000000"}})
     summary = reaxis("convert", source, "-o", "out.rx", "--target", target, "--to", "NHWC")
     assert f"transposes:  0 -> {transposes}" in summary
+
+
+@pytest.mark.parametrize("target", ["xnnpack", "litert-gpu", "ethos-u85", "ethos-u55"])
+def test_a_copy_that_guards_shared_memory_stays_on_the_back_end(target):
+    source = model("""graph(%x: f32[1, 4, 6, 8], %c: f32[1, 6, 4, 8]) {
+      %a = tanh(%x)
+      %m = add(%a, %x)
+      %r = reshape(%m) {shape = [1, 6, 4, 8]}
+      %s = mul(%r, %c)
+      %t = tanh(%s)
+      %y = tanh(%m)
+      return %t, %y
+    }""")
+    assert fit("convert", source, "-o", "out.tflite", "--target", target)["fallbacks"] == []
+    assert "SLICE" in litert.codes("out.tflite")
+    x, c = np.random.default_rng(0).standard_normal((2, 192), np.float32)
+    feeds = {"x": x.reshape(1, 4, 6, 8), "c": c.reshape(1, 6, 4, 8)}
+    for resolver in litert.RESOLVERS:
+        y = litert.run(Path("out.tflite"), feeds, resolver)["y"]
+        np.testing.assert_allclose(y.ravel(), np.tanh(np.tanh(x) + x), atol=1e-5)
