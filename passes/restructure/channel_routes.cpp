@@ -205,7 +205,7 @@ Op inFinalLayout(const Graph& graph, const Node& node, int axis, bool isChannels
   const Dims shape = permuted(type.shape, order);
   AxisParts parts;
   for (const AxisPart& whole : wholeAxes(shape)) {
-    for (AxisPart part : order[whole.axis] == axis ? shuffle->parts : AxisParts{whole})
+    for (const AxisPart& part : order[whole.axis] == axis ? shuffle->parts : AxisParts{whole})
       parts.push_back({whole.axis, part.extent, part.stride});
   }
   const Reordering steps = Layout::ofParts(shape, parts).reordering();

@@ -354,7 +354,7 @@ def test_a_copy_that_guards_shared_memory_stays_on_the_back_end(target):
       return %t, %y
     }""")
     assert fit("convert", source, "-o", "out.tflite", "--target", target)["fallbacks"] == []
-    assert "SLICE" in litert.codes("out.tflite")
+    assert "SLICE" in litert.codes(Path("out.tflite"))
     x, c = np.random.default_rng(0).standard_normal((2, 192), np.float32)
     feeds = {"x": x.reshape(1, 4, 6, 8), "c": c.reshape(1, 6, 4, 8)}
     for resolver in litert.RESOLVERS:
