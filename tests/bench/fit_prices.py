@@ -24,7 +24,7 @@ HELD_BACK = 4  # One probe in this many only checks the fit.
 
 def non_negative_fit(terms: np.ndarray, sums: np.ndarray) -> np.ndarray:
     """A term whose rate comes out below zero is dropped, and the rest are fitted again."""
-    rates, kept = np.zeros(terms.shape[1]), terms.any(axis=0)
+    rates, kept = np.zeros(terms.shape[1]), np.array(terms.any(axis=0))
     while kept.any():
         rates[:] = 0
         rates[kept] = np.linalg.lstsq(terms[:, kept], sums, rcond=None)[0]

@@ -103,14 +103,16 @@ def recorded_cycles(model: str) -> int | None:
 
 def print_ratios(target: str, rows: dict[str, list[float | None]]) -> None:
     columns = zip(*rows.values(), strict=True)
-    means = [statistics.geometric_mean(filter(None, column)) for column in columns]
+    means: list[float | None] = [
+        statistics.geometric_mean(filter(None, column)) for column in columns
+    ]
     peer = "the source" if target == "onnxruntime-cpu" else "litert-torch"
     print_table(
         f"Time on {target}",
         ["model", f"over {peer}", "over `--no-forms`, predicted", "measured"],
         (
             [name, *(f"{ratio:.2f}" if ratio else "" for ratio in row)]
-            for name, row in (*rows.items(), ("geometric mean", means))
+            for name, row in (rows | {"geometric mean": means}).items()
         ),
     )
 
