@@ -145,7 +145,9 @@ def test_corpus_agrees_with_the_judge(name, layout, corpus_model, tmp_path):
         command += [f"--assume={symbol}={score.DEFAULT_DIMS[symbol]}" for symbol in symbols]
     found = json.loads(reaxis("explain", *command, "--json"))
     reaxis("convert", *command, "-o", result)
-    verdict = judged(source, result, layout == "NHWC")
+    judged(source, result, layout == "NHWC")
+    # Alone, the result is not charged for the slices and concats that a form has added.
+    verdict = score.score(result, None)
     assert found["after"] == {"transposes": verdict["transposes"], "bytes": verdict["moved"]}
     assert sum(transpose["bytes"] for transpose in found["transposes"]) == verdict["moved"]
     assert all(d["kind"] != "search" for t in found["transposes"] for d in t["demands"])
