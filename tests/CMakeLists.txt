@@ -13,7 +13,14 @@ target_link_libraries(reaxis_tests PRIVATE reaxis_frontends GTest::gmock GTest::
 set_source_files_properties(support/golden.cpp PROPERTIES
                             COMPILE_DEFINITIONS REAXIS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 set_target_properties(reaxis_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-add_test(NAME reaxis_tests COMMAND reaxis_tests --gtest_brief=1)
+# In two halves, which CTest runs side by side.
+foreach(half 0 1)
+  set(scratch ${CMAKE_CURRENT_BINARY_DIR}/scratch${half}/)
+  file(MAKE_DIRECTORY ${scratch})
+  add_test(NAME reaxis_tests_${half} COMMAND reaxis_tests --gtest_brief=1)
+  set_tests_properties(reaxis_tests_${half} PROPERTIES ENVIRONMENT
+                       "GTEST_TOTAL_SHARDS=2;GTEST_SHARD_INDEX=${half};TEST_TMPDIR=${scratch};TMPDIR=${scratch}")
+endforeach()
 reaxis_add_ir_tests(ir ir)
 
 # Always declared, so that the linters know its flags; only `make bench` builds it.

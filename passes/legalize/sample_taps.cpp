@@ -16,7 +16,8 @@ Expression crossedTaps(Expression outer, Expression inner, std::string_view comb
 
 /// The comparison among integers catches what a NaN becomes.
 Expression indicesWithin(Expression indices, const Dim& extent) {
-  const Expression clipped = lesserOf(greaterOf(indices, 0), indices.extent(extent - 1));
+  const Expression last = indices.extent(extent - 1);
+  const Expression clipped = lesserOf(greaterOf(indices, 0), last);
   return greaterOf(clipped.cast(DType::I32), 0);
 }
 
@@ -27,7 +28,8 @@ struct TableTaps {
 
   /// An infinity gives a NaN with the weight 0, which must not become the largest.
   Expression weighted(Expression someRows, Expression theirWeights) const {
-    const Expression terms = entriesAt(someRows.with(table), someRows) * theirWeights.unsqueezed(1);
+    const Expression factors = theirWeights.unsqueezed(1);
+    const Expression terms = entriesAt(someRows.with(table), someRows) * factors;
     return takesLargest ? where(terms.apply("is_nan"), terms.number(-HUGE_VAL), terms) : terms;
   }
   Expression combined(Expression a, Expression b) const {
