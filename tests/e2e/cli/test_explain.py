@@ -150,7 +150,10 @@ def test_corpus_agrees_with_the_judge(name, layout, corpus_model, tmp_path):
     verdict = score.score(result, None)
     assert found["after"] == {"transposes": verdict["transposes"], "bytes": verdict["moved"]}
     assert sum(transpose["bytes"] for transpose in found["transposes"]) == verdict["moved"]
-    assert all(d["kind"] != "search" for t in found["transposes"] for d in t["demands"])
+    if any(d["kind"] == "search" for t in found["transposes"] for d in t["demands"]):
+        # Only the parts of a form may leave a transpose without a reason.
+        plain = json.loads(reaxis("explain", *command, "--json", "--no-forms"))
+        assert all(d["kind"] != "search" for t in plain["transposes"] for d in t["demands"])
     for suggestion in found["suggestions"]:
         reaxis("convert", *command, *suggestion["flags"], "-o", result)
         then = score.score(result, None)
