@@ -20,7 +20,7 @@ TYPED_PYTHON = $(shell find .ci frontends tests examples -name '*.py' \
 
 .NOTPARALLEL:
 .PHONY: all configure programs demo test test-slow test-random test-differential test-report
-.PHONY: test-quantized bench bench-targets bench-speed prices sanitize fuzz bless lint format clean help
+.PHONY: test-quantized bench bench-targets bench-speed prices sanitize fuzz bless lint test-includes format clean help
 
 all: configure ## Build an optimized build/reaxis
 	cmake --build --preset release --target reaxis
@@ -106,16 +106,18 @@ bless: programs ## Rewrite expected IR and generated docs
 	REAXIS_BLESS=1 build/reaxis_tests --gtest_brief=1 --gtest_filter='Docs.*'
 
 # It builds first, for the generated headers and each file's flags.
-lint: all wheel $(VENV)/.installed ## Run the linters, and check the includes
+lint: all wheel $(VENV)/.installed ## Run the linters, and check the order of the folders
 	@$(INSTALL) clang-format clang-tidy
 	@clang-format --dry-run --Werror $(FILES)
 	$(VENV)/ruff format --check
 	$(VENV)/ruff check
 	$(VENV)/mypy $(TYPED_PYTHON)
 	@$(VENV)/python .ci/folder_order.py
-	@$(VENV)/python .ci/compile_alone.py build $(filter-out frontends/python/%,$(FILES))
 	@$(VENV)/python .ci/tidy.py build $(filter-out frontends/python/%,$(FILES))
 	@$(VENV)/python .ci/tidy.py $(WHEEL_BUILD) $(filter frontends/python/%,$(FILES))
+
+test-includes: all $(VENV)/.installed ## Check that each C++ file compiles outside its folder's unit
+	@$(VENV)/python .ci/compile_alone.py build $(filter-out frontends/python/%,$(FILES))
 
 format: $(VENV)/.installed ## Format C++ and Python
 	@$(INSTALL) clang-format
