@@ -8,6 +8,7 @@
 #include "frontends/common/files.h"
 #include "frontends/testing/graph_edits.h"
 #include "reaxis/driver.h"
+#include "reaxis/error.h"
 #include "reaxis/pass.h"
 #include "reaxis/text.h"
 #include "tests/support/random_graph.h"

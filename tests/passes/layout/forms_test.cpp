@@ -1,4 +1,5 @@
 // Every form computes what its op does, has a case in which it is chosen, and is in the manual.
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>
