@@ -6,11 +6,11 @@ import sys
 import tempfile
 from pathlib import Path
 
+from corpus import TESTS, chosen_models, corpus_parser
 from measure import Command, best_of, run
 from tables import GROUPS, NCHW, NHWC, TFLITE, Measurement, Result, print_tables
 
 HERE = Path(__file__).parent
-TESTS = HERE.parent
 REPEATS = 5
 
 # The flags of Reaxis's own conversions.
@@ -86,11 +86,7 @@ class Bench:
 
 
 def main() -> None:
-    skeletons = {path.stem: path for path in sorted((TESTS / "data" / "corpus").glob("*.skel"))}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--reaxis", default="build/reaxis")
-    parser.add_argument("--corpus", type=Path, default="build/corpus", help="for filled models")
-    parser.add_argument("--models", nargs="+", choices=skeletons, default=list(skeletons))
+    parser = corpus_parser(__doc__)
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
     parser.add_argument("--peers-python", default=sys.executable)
     parser.add_argument("--onnx2tf-python", default=sys.executable)
@@ -100,11 +96,8 @@ def main() -> None:
     args = parser.parse_args()
 
     with args.record.open("w") as record:
-        for model in args.models:
-            print(f"measuring {model}", file=sys.stderr)
-            source = args.corpus / f"{model}.onnx"
-            if not source.exists():
-                run([sys.executable, TESTS / "judge" / "fill.py", args.corpus, skeletons[model]])
+        for source in chosen_models(args):
+            print(f"measuring {source.stem}", file=sys.stderr)
             with tempfile.TemporaryDirectory() as folder:
                 measurement = Bench(source, args, Path(folder)).measure()
             print(measurement.to_json(), file=record, flush=True)

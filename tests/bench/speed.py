@@ -4,7 +4,6 @@ import argparse
 import csv
 import lzma
 import statistics
-import sys
 import tempfile
 from pathlib import Path
 
@@ -13,9 +12,10 @@ import numpy as np
 import onnx
 import tflite_latency
 from ai_edge_litert.tools import flatbuffer_utils
-from measure import print_table, run
+from corpus import TESTS, chosen_models, corpus_parser
+from measure import print_table
 from peers import static_shapes
-from targets import ACCELERATORS, JUDGES, TESTS, report_of
+from targets import ACCELERATORS, JUDGES, report_of
 
 PEERS = TESTS / "data" / "peers"
 TARGETS = ["xnnpack", "ethos-u85", "onnxruntime-cpu"]
@@ -119,23 +119,16 @@ def print_ratios(target: str, rows: dict[str, list[float | None]]) -> None:
 
 def main() -> None:
     models = sorted(path.name.removesuffix(".tflite.xz") for path in PEERS.glob("*.xz"))
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--reaxis", default="build/reaxis")
-    parser.add_argument("--corpus", type=Path, default="build/corpus", help="for filled models")
-    parser.add_argument("--models", nargs="+", choices=models, default=models)
+    parser = corpus_parser(__doc__, models)
     parser.add_argument("--targets", nargs="+", choices=TARGETS, default=TARGETS)
     parser.add_argument("--devices-python", default="build/venv-devices/bin/python")
     args = parser.parse_args()
 
     for target in args.targets:
         rows = {}
-        for model in args.models:
-            source = args.corpus / f"{model}.onnx"
-            if not source.exists():
-                skeleton = TESTS / "data" / "corpus" / f"{model}.skel"
-                run([sys.executable, JUDGES / "fill.py", args.corpus, skeleton])
+        for source in chosen_models(args):
             with tempfile.TemporaryDirectory() as folder:
-                rows[model] = Trial(source, args, Path(folder)).ratios(target)
+                rows[source.stem] = Trial(source, args, Path(folder)).ratios(target)
         print_ratios(target, rows)
 
 

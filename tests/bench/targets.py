@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 import onnx
+from corpus import TESTS, chosen_models, corpus_parser
 from measure import Command, print_table, run
 from peers import STATIC_DIMS
 
-TESTS = Path(__file__).parent.parent
 JUDGES = TESTS / "judge"
 sys.path.append(str(JUDGES))
 
@@ -110,20 +110,14 @@ def print_tables(verdicts: dict[str, dict[str, Verdict]], targets: list[str]) ->
 
 
 def main() -> None:
-    skeletons = {path.stem: path for path in sorted((TESTS / "data" / "corpus").glob("*.skel"))}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--reaxis", default="build/reaxis")
-    parser.add_argument("--corpus", type=Path, default="build/corpus", help="for filled models")
-    parser.add_argument("--models", nargs="+", choices=skeletons, default=list(skeletons))
+    parser = corpus_parser(__doc__)
     parser.add_argument("--targets", nargs="+", choices=TARGETS, default=TARGETS)
     parser.add_argument("--devices-python", default="build/venv-devices/bin/python")
     args = parser.parse_args()
 
     verdicts = {}
-    for model in args.models:
-        source = args.corpus / f"{model}.onnx"
-        if not source.exists():
-            run([sys.executable, JUDGES / "fill.py", args.corpus, skeletons[model]])
+    for source in chosen_models(args):
+        model = source.stem
         with tempfile.TemporaryDirectory() as folder:
             trial = Trial(source, args, Path(folder))
             verdicts[model] = {target: trial.verdict(target) for target in args.targets}
