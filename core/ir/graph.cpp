@@ -5,6 +5,7 @@
 #include "core/ir/extent_bounds.h"
 #include "core/ir/op_hooks.h"
 #include "core/ir/op_traits.h"
+#include "core/ir/source_names.h"
 #include "core/shape/bounds.h"
 #include "core/support/check.h"
 
@@ -112,11 +113,8 @@ void Graph::forEachNode(const std::function<void(NodeId)>& visit, RegionId regio
 }
 
 std::string describe(const Graph& graph, const Node& node) {
-  const std::string& kind =
-      node.origin.kind.empty() ? definitionOf(node.def).name : node.origin.kind;
-  if (!node.origin.name.empty()) return fmt::format("{} `{}`", kind, node.origin.name);
-  if (node.results.empty() || graph[node.results[0]].name.empty()) return kind;
-  return fmt::format("{} `{}`", kind, graph[node.results[0]].name);
+  const std::string& name = sourceNameOf(graph, node);
+  return name.empty() ? sourceKindOf(node) : fmt::format("{} `{}`", sourceKindOf(node), name);
 }
 
 }  // namespace reaxis

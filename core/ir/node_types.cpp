@@ -79,11 +79,15 @@ void mergeDeclared(Type& inferred, const Type& declared) {
   }
 }
 
+bool fitsType(const Type& found, const Type& expected) {
+  return (expected.dtype == DType::Unknown || expected.dtype == found.dtype) &&
+         (!expected.ranked ||
+          std::ranges::equal(expected.shape, found.shape, std::not_fn(provedDifferent)));
+}
+
 void checkFallback(const Type& type, const Tensor& fallback) {
-  const bool dtypeFits = type.dtype == DType::Unknown || type.dtype == fallback.dtype();
-  check(dtypeFits && (!type.ranked || std::ranges::equal(type.shape, fallback.shape(),
-                                                         std::not_fn(provedDifferent))),
-        "expected a default of type {}, found {}", type, fallback.type());
+  check(fitsType(fallback.type(), type), "expected a default of type {}, found {}", type,
+        fallback.type());
 }
 
 Attributes withChangedDims(const Node& node, const std::function<Dims(Dims)>& change) {

@@ -14,6 +14,10 @@ Op inferNode(const Graph& graph, Node& node);
 /// Adds to `inferred` what `declared` knows beyond it; throws Error if the two contradict.
 void mergeDeclared(Type& inferred, const Type& declared);
 
+/// Whether `found` has the element type and the rank of `expected`, as far as those are known, and
+/// no extent that is proved to differ.
+bool fitsType(const Type& found, const Type& expected);
+
 /// Throws Error unless an input of `type` can have the default value `fallback`.
 void checkFallback(const Type& type, const Tensor& fallback);
 

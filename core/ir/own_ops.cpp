@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/ir/node_types.h"
 #include "core/support/check.h"
 
 namespace reaxis {
@@ -80,10 +81,8 @@ void checkEvaluated(const Op& op, const std::vector<Tensor>& results) {
   for (size_t i = 0; i < op.results.size(); ++i) {
     const Type& expected = op.results[i];
     const Type found = results[i].type();
-    const bool fits = (expected.dtype == DType::Unknown || expected.dtype == found.dtype) &&
-                      (!expected.ranked || std::ranges::equal(expected.shape, found.shape,
-                                                              std::not_fn(provedDifferent)));
-    checkHook(fits, op, "evaluate", "`infer` gives {}, found {}", expected, found);
+    checkHook(fitsType(found, expected), op, "evaluate", "`infer` gives {}, found {}", expected,
+              found);
   }
 }
 

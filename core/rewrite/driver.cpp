@@ -3,6 +3,7 @@
 #include <span>
 #include <unordered_map>
 
+#include "core/ir/node_types.h"
 #include "core/ir/references.h"
 #include "core/rewrite/dead_nodes.h"
 #include "core/rewrite/reader_table.h"
@@ -91,9 +92,7 @@ class RewriteDriver {
       const Type& found = graph_[value].type;
       const Type& expected = graph_[result].type;
       const bool isOpen = !found.ranked || !expected.ranked || expected.dtype == DType::Unknown;
-      return isOpen ||
-             (found.dtype == expected.dtype &&
-              std::ranges::equal(found.shape, expected.shape, std::not_fn(provedDifferent)));
+      return isOpen || fitsType(found, expected);
     };
     if (std::ranges::equal(values, old.results, standsIn)) return;
     throw InternalError(fmt::format(

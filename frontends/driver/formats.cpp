@@ -22,7 +22,6 @@
 #include "passes/legalize/channels_first.h"
 #include "passes/legalize/empty_tensors.h"
 #include "passes/legalize/legalize.h"
-#include "passes/profile/profile_files.h"
 #include "passes/profile/profile_target.h"
 #include "passes/quantize/fuse_quantized.h"
 #include "reaxis/text.h"
@@ -179,15 +178,14 @@ std::vector<const Format*> formatsOf(const fs::path& path, bool toRead) {
 /// `candidates` are the entries for one extension.
 Format formatForTarget(const std::vector<const Format*>& candidates, const std::string& given) {
   const Format& standard = *candidates[0];
-  std::string name = profile::isProfilePath(given) ? given : lowerCase(given);
-  if (name.empty()) name = standard.usualProfile;
+  std::string name = given.empty() ? standard.usualProfile : given;
   if (name.empty()) return standard;
   // A dialect is made for one back end.
   for (const Format* format : candidates) {
-    if (format->isDialect && format->target.name == name) name = format->usualProfile;
+    if (format->isDialect && format->target.name == lowerCase(name)) name = format->usualProfile;
   }
   NamedTarget target = targetNamed(name);
-  const std::string formatName = target.profile ? target.profile->format : name;
+  const std::string formatName = target.profile ? target.profile->format : target.name;
   const Format& format = formatName.empty()
                              ? standard
                              : *std::ranges::find(formats(), formatName,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/ir/source_names.h"
 #include "frontends/report/wording.h"
 #include "passes/layout/movement.h"
 
@@ -51,13 +52,11 @@ void Drawing::addNode(NodeId id, int depth) {
     addRegion(inner, depth + 1);
     reads.insert(reads.end(), graph_[inner].results.begin(), graph_[inner].results.end());
   }
-  const Origin& origin = node.origin;
-  ofNode_[indexOf(id)] =
-      add({.op = origin.kind.empty() ? node.def->name : origin.kind,
-           .name = origin.name.empty() ? graph_[node.results[0]].name : origin.name,
-           .depth = depth,
-           .bytes = movedBytes_[indexOf(id)]},
-          reads, node.results);
+  ofNode_[indexOf(id)] = add({.op = sourceKindOf(node),
+                              .name = sourceNameOf(graph_, node),
+                              .depth = depth,
+                              .bytes = movedBytes_[indexOf(id)]},
+                             reads, node.results);
 }
 
 size_t Drawing::add(Vertex vertex, const ValueIds& reads, const ValueIds& writes) {

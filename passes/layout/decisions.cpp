@@ -7,6 +7,7 @@
 #include "core/ir/op_hooks.h"
 #include "core/ir/op_traits.h"
 #include "core/ir/references.h"
+#include "core/ir/source_names.h"
 #include "core/support/check.h"
 #include "core/support/permutation.h"
 #include "passes/layout/whereabouts.h"
@@ -96,7 +97,7 @@ class DecisionFinder {
     }
     result.forEachNode([&](NodeId id) {
       if (computes(result[id]) && !result[id].def->groupsNodes)
-        byName_.emplace(nameOf(result, result[id]), id);
+        byName_.emplace(sourceNameOf(result, result[id]), id);
     });
     byName_.erase("");
   }
@@ -115,11 +116,6 @@ class DecisionFinder {
 
  private:
   static bool computes(const Node& node) { return !node.def->isView && !isConstant(node); }
-
-  static std::string nameOf(const Graph& graph, const Node& node) {
-    const bool isNamed = !node.origin.name.empty() || node.results.empty();
-    return isNamed ? node.origin.name : graph[node.results[0]].name;
-  }
 
   ValuePlace placeOf(ValueId value) const {
     ValuePlace place = {value, source_[value].name};
@@ -151,7 +147,7 @@ class DecisionFinder {
   }
 
   OpDecision decisionOn(NodeId id, const ValuePlace& place) const {
-    OpDecision decision = {id, source_[id].def->name, nameOf(source_, source_[id])};
+    OpDecision decision = {id, source_[id].def->name, sourceNameOf(source_, source_[id])};
     for (ValueId step : whereabouts_.stepsFrom(place.source)) {
       if (decision.form.empty() && forms_.contains(step)) decision.form = forms_.at(step);
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/ir/node_types.h"
 #include "core/ir/op_hooks.h"
 #include "core/ir/op_traits.h"
 #include "core/support/check.h"
@@ -48,9 +49,7 @@ bool hasAllowedLayout(const Context& context, const Graph& graph, const Node& no
 
 void checkResults(const OpForm& form, const Op& op, const Graph& graph, const ValueIds& results) {
   const auto hasType = [&](ValueId value, const Type& type) {
-    const Type& found = graph[value].type;
-    return found.dtype == type.dtype &&
-           std::ranges::equal(found.shape, type.shape, std::not_fn(provedDifferent));
+    return fitsType(graph[value].type, type);
   };
   check(std::ranges::equal(results, op.results, hasType),
         "the form '{}' of {} must give results of the op's own types: {}", form.name, op.def->name,

@@ -63,10 +63,12 @@ ValueIds Whereabouts::stepsFrom(ValueId value) const {
 }
 
 std::optional<Trail> Whereabouts::find(ValueId value) const {
-  if (!isLive_[indexOf(stepsFrom(value).back())]) return std::nullopt;
   Trail trail = {value};
-  while (!isLive_[indexOf(trail.holder)]) {
-    const Trail step = stepFrom(trail.holder).value();
+  for (size_t taken = 0; !isLive_[indexOf(trail.holder)]; ++taken) {
+    const std::optional<Trail> next = stepFrom(trail.holder);
+    // A trail with more steps than there are values goes round in a circle.
+    if (!next || taken == isLive_.size()) return std::nullopt;
+    const Trail& step = *next;
     if (!step.padded.empty()) {
       const bool isAsItWas = trail.layout.isRowMajor() && trail.padded.empty() &&
                              graph_[trail.holder].type.shape == graph_[value].type.shape;

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "core/ir/op_hooks.h"
+#include "core/ir/source_names.h"
 #include "core/rewrite/walk.h"
 #include "passes/cleanup/cleanup.h"
 #include "passes/cleanup/nominal_sizes.h"
@@ -95,9 +96,7 @@ class Legalizer {
 
   /// Any of the parts may outlive the others, and a refusal of it must name the source's op.
   void handOnOrigin(const Node& node, std::span<const NodeId> parts) {
-    const Origin origin = {
-        .name = node.origin.name.empty() ? graph_[node.results[0]].name : node.origin.name,
-        .kind = node.origin.kind.empty() ? node.def->name : node.origin.kind};
+    const Origin origin = {.name = sourceNameOf(graph_, node), .kind = sourceKindOf(node)};
     for (NodeId id : parts) {
       if (!graph_[id].operands.empty()) graph_[id].origin = origin;
     }

@@ -4,6 +4,7 @@
 
 #include "core/ir/op_hooks.h"
 #include "core/ir/op_traits.h"
+#include "core/ir/source_names.h"
 #include "core/support/permutation.h"
 
 namespace reaxis {
@@ -93,8 +94,7 @@ class OperationWalk {
       if (operand != ValueId::None && writers_[indexOf(operand)] >= 0)
         sources.push_back(writers_[indexOf(operand)]);
     }
-    const bool hasOwnName = !node.origin.name.empty() || node.results.empty();
-    visit_(operation, hasOwnName ? node.origin.name : graph_[node.results[0]].name, sources);
+    visit_(operation, sourceNameOf(graph_, node), sources);
     ++count_;
   }
 

@@ -6,14 +6,17 @@
 #include "frontends/testing/line_diff.h"
 
 namespace reaxis {
-
-std::filesystem::path sourcePath(const std::filesystem::path& relative) {
-  return REAXIS_SOURCE_DIR / relative;
-}
+namespace {
 
 bool isBlessing() {
   const char* value = std::getenv("REAXIS_BLESS");
   return value != nullptr && std::string_view(value) == "1";
+}
+
+}  // namespace
+
+std::filesystem::path sourcePath(const std::filesystem::path& relative) {
+  return REAXIS_SOURCE_DIR / relative;
 }
 
 std::string textDifference(const std::string& expected, const std::string& found) {

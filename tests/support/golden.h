@@ -9,9 +9,6 @@ namespace reaxis {
 /// `relative` is from the root of the source tree.
 std::filesystem::path sourcePath(const std::filesystem::path& relative);
 
-/// Whether the environment has REAXIS_BLESS=1.
-bool isBlessing();
-
 /// "" if the texts are equal; or else a diff, and the command that accepts `found`.
 std::string textDifference(const std::string& expected, const std::string& found);
 
