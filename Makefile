@@ -128,7 +128,7 @@ clean: ## Remove all that was built
 	rm -rf build $(WHEEL_BUILD)
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-22s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-24s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 include frontends/package/packages.mk
 include tests/bench/detectors.mk
