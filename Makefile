@@ -79,11 +79,12 @@ TARGET = xnnpack
 prices: all build/venv-devices/.installed ## Fit the prices of TARGET to this machine, in build/TARGET.json
 	$(VENV)/python tests/bench/fit_prices.py $(TARGET) build/$(TARGET).json
 
-# BENCH takes the flags of tests/bench/run.py, such as --models and --peers.
-bench: bench-targets $(if $(BENCH),,bench-speed) build/venv-peers/.installed build/venv-onnx2tf/.installed ## Print the tables of docs/reference/benchmarks.md
+# BENCH takes the flags of tests/bench/run.py, such as --models, --peers and --times-only.
+bench: bench-targets $(if $(BENCH),,bench-speed) $(foreach name,peers onnx2tf litert-torch,build/venv-$(name)/.installed) ## Print the tables of docs/reference/benchmarks.md
 	cmake --build --preset release --target reaxis_bench
 	$(VENV)/python tests/bench/run.py --peers-python build/venv-peers/bin/python \
-	  --onnx2tf-python build/venv-onnx2tf/bin/python $(BENCH)
+	  --onnx2tf-python build/venv-onnx2tf/bin/python \
+	  --litert-torch-python build/venv-litert-torch/bin/python $(BENCH)
 	$(VENV)/python tests/bench/scaling.py build/reaxis
 	$(VENV)/python tests/bench/tangles.py build/reaxis
 	build/reaxis_bench

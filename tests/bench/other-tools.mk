@@ -10,6 +10,14 @@ build/venv-onnx2tf/.installed:
 	$(@D)/bin/pip install --quiet onnx2tf==2.6.9 onnxslim
 	@touch $@
 
+# PyPI's PyTorch brings CUDA with it, and litert-torch fails on GELU with JAX 0.12.
+build/venv-litert-torch/.installed:
+	micromamba create --quiet --yes --prefix $(abspath $(@D)) --channel conda-forge \
+	  python=3.12 pip 'pytorch=2.10.*=cpu_generic*' 'torchvision=0.25.*=cpu*'
+	$(@D)/bin/python -m pip install --quiet litert-torch==0.10.0 jax==0.8.2 torchao==0.18.0 \
+	  diffusers==0.42.1 onnx==1.21.0 timm==1.0.32 transformers==5.27.1
+	@touch $@
+
 build/venv-peers/.installed: | $(VENV)/.installed
 	python3 -m venv $(@D)
 	$(@D)/bin/pip install --quiet \

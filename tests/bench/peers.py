@@ -15,10 +15,12 @@ from importlib import import_module, metadata
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import onnx
 from measure import run
 
 Report = dict[str, Any]
+SKELETONS = Path(__file__).parents[1] / "data" / "corpus"
 STATIC_DIMS = {"batch": 1, "height": 192, "width": 256}
 
 
@@ -121,6 +123,24 @@ def onnx2tf(module: Any, source: Path, result: Path) -> Report:
     return {"seconds": seconds}
 
 
+def litert_torch(litert: Any, source: Path, result: Path) -> Report:
+    """It converts the PyTorch module of the source's name, whose values are saved for the judge."""
+    torch = import_module("torch")
+    # The source's own weights would count towards the peak memory.
+    skeleton = onnx.load(SKELETONS / f"{source.stem}.skel")
+    (shape,) = static_shapes(skeleton).values()
+    module, sample = import_module("torch_models").build(source.stem, skeleton.graph, shape)
+    outputs = module(sample)
+    outputs = outputs if isinstance(outputs, tuple) else (outputs,)
+    np.savez(result.with_suffix(".npz"), sample, *outputs)
+
+    # Its first conversion imports much of PyTorch's compiler and of JAX.
+    litert.convert(torch.nn.ReLU().eval(), (torch.zeros(1),))
+    start = time.perf_counter()
+    litert.convert(module, (sample,)).export(str(result))
+    return {"seconds": time.perf_counter() - start}
+
+
 # The package on PyPI, the module to import, and how to call it.
 TOOLS: dict[str, tuple[str, str, Callable[[Any, Path, Path], Report]]] = {
     "onnxruntime": ("onnxruntime", "onnxruntime", onnxruntime),
@@ -128,7 +148,9 @@ TOOLS: dict[str, tuple[str, str, Callable[[Any, Path, Path], Report]]] = {
     "onnxsim": ("onnxsim", "onnxsim", onnxsim),
     "tf2onnx": ("tf2onnx", "tf2onnx.graph", tf2onnx),
     "tvm": ("apache-tvm", "tvm.relax.frontend.onnx", tvm),
-    "onnx2tf": ("onnx2tf", "onnx2tf", onnx2tf),
+    # The package itself would put off its imports until the conversion.
+    "onnx2tf": ("onnx2tf", "onnx2tf.onnx2tf", onnx2tf),
+    "litert-torch": ("litert-torch", "litert_torch", litert_torch),
 }
 
 if __name__ == "__main__":

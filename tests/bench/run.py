@@ -16,6 +16,8 @@ REPEATS = 5
 # The flags of Reaxis's own conversions.
 OWN = {NCHW: ["--to", "NCHW"], NHWC: ["--to", "NHWC"], TFLITE: []}
 PEERS = [peer for peers in GROUPS.values() for peer in peers]
+# The peers whose files score.py cannot judge as they are.
+JUDGES = {"onnx2tf": HERE / "score_onnx2tf.py", "litert-torch": HERE / "score_litert_torch.py"}
 
 
 class Bench:
@@ -25,7 +27,8 @@ class Bench:
         self.source, self.args, self.folder = source, args, folder
 
     def file_of(self, tool: str) -> Path:
-        return self.folder / f"{tool}.{'tflite' if tool in (TFLITE, 'onnx2tf') else 'onnx'}"
+        extension = "tflite" if tool in (TFLITE, *GROUPS[TFLITE]) else "onnx"
+        return self.folder / f"{tool}.{extension}"
 
     def run_own(self, tool: str) -> Result:
         file = self.file_of(tool)
@@ -35,13 +38,16 @@ class Bench:
 
     def run_peer(self, tool: str) -> Result:
         """ONNX Runtime is quick enough to get the best of as many runs as Reaxis does."""
+        if tool == "litert-torch" and self.source.stem.startswith("keras_"):
+            return Result("not PyTorch")
         runs = [self.run_peer_once(tool) for _ in range(REPEATS if tool == "onnxruntime" else 1)]
         best = min(runs, key=lambda result: result.seconds)
         best.warm_seconds = min(result.warm_seconds for result in runs)
         return best
 
     def run_peer_once(self, tool: str) -> Result:
-        python = self.args.onnx2tf_python if tool == "onnx2tf" else self.args.peers_python
+        apart = {"onnx2tf": self.args.onnx2tf_python, "litert-torch": self.args.litert_torch_python}
+        python = apart.get(tool, self.args.peers_python)
         command: Command = [python, HERE / "peers.py", tool, self.source, self.file_of(tool)]
         done = run(["timeout", self.args.timeout, *command])
         if not done.ok:
@@ -50,7 +56,7 @@ class Bench:
         return Result(peak_bytes=done.peak_bytes, **json.loads(done.last_line))
 
     def judge(self, tool: str, result: Result) -> None:
-        script = HERE / "score_onnx2tf.py" if tool == "onnx2tf" else TESTS / "judge" / "score.py"
+        script = JUDGES.get(tool, TESTS / "judge" / "score.py")
         flags = ["--nhwc"] if tool == NHWC else []
         line = run([sys.executable, script, self.source, self.file_of(tool), *flags]).last_line
         verdict = json.loads(line) if line.startswith("{") else None
@@ -78,11 +84,14 @@ class Bench:
         copying = best_of(REPEATS, ["cp", "--reflink=never", self.source, copy], copy)
         results = {tool: self.run_own(tool) for tool in OWN}
         results |= {tool: self.run_peer(tool) for tool in self.args.peers}
-        for tool, result in results.items():
-            if not result.fault and self.file_of(tool).exists():
-                self.judge(tool, result)
-        self.time_results(results)
-        return Measurement(self.source.stem, self.source.stat().st_size, copying.seconds, results)
+        judged = not self.args.times_only
+        if judged:
+            for tool, result in results.items():
+                if not result.fault and self.file_of(tool).exists():
+                    self.judge(tool, result)
+            self.time_results(results)
+        file_bytes = self.source.stat().st_size
+        return Measurement(self.source.stem, file_bytes, copying.seconds, results, judged)
 
 
 def main() -> None:
@@ -90,6 +99,8 @@ def main() -> None:
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
     parser.add_argument("--peers-python", default=sys.executable)
     parser.add_argument("--onnx2tf-python", default=sys.executable)
+    parser.add_argument("--litert-torch-python", default=sys.executable)
+    parser.add_argument("--times-only", action="store_true", help="neither judge nor run results")
     parser.add_argument("--latency-seconds", default="3")
     parser.add_argument("--timeout", default="300", help="seconds for a peer on a model")
     parser.add_argument("--record", type=Path, default="build/bench.jsonl", help="for tables.py")

@@ -17,7 +17,7 @@ NCHW, NHWC, TFLITE = "Reaxis NCHW", "Reaxis NHWC", "Reaxis TFLite"
 GROUPS = {
     NCHW: ["onnxruntime", "onnxslim", "onnxsim", "tf2onnx"],
     NHWC: ["tvm"],
-    TFLITE: ["onnx2tf"],
+    TFLITE: ["onnx2tf", "litert-torch"],
 }
 
 
@@ -42,6 +42,8 @@ class Measurement:
     file_bytes: int
     copy_seconds: float
     results: dict[str, Result]
+    # Otherwise only time and memory are known, and a wrong result has no fault.
+    judged: bool = True
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
@@ -58,21 +60,57 @@ def mean_text(ratios: Iterable[float | None], digits: int) -> str:
     return f"{geometric_mean(known):.{digits}f}" if known else ""
 
 
-def summary_row(measurements: list[Measurement], tool: str, own: str) -> list[str]:
-    """Over the models that both tools convert rightly."""
-    pairs = [(m.results[tool], m.results[own]) for m in measurements]
-    version = max(theirs.version for theirs, _ in pairs)
-    pairs = [(theirs, ours) for theirs, ours in pairs if not (theirs.fault or ours.fault)]
-    return [
-        f"{tool} {version}" if version else f"**{tool}**",
-        f"{len(pairs)}",
-        f"{sum(theirs.transposes for theirs, _ in pairs)}",
-        f"{sum(theirs.moved for theirs, _ in pairs) / 1e6:.1f}",
-        f"{sum(ours.moved for _, ours in pairs) / 1e6:.1f}",
-        mean_text((theirs.seconds / ours.seconds for theirs, ours in pairs), 1),
-        mean_text((theirs.peak_bytes / ours.peak_bytes for theirs, ours in pairs), 1),
-        mean_text((theirs.latency for theirs, _ in pairs), 2),
-    ]
+def faultless(
+    measurements: list[Measurement], tool: str, own: str
+) -> dict[str, tuple[Result, Result]]:
+    """Their result and ours, for each model on which both ran without a fault."""
+    return {
+        m.model: (m.results[tool], m.results[own])
+        for m in measurements
+        if tool in m.results and not (m.results[tool].fault or m.results[own].fault)
+    }
+
+
+def summary_row(measurements: list[Measurement], tool: str, own: str) -> dict[str, str]:
+    version = max(m.results[tool].version for m in measurements)
+    name = f"**{tool}**" if tool == own else f"{tool} {version}"
+    pairs = faultless(measurements, tool, own).values()
+    costs = {
+        "time": mean_text((theirs.seconds / ours.seconds for theirs, ours in pairs), 1),
+        "memory": mean_text((theirs.peak_bytes / ours.peak_bytes for theirs, ours in pairs), 1),
+    }
+    if not measurements[0].judged:
+        return {"tool": name, "converted": f"{len(pairs)}", **costs}
+    return {
+        "tool": name,
+        "right": f"{len(pairs)}",
+        "transposes": f"{sum(theirs.transposes for theirs, _ in pairs)}",
+        "MB moved": f"{sum(theirs.moved for theirs, _ in pairs) / 1e6:.1f}",
+        "Reaxis's MB": f"{sum(ours.moved for _, ours in pairs) / 1e6:.1f}",
+        **costs,
+        "latency": mean_text((theirs.latency for theirs, _ in pairs), 2),
+    }
+
+
+def print_time_ratios(measurements: list[Measurement]) -> None:
+    """The worst model is the one on which Reaxis compares least well."""
+    rows = []
+
+    def add(title: str, ratios: dict[str, float], worst: Callable[..., str], digits: int) -> None:
+        if ratios:
+            model = worst(ratios, key=ratios.get)
+            mean = mean_text(ratios.values(), digits)
+            rows.append([title, len(ratios), mean, f"{ratios[model]:.{digits}f} ({model})"])
+
+    for own in (NHWC, NCHW):
+        pairs = faultless(measurements, "onnxruntime", own).items()
+        ratios = {model: ours.seconds / theirs.warm_seconds for model, (theirs, ours) in pairs}
+        add(f"{own} ÷ a warm onnxruntime", ratios, max, 2)
+    for peer in GROUPS[TFLITE]:
+        pairs = faultless(measurements, peer, TFLITE).items()
+        ratios = {model: theirs.seconds / ours.seconds for model, (theirs, ours) in pairs}
+        add(f"{peer} ÷ {TFLITE}", ratios, min, 1)
+    print_table("Time to convert", ["ratio", "models", "geometric mean", "worst model"], rows)
 
 
 def print_by_model(
@@ -114,22 +152,27 @@ def print_tables(record: Path) -> None:
     measurements = [Measurement.from_json(line) for line in record.read_text().splitlines()]
     measured = measurements[0].results
     own_of = {t: own for own, peers in GROUPS.items() for t in (own, *peers) if t in measured}
-    print_table(
-        "Summary",
-        ["tool", "right", "transposes", "MB moved", "Reaxis's MB", "time", "memory", "latency"],
-        (summary_row(measurements, tool, own) for tool, own in own_of.items()),
-    )
+    summary = [summary_row(measurements, tool, own) for tool, own in own_of.items()]
+    print_table("Summary", list(summary[0]), (list(row.values()) for row in summary))
+    print_time_ratios(measurements)
+    if measurements[0].judged:
+        print_by_model(
+            "Megabytes moved (transposes)",
+            measurements,
+            list(own_of),
+            lambda result: f"{result.moved / 1e6:.2f} ({result.transposes})",
+        )
+        print_by_model(
+            "Latency",
+            measurements,
+            [tool for tool, own in own_of.items() if own == NCHW or tool == TFLITE],
+            lambda result: f"{result.latency:.2f}" if result.latency else "",
+        )
     print_by_model(
-        "Megabytes moved (transposes)",
+        "Seconds to TFLite (peak MB)",
         measurements,
-        list(own_of),
-        lambda result: f"{result.moved / 1e6:.2f} ({result.transposes})",
-    )
-    print_by_model(
-        "Latency",
-        measurements,
-        [tool for tool, own in own_of.items() if own == NCHW or tool == TFLITE],
-        lambda result: f"{result.latency:.2f}" if result.latency else "",
+        [tool for tool, own in own_of.items() if own == TFLITE],
+        lambda result: f"{result.seconds:.3f} ({result.peak_bytes / 1e6:.0f})",
     )
     print_costs(measurements)
 
