@@ -96,7 +96,7 @@ sanitize: ## Run the C++ tests under AddressSanitizer and UBSan
 	ctest --preset sanitize
 
 # FUZZ takes the flags of tests/fuzz/fuzz.py, such as --minutes and --targets.
-fuzz: all $(VENV)/.installed ## Fuzz the three readers for 20 minutes each
+fuzz: all $(VENV)/.installed ## Fuzz the readers of models, profiles and the rest, in five runs of 20 minutes
 	@$(INSTALL) clang libclang-rt-dev
 	@cmake --preset sanitize --log-level=WARNING >/dev/null
 	cmake --build --preset fuzz

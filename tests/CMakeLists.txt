@@ -32,9 +32,11 @@ set_target_properties(reaxis_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT
 
 # The same goes for the fuzzer, which only the `sanitize` preset can link.
 find_package(Protobuf REQUIRED)
-add_executable(reaxis_fuzz EXCLUDE_FROM_ALL fuzz/convert_fuzzer.cpp fuzz/mutate.cpp
-                                            support/small_run.cpp)
+find_package(nlohmann_json REQUIRED)
+add_executable(reaxis_fuzz EXCLUDE_FROM_ALL fuzz/fuzzer.cpp fuzz/mutate.cpp fuzz/mutate_other.cpp
+                                            fuzz/mutate_profile.cpp fuzz/trials.cpp support/small_run.cpp)
 reaxis_configure(reaxis_fuzz)
-target_link_libraries(reaxis_fuzz PRIVATE reaxis_frontends protobuf::libprotobuf spdlog::spdlog)
+target_link_libraries(reaxis_fuzz PRIVATE reaxis_frontends nlohmann_json::nlohmann_json
+                                          protobuf::libprotobuf spdlog::spdlog)
 target_link_options(reaxis_fuzz PRIVATE -fsanitize=fuzzer)
 set_target_properties(reaxis_fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -14,9 +14,11 @@ import tempfile
 import time
 from pathlib import Path
 
+import other_seeds
 import seeds
 
 BUILD = seeds.TESTS.parent / "build"
+TARGETS = [*seeds.FORMATS, "profile", "other"]
 # A conversion is some twenty times slower under the sanitizers.
 FLAGS = ["-timeout=25", "-rss_limit_mb=2048", f"-max_len={seeds.MAX_BYTES}", "-print_funcs=0"]
 # With this many edges, the entropic schedule would take three quarters of the time.
@@ -57,20 +59,26 @@ def fuzz(fuzzer: Path, target: str, minutes: float) -> bool:
     return findings == 0
 
 
+def write_seeds(folder: Path, reaxis: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    seeds.write_models(folder, reaxis)
+    seeds.check_every_op_has_a_seed(folder, reaxis)
+    other_seeds.write(folder, reaxis)
+    (folder / "rx.dict").write_text(seeds.text_dictionary(folder))
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=20, help="for each target")
-    parser.add_argument("--targets", nargs="+", choices=seeds.FORMATS, default=seeds.FORMATS)
+    parser.add_argument("--targets", nargs="+", choices=TARGETS, default=TARGETS)
     parser.add_argument("--fuzzer", type=Path, default=BUILD / "sanitize/reaxis_fuzz")
     parser.add_argument("--reaxis", type=Path, default=BUILD / "reaxis", help="converts the seeds")
     options = parser.parse_args()
 
     fuzzer = options.fuzzer.resolve()
-    dictionary = fuzzer.parent / "seeds/rx.dict"
-    if not dictionary.exists():
-        shutil.rmtree(dictionary.parent, ignore_errors=True)
-        seeds.write_seeds(dictionary.parent, options.reaxis.resolve())
-        dictionary.write_text(seeds.text_dictionary(dictionary.parent))
+    folder = fuzzer.parent / "seeds"
+    if not all((folder / name).exists() for name in [*TARGETS, "rx.dict"]):
+        write_seeds(folder, options.reaxis.resolve())
     clean = [fuzz(fuzzer, name, options.minutes) for name in options.targets]
     return 0 if all(clean) else 1
 

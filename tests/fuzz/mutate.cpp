@@ -2,9 +2,12 @@
 
 #include <google/protobuf/unknown_field_set.h>
 
+#include <algorithm>
 #include <array>
+#include <cctype>
 #include <cstring>
 
+#include "core/support/quoting.h"
 #include "frontends/syntax/lexer.h"
 #include "reaxis/op.h"
 
@@ -13,18 +16,6 @@ namespace {
 
 using google::protobuf::UnknownField;
 using google::protobuf::UnknownFieldSet;
-
-template <class Range>
-const auto& anyOf(const Range& range, Random& random) {
-  return range[random() % range.size()];
-}
-
-int64_t anyInteger(Random& random) {
-  constexpr std::array<int64_t, 10> kEdges = {
-      33,        255,       65536,     INT32_MAX,        INT32_MIN,
-      1LL << 32, INT64_MAX, INT64_MIN, int64_t{1} << 62, INT64_MAX - 1};
-  return random() % 4 == 0 ? anyOf(kEdges, random) : static_cast<int64_t>(random() % 12) - 3;
-}
 
 /// The name of an op or an element type.
 std::string anyWord(const std::string_view like, Random& random) {
@@ -93,8 +84,23 @@ std::string mutateText(const std::string& text, Random& random) {
   const text::Token& token = anyOf(tokens, random);
   std::string replacement = replacementFor(token, tokens, random);
   // It makes a list, a shape or the operands one longer.
-  if (random() % 8 == 0) replacement = fmt::format("{}, {}", token.text, replacement);
+  if (oneIn(8, random)) replacement = fmt::format("{}, {}", token.text, replacement);
   return std::string(text).replace(token.text.data() - text.data(), token.text.size(), replacement);
+}
+
+std::string mutateWords(const std::string& text, const Strings& words, Random& random) {
+  std::vector<std::string_view> own;
+  for (auto at = text.begin();
+       (at = std::find_if(at, text.end(), isWordCharacter)) != text.end();) {
+    own.emplace_back(at, std::find_if_not(at, text.end(), isWordCharacter));
+    at += std::ssize(own.back());
+  }
+  if (own.empty()) return text;
+  const std::string_view word = anyOf(own, random);
+  std::string replacement =
+      oneIn(2, random) ? anyOf(words, random) : std::string(anyOf(own, random));
+  if (std::isdigit(word[0]) != 0) replacement = std::to_string(anyInteger(random));
+  return std::string(text).replace(word.data() - text.data(), word.size(), replacement);
 }
 
 std::string mutateProtobuf(const std::string& bytes, Random& random) {

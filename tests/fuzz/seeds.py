@@ -15,12 +15,13 @@ import onnx
 TESTS = Path(__file__).resolve().parents[1]
 FORMATS = ["rx", "onnx", "tflite"]
 MAX_BYTES = 8192
+OP = re.compile(r"%\S+ = (\w+)")
 VALUE = re.compile(r"%\w+")
 
 
-def op_samples() -> Iterator[str]:
-    """A graph for each node of op_samples.rx, with only the inputs and nodes that it needs."""
-    text = re.sub(r"//.*", "", (TESTS / "core/eval/op_samples.rx").read_text())
+def samples(path: Path) -> Iterator[str]:
+    """A graph for each node of a file of samples, with only the inputs and nodes that it needs."""
+    text = re.sub(r"//.*", "", path.read_text())
     header, body = text.split(") {\n", 1)
     inputs = re.split(r",\s+(?=%)", header.split("(", 1)[1])
     nodes = re.split(r"\n  (?=%|return)", body)[:-1]
@@ -39,20 +40,20 @@ def op_samples() -> Iterator[str]:
 def tflite_sources(reaxis: Path) -> Iterator[bytes]:
     """Models with the operators that Reaxis reads but never writes."""
     with tempfile.TemporaryDirectory() as folder:
-        tests = [
-            TESTS / "e2e/tflite" / name
-            for name in ("test_tflite_read.py", "test_tflite_read_ops.py")
-        ]
+        names = ["read", "read_ops", "read_types", "state"]
+        tests = [TESTS / f"e2e/tflite/test_tflite_{name}.py" for name in names]
         command = [sys.executable, "-m", "pytest", f"--basetemp={folder}", *map(str, tests)]
         subprocess.run(command, env=os.environ | {"REAXIS": str(reaxis)}, check=True)
         yield from (path.read_bytes() for path in Path(folder).glob("*/source.tflite"))
 
 
 def sources(reaxis: Path) -> Iterator[tuple[str, bytes]]:
-    for path in [*TESTS.glob("ir/**/*.rx"), *TESTS.parent.glob("examples/*.rx")]:
+    for path in [*TESTS.glob("ir/**/*.rx"), *TESTS.parent.glob("examples/**/*.rx")]:
         yield "rx", re.sub(r"(?m)^//.*\n", "", path.read_text()).encode()
-    yield from (("rx", graph.encode()) for graph in op_samples())
-    for path in TESTS.glob("data/cases/*.onnxtxt"):
+    for name in ["core/eval/op_samples.rx", "passes/layout/form_samples.rx"]:
+        yield from (("rx", graph.encode()) for graph in samples(TESTS / name))
+    yield from (("tflite", path.read_bytes()) for path in TESTS.glob("data/*/*.tflite"))
+    for path in TESTS.glob("data/*/*.onnxtxt"):
         yield "onnx", onnx.parser.parse_model(path.read_text()).SerializeToString()
     for path in Path(onnx.__file__).parent.glob("backend/test/data/*/*/model.onnx"):
         if "expanded" not in path.parent.name:
@@ -60,7 +61,7 @@ def sources(reaxis: Path) -> Iterator[tuple[str, bytes]]:
     yield from (("tflite", model) for model in tflite_sources(reaxis))
 
 
-def write_seeds(folder: Path, reaxis: Path) -> None:
+def write_models(folder: Path, reaxis: Path) -> None:
     """Fills a subfolder for each format with every source that can be written in it."""
     for name in FORMATS:
         (folder / name).mkdir(parents=True)
@@ -75,6 +76,15 @@ def write_seeds(folder: Path, reaxis: Path) -> None:
             with contextlib.suppress(subprocess.CalledProcessError):
                 command = [str(reaxis), "convert", str(source), "--to=NHWC", f"-o{output}"]
                 subprocess.run(command, capture_output=True, check=True)
+
+
+def check_every_op_has_a_seed(folder: Path, reaxis: Path) -> None:
+    listing = subprocess.run([reaxis, "ops"], capture_output=True, text=True, check=True).stdout
+    missing = set(re.findall(r"(?m)^(\w+)\(", listing))
+    for path in (folder / "rx").iterdir():
+        missing -= set(OP.findall(path.read_text()[:MAX_BYTES]))
+    if missing:
+        sys.exit(f"no seed has these ops, so add a case in tests/ir: {', '.join(sorted(missing))}")
 
 
 def text_dictionary(seeds: Path) -> str:
