@@ -2,8 +2,9 @@
 
 #include <spdlog/spdlog.h>
 
-#include <algorithm>
+#include <utility>
 
+#include "core/support/line_ends.h"
 #include "core/support/quoting.h"
 #include "frontends/common/files.h"
 #include "frontends/syntax/lexer.h"
@@ -26,7 +27,7 @@ void addRules(std::string_view source, const std::string& fileName, OpRules::Tab
   int64_t line = 1;
   const char* counted = source.data();
   for (RuleFileEntry& entry : entries) {
-    line += std::count(std::exchange(counted, entry.op.data()), entry.op.data(), '\n');
+    line += countLineEnds({std::exchange(counted, entry.op.data()), entry.op.data()});
     table[std::string(entry.op)].push_back(
         {std::move(entry.rule), fileName.empty() ? "" : fmt::format("{}:{}", fileName, line)});
   }

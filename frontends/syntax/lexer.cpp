@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "core/support/line_ends.h"
 #include "core/support/number_text.h"
 #include "core/support/quoting.h"
 #include "core/support/source_text.h"
@@ -86,7 +87,7 @@ Token Lexer::scan() {
 }
 
 size_t Lexer::stringLength(std::string_view text) const {
-  for (size_t i = 1; i < text.size() && text[i] != '\n'; ++i) {
+  for (size_t i = 1; i < text.size() && text[i] != '\n' && text[i] != '\r'; ++i) {
     if (text[i] == '"') return i + 1;
     if (text[i] == '\\') ++i;
   }
@@ -149,11 +150,11 @@ void Lexer::failExpecting(std::string_view what) const {
 
 void Lexer::failAt(const Token& token, std::string_view message) const {
   const std::string_view before(source_.data(), token.text.data());
-  const std::string_view left = before.substr(before.rfind('\n') + 1);
+  const std::string_view left = before.substr(before.find_last_of("\r\n") + 1);
   const std::string_view right = source_.substr(before.size(), kExcerptReach);
   const std::string shown =
       printable(left.substr(left.size() - std::min(left.size(), kExcerptReach)));
-  fail("{}:{}:{}: {}\n{}{}\n{:>{}}", sourceName_, std::ranges::count(before, '\n') + 1,
+  fail("{}:{}:{}: {}\n{}{}\n{:>{}}", sourceName_, countLineEnds(before) + 1,
        characterCount(left) + 1, message, shown,
        printable(right.substr(0, right.find_first_of("\r\n"))), '^', characterCount(shown) + 1);
 }

@@ -6,6 +6,8 @@
 #include <span>
 #include <unordered_map>
 
+#include "core/support/line_ends.h"
+
 namespace reaxis {
 namespace {
 
@@ -91,7 +93,7 @@ std::string hunkText(std::span<const DiffRow> rows) {
 Lines splitLines(std::string_view text) {
   Lines lines;
   while (!text.empty()) {
-    lines.push_back(text.substr(0, text.find('\n')));
+    lines.push_back(text.substr(0, findLineEnd(text)));
     text.remove_prefix(std::min(lines.back().size() + 1, text.size()));
   }
   return lines;

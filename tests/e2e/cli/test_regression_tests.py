@@ -92,6 +92,7 @@ def test_junit_has_every_case_and_its_failure():
     "saved",
     [
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "\r"),
         lambda text: text.replace("\n", " \t\n").rstrip(),
         lambda text: text.replace("// ", "//"),
         lambda text: text.replace("// ", "  //   "),

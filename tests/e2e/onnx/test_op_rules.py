@@ -326,8 +326,18 @@ def test_ops_lists_the_rules_of_every_file_as_they_are_written(tmp_path):
         assert f"axis rule: {rule}\n" in listed
 
 
-def test_a_mistake_in_a_file_is_pointed_at(tmp_path):
-    (tmp_path / "bad.rules").write_text("reaxis op-rules 1\nv.Op: (...) => (...)\n")
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_a_rule_has_its_line_with_any_line_ends(newline, tmp_path):
+    text = "reaxis op-rules 1\nv.A: opaque\n// Ours\n\nv.B: (...) -> (...)\n"
+    (tmp_path / "own.rules").write_text(text, newline=newline)
+    assert "own.rules:5." in reaxis("ops", "v.B", "--op-rules", "own.rules", cwd=tmp_path)
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_a_mistake_in_a_file_is_pointed_at(newline, tmp_path):
+    (tmp_path / "bad.rules").write_text(
+        "reaxis op-rules 1\nv.Op: (...) => (...)\n", newline=newline
+    )
     assert reaxis("opt", "none.onnx", "--op-rules", "bad.rules", code=1, cwd=tmp_path) == (
         "error: bad.rules:2:13: expected ',' or '->', found \"=\"\n"
         "v.Op: (...) => (...)\n"
