@@ -8,6 +8,7 @@
 #include "core/rewrite/walk.h"
 #include "passes/cleanup/cleanup.h"
 #include "passes/cleanup/nominal_sizes.h"
+#include "passes/legalize/lineage.h"
 #include "passes/legalize/outlook.h"
 #include "passes/legalize/widening.h"
 #include "passes/simplify/simplify.h"
@@ -25,6 +26,7 @@ class Legalizer {
         stage_(stage),
         onlyFallbacks_(onlyFallbacks),
         firstNewValue_(graph.valueCount()),
+        lineage_(graph),
         widening_(target),
         planner_(target, stage, NominalSizes(graph, {}).asFunction()) {}
 
@@ -70,11 +72,14 @@ class Legalizer {
     }
     if (!replacement && contains(broken, "type") && mayWiden(match.node()))
       replacement = widening_.widen(match.builder(), match.node());
+    const Decomposition* best = nullptr;
     if (!replacement && broken.size() < limits.size() && !willJoinItsHost(match)) {
-      if (const Decomposition* best = planner_.bestFor(match.builder(), match.node(), limits))
+      best = planner_.bestFor(match.builder(), match.node(), limits);
+      if (best != nullptr && lineage_.allows(match.node(), *best))
         replacement = decompose(*best, match.builder(), match.node());
     }
     if (!replacement) return std::nullopt;
+    lineage_.handOn(match.node(), best, std::span(nodes).subspan(firstNew));
     if (stage_ == Stage::AfterLayout) {
       keepOrigin(match.node(), std::span(nodes).subspan(firstNew));
     } else {
@@ -117,6 +122,7 @@ class Legalizer {
   Stage stage_;
   bool onlyFallbacks_;
   size_t firstNewValue_;
+  Lineage lineage_;
   Widening widening_;
   Planner planner_;
 };

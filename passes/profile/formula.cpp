@@ -41,23 +41,23 @@ Tokens tokensOf(std::string_view text) {
 }
 
 Term constantTerm(Value value) {
-  return [value = std::move(value)](const Subject&, Values&) { return value; };
+  return [value = std::move(value)](const Subject&, Scope&) { return value; };
 }
 
 Term operatorTerm(std::string symbol, Term a, Term b) {
   return [symbol = std::move(symbol), a = std::move(a), b = std::move(b)](const Subject& subject,
-                                                                          Values& bound) {
-    return applyOperator(symbol, a(subject, bound), b(subject, bound));
+                                                                          Scope& scope) {
+    return applyOperator(symbol, a(subject, scope), b(subject, scope));
   };
 }
 
 /// `or` if a true side decides, and `and` if a false one does.
 Term logicalTerm(bool deciding, Term a, Term b) {
   return [deciding, sides = std::vector{std::move(a), std::move(b)}](const Subject& subject,
-                                                                     Values& bound) {
+                                                                     Scope& scope) {
     Value result = Value::of(!deciding);
     for (const Term& side : sides) {
-      const Value value = side(subject, bound);
+      const Value value = side(subject, scope);
       if (value.isUnknown()) result = {};
       if (!value.isUnknown() && value.isTrue() == deciding) return Value::of(deciding);
     }
@@ -65,9 +65,26 @@ Term logicalTerm(bool deciding, Term a, Term b) {
   };
 }
 
-Values valuesOf(const std::vector<Term>& terms, const Subject& subject, Values& bound) {
+/// As in `a < b <= c`, where b is computed once.
+Term chainTerm(Strings symbols, std::vector<Term> sides) {
+  return [symbols = std::move(symbols), sides = std::move(sides)](const Subject& subject,
+                                                                  Scope& scope) {
+    Value result = Value::of(1);
+    Value left = sides[0](subject, scope);
+    for (size_t i = 0; i < symbols.size(); ++i) {
+      Value right = sides[i + 1](subject, scope);
+      const Value holds = applyOperator(symbols[i], left, right);
+      if (holds.isUnknown()) result = {};
+      if (!holds.isUnknown() && !holds.isTrue()) return Value::of(0);
+      left = std::move(right);
+    }
+    return result;
+  };
+}
+
+Values valuesOf(const std::vector<Term>& terms, const Subject& subject, Scope& scope) {
   Values values;
-  for (const Term& term : terms) values.push_back(term(subject, bound));
+  for (const Term& term : terms) values.push_back(term(subject, scope));
   return values;
 }
 
@@ -113,9 +130,9 @@ class FormulaParser {
     Term condition = disjunction();
     expect("else");
     return [first = std::move(first), condition = std::move(condition), second = choice()](
-               const Subject& subject, Values& bound) {
-      const Value holds = condition(subject, bound);
-      return holds.isUnknown() ? holds : (holds.isTrue() ? first : second)(subject, bound);
+               const Subject& subject, Scope& scope) {
+      const Value holds = condition(subject, scope);
+      return holds.isUnknown() ? holds : (holds.isTrue() ? first : second)(subject, scope);
     };
   }
 
@@ -133,8 +150,8 @@ class FormulaParser {
 
   Term negation() {
     if (!take("not")) return comparison();
-    return [operand = negation()](const Subject& subject, Values& bound) {
-      const Value value = operand(subject, bound);
+    return [operand = negation()](const Subject& subject, Scope& scope) {
+      const Value value = operand(subject, scope);
       return value.isUnknown() ? value : Value::of(!value.isTrue());
     };
   }
@@ -152,15 +169,14 @@ class FormulaParser {
   }
 
   Term comparison() {
-    Term left = sum();
-    Term chain;
+    std::vector<Term> sides;
+    sides.push_back(sum());
+    Strings symbols;
     for (std::string symbol; !(symbol = takeComparison()).empty();) {
-      Term right = sum();
-      Term link = operatorTerm(symbol, left, right);
-      chain = chain ? logicalTerm(false, chain, std::move(link)) : link;
-      left = std::move(right);
+      symbols.push_back(symbol);
+      sides.push_back(sum());
     }
-    return chain ? chain : left;
+    return symbols.empty() ? std::move(sides[0]) : chainTerm(std::move(symbols), std::move(sides));
   }
 
   Term leftToRight(const Tokens& symbols, Term (FormulaParser::*operand)()) {
@@ -186,13 +202,13 @@ class FormulaParser {
   Term subscript(const Term& list) {
     const Term start = peek() == ":" ? constantTerm(Value::of(0)) : choice();
     if (!take(":")) {
-      return [=](const Subject& subject, Values& bound) {
-        return elementOf(list(subject, bound), start(subject, bound));
+      return [=](const Subject& subject, Scope& scope) {
+        return elementOf(list(subject, scope), start(subject, scope));
       };
     }
     const Term stop = peek() == "]" ? constantTerm(Value::of(INT32_MAX)) : choice();
-    return [=](const Subject& subject, Values& bound) {
-      return sliceOf(list(subject, bound), start(subject, bound), stop(subject, bound));
+    return [=](const Subject& subject, Scope& scope) {
+      return sliceOf(list(subject, scope), start(subject, scope), stop(subject, scope));
     };
   }
 
@@ -205,8 +221,8 @@ class FormulaParser {
     }
     if (take("[")) {
       if (const std::optional<size_t> clause = findForClause()) return comprehension(*clause, "]");
-      return [elements = listUpTo("]")](const Subject& subject, Values& bound) {
-        return Value{valuesOf(elements, subject, bound)};
+      return [elements = listUpTo("]")](const Subject& subject, Scope& scope) {
+        return Value{valuesOf(elements, subject, scope)};
       };
     }
     if (startsWithDigit(token)) {
@@ -258,15 +274,15 @@ class FormulaParser {
     const Term filter = take("if") ? disjunction() : constantTerm(Value::of(1));
     variables_.pop_back();
     expect(closing);
-    return [=](const Subject& subject, Values& bound) {
-      const Value list = source(subject, bound);
+    return [=](const Subject& subject, Scope& scope) {
+      const Value list = source(subject, scope);
       if (list.isUnknown()) return Value{};
       Values elements;
       for (const Value& item : list.list()) {
-        bound.push_back(item);
-        const Value isKept = filter(subject, bound);
-        if (isKept.isTrue()) elements.push_back(element(subject, bound));
-        bound.pop_back();
+        scope.variables.push_back(scope.counted(item));
+        const Value isKept = filter(subject, scope);
+        if (isKept.isTrue()) elements.push_back(element(subject, scope));
+        scope.variables.pop_back();
         if (isKept.isUnknown()) return Value{};
       }
       return Value{std::move(elements)};
@@ -289,10 +305,11 @@ class FormulaParser {
         clause ? std::vector{comprehension(*clause, ")")} : listUpTo(")");
     check(terms.size() >= function.fewestArguments && terms.size() <= function.mostArguments,
           "{} does not take {} arguments", name, terms.size());
-    return [&function, terms](const Subject& subject, Values& bound) {
-      const Values arguments = valuesOf(terms, subject, bound);
-      return std::ranges::any_of(arguments, &Value::isUnknown) ? Value{}
-                                                               : function.apply(subject, arguments);
+    return [&function, terms](const Subject& subject, Scope& scope) {
+      const Values arguments = valuesOf(terms, subject, scope);
+      return std::ranges::any_of(arguments, &Value::isUnknown)
+                 ? Value{}
+                 : scope.counted(function.apply(subject, arguments));
     };
   }
 
@@ -301,15 +318,17 @@ class FormulaParser {
     if (const auto inner = std::find(variables_.rbegin(), variables_.rend(), name);
         inner != variables_.rend()) {
       const auto depth = variables_.rend() - inner - 1;
-      term = [depth](const Subject&, Values& bound) { return bound[depth]; };
+      term = [depth](const Subject&, Scope& scope) {
+        return scope.counted(scope.variables[depth]);
+      };
     } else if (rates_.contains(name)) {
       term = constantTerm({rates_.at(name)});
     } else if (contains(attributes_, name)) {
-      term = [name](const Subject& subject, Values&) { return attributeValue(subject, name); };
+      term = [name](const Subject& subject, Scope&) { return attributeValue(subject, name); };
     } else {
       if (!formulaVariables().contains(name))
         checkKnown("name", name, withKeys(withKeys(attributes_, rates_), formulaVariables()));
-      term = [fact = formulaVariables().at(name)](const Subject& subject, Values&) {
+      term = [fact = formulaVariables().at(name)](const Subject& subject, Scope&) {
         return fact(subject);
       };
     }
@@ -332,8 +351,8 @@ Formula::Formula(std::string_view text, const Strings& attributes, const Rates& 
     : text_(text), term_(FormulaParser(text, attributes, rates).parse()) {}
 
 Value Formula::evaluate(const Subject& subject) const {
-  Values bound;
-  return term_(subject, bound);
+  Scope scope(subject.operation);
+  return term_(subject, scope);
 }
 
 bool Formula::holds(const Subject& subject) const {

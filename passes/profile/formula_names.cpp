@@ -72,7 +72,8 @@ Function onNumberList(Value (*compute)(Floats), size_t mostArguments = 1) {
   return {1, mostArguments, [=](const Subject& /*subject*/, const Values& arguments) {
             Floats numbers;
             for (const Value& element : arguments.size() == 1 ? arguments[0].list() : arguments) {
-              if (element.isUnknown()) return Value{};
+              // A NaN has no place in an order.
+              if (element.isUnknown() || std::isnan(element.number())) return Value{};
               numbers.push_back(element.number());
             }
             return compute(std::move(numbers));

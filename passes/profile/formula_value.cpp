@@ -8,6 +8,18 @@
 namespace reaxis::profile {
 namespace {
 
+// A few nested lists could otherwise take years, or all memory.
+constexpr int64_t kStepsOfAnyFormula = 100'000;
+constexpr int64_t kStepsPerElement = 100;
+
+int64_t stepsFor(const Value& value) {
+  int64_t steps = 1;
+  if (const auto* elements = std::get_if<Values>(&value.held)) {
+    for (const Value& element : *elements) steps += stepsFor(element);
+  }
+  return steps;
+}
+
 std::string_view kindOf(const Value& value) {
   constexpr std::string_view kKinds[] = {"something unknown", "a number", "text", "a list"};
   return kKinds[value.held.index()];
@@ -52,6 +64,19 @@ const Values& Value::list() const {
 bool Value::isTrue() const {
   if (const auto* elements = std::get_if<Values>(&held)) return !elements->empty();
   return !isUnknown() && number() != 0;
+}
+
+Scope::Scope(const Operation& operation) : mostSteps_(kStepsOfAnyFormula) {
+  for (const Operation::Port& port : operation.ports) {
+    if (port.data) mostSteps_ += kStepsPerElement * port.data->size();
+    if (port.quantization) mostSteps_ += kStepsPerElement * std::ssize(port.quantization->scales);
+  }
+}
+
+Value Scope::counted(Value value) {
+  steps_ += stepsFor(value);
+  check(steps_ <= mostSteps_, "expected it to take at most {} steps for this op", mostSteps_);
+  return value;
 }
 
 Value applyOperator(std::string_view symbol, const Value& a, const Value& b) {

@@ -39,8 +39,23 @@ struct Subject {
   std::function<double(const Dim&)> sizeOf;
 };
 
-/// A part of a formula. `bound` has the variables of the `for` clauses around it.
-using Term = std::function<Value(const Subject&, Values& bound)>;
+/// The state of one evaluation of a formula.
+class Scope {
+ public:
+  explicit Scope(const Operation& operation);
+
+  /// Takes a step for `value` and for each of its elements. Throws Error once none is left.
+  Value counted(Value value);
+
+  /// Those of the `for` clauses around a term, from the outermost in.
+  Values variables;
+
+ private:
+  int64_t mostSteps_, steps_ = 0;
+};
+
+/// A part of a formula.
+using Term = std::function<Value(const Subject&, Scope&)>;
 
 /// `symbol` is arithmetic or a comparison, such as "//" or "not in".
 Value applyOperator(std::string_view symbol, const Value& a, const Value& b);

@@ -8,6 +8,13 @@
 namespace reaxis::profile {
 namespace {
 
+/// Prices are added up and divided by one another, which must stay finite.
+double withinRange(double nanoseconds) {
+  constexpr double kLeast = 1e-9;
+  constexpr double kMost = 1e18;
+  return nanoseconds < kLeast ? 0 : std::min(nanoseconds, kMost);
+}
+
 /// Null for an op without a layout, or in one that the rule lacks.
 const double* layoutFactor(const Rule& rule, const Operation& operation) {
   const Attribute* layout = operation.attributes.find("layout");
@@ -76,10 +83,11 @@ double Profile::priceOf(const Subject& subject, bool fallsBack) const {
   const Rule* rule = ruleFor(subject.operation.name);
   if (fallsBack || rule == nullptr) {
     const auto own = fallbackPrices.find(subject.operation.name);
-    return priceBy(own != fallbackPrices.end() ? own->second : fallbackPrice, kFallingBack);
+    return withinRange(
+        priceBy(own != fallbackPrices.end() ? own->second : fallbackPrice, kFallingBack));
   }
   const double* factor = layoutFactor(*rule, subject.operation);
-  return priceBy(rule->price, kOnBackEnd) * (factor != nullptr ? *factor : 1);
+  return withinRange(priceBy(rule->price, kOnBackEnd) * (factor != nullptr ? *factor : 1));
 }
 
 }  // namespace reaxis::profile

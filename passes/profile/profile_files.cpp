@@ -7,6 +7,7 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <iterator>
 #include <mutex>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -16,6 +17,7 @@
 #include "core/support/check.h"
 #include "core/support/nearest.h"
 #include "core/support/permutation.h"
+#include "core/support/quoting.h"
 #include "passes/profile/formula_names.h"
 #include "passes/target/named_target.h"
 
@@ -59,6 +61,12 @@ std::string textIn(const Json& json) {
   return json.get<std::string>();
 }
 
+/// For what a report shows within one of its lines.
+std::string phraseIn(const Json& json) {
+  std::istringstream words(printable(textIn(json)));
+  return fmt::to_string(fmt::join(Strings(std::istream_iterator<std::string>(words), {}), " "));
+}
+
 bool flagIn(const Json& json) {
   requireKind(json.is_boolean(), "true or false", json);
   return json.get<bool>();
@@ -86,6 +94,14 @@ List listIn(const Json& json, const Read& read) {
   return list;
 }
 
+/// Whether any text in it has the word. This is far quicker than parsing its formulas.
+bool mentions(const Json& json, std::string_view word) {
+  if (json.is_string()) return json.get_ref<const std::string&>().find(word) != std::string::npos;
+  return json.is_structured() && std::any_of(json.begin(), json.end(), [&](const Json& part) {
+           return mentions(part, word);
+         });
+}
+
 /// What a formula may mention, beyond the names that all may.
 struct Names {
   Strings attributes;
@@ -102,7 +118,7 @@ void addConditions(const Json& json, bool isRequired, const Names& names, Rule& 
     std::optional<Formula> that;
     std::string reason;
     FieldReaders readers = {{"that", [&](const Json& j) { that = formulaIn(j, names); }}};
-    if (isRequired) readers.emplace_back("reason", [&](const Json& j) { reason = textIn(j); });
+    if (isRequired) readers.emplace_back("reason", [&](const Json& j) { reason = phraseIn(j); });
     readFields(entry, readers);
     check(that.has_value(), "expected the field 'that'");
     if (isRequired && reason.empty()) reason = "expected " + entry["that"].dump();
@@ -150,6 +166,7 @@ class ProfileReader {
     if (!isProfilePath(target)) return std::string(builtInText(target));
     const std::ifstream file(target, std::ios::binary);
     check(file.is_open(), "cannot read {}: {}", target, std::strerror(errno));
+    check(!fs::is_directory(target), "cannot read {}: it is a folder", target);
     std::ostringstream text;
     text << file.rdbuf();
     return text.str();
@@ -176,14 +193,14 @@ class ProfileReader {
   }
 
   void addFile(const std::string& target, std::vector<fs::path> extending) {
-    const fs::path identity =
-        isProfilePath(target) ? fs::weakly_canonical(target) : fs::path(target);
+    const std::string text = textOf(target);
+    // A pipe has no other name.
+    std::error_code ignored;
+    const fs::path resolved = isProfilePath(target) ? fs::canonical(target, ignored) : fs::path();
+    const fs::path identity = resolved.empty() ? fs::path(target) : resolved;
     check(!contains(extending, identity), "{} extends itself", target);
     extending.push_back(identity);
-    const std::string text = textOf(target);
     hasFiles_ |= isProfilePath(target);
-    profile_.pricesLayouts |= text.find("layout_of") != std::string::npos;
-    profile_.readsMakers |= text.find("made_by") != std::string::npos;
     withContext([&] { return target; },
                 [&] {
                   const Json json = parsed(text);
@@ -193,6 +210,8 @@ class ProfileReader {
                   check(json["version"] == kProfileVersion,
                         "this Reaxis reads profiles of version {}, not {}", kProfileVersion,
                         json["version"].dump());
+                  profile_.pricesLayouts |= mentions(json, "layout_of");
+                  profile_.readsMakers |= mentions(json, "made_by");
                   addFields(json, target, extending);
                 });
   }
@@ -226,8 +245,9 @@ class ProfileReader {
                       inherited("fallback_prices", [&](const Json& j) { readFallbackPrices(j); }),
                       inherited("every_op", [&](const Json& j) { ruleIn(j, namesFor()); }),
                       {"ops", [&](const Json& j) { addOps(j, isProfilePath(path.string())); }}});
-    profile_.name = json.value("name", path.stem().string());
-    profile_.summary = json.value("summary", "");
+    profile_.name = phraseIn(json.value("name", ""));
+    if (profile_.name.empty()) profile_.name = phraseIn(path.stem().string());
+    profile_.summary = phraseIn(json.value("summary", ""));
     if (extending.size() == 1) finish();
   }
 

@@ -115,6 +115,8 @@ FAULTS = [
     ({"extends": "xnnpak"}, "extends: unknown target 'xnnpak'; did you mean 'xnnpack'?", False),
     ({"extends": "own.json"}, "own.json extends itself", False),
     ({"extends": "missing.json"}, "cannot read missing.json", False),
+    ({"extends": "."}, "it is a folder", False),
+    ({"extends": "x" * 300 + ".json"}, "cannot read xxx", False),
 ]
 
 
@@ -144,6 +146,14 @@ def test_a_profile_from_a_windows_editor_means_the_same():
     text = '\ufeff{\r\n  "version": 1, // a comment\r\n  "ops": {"sin": false}\r\n}\r\n'
     Path("own.json").write_bytes(text.encode())
     assert left("own.json") == [("b", "op"), ("d", "op")]
+
+
+@pytest.mark.parametrize(("name", "shown"), [(" my\n\tnpu\x1b\0", "my npu"), ("", "own")])
+def test_a_name_and_a_reason_stay_within_their_lines(name, shown):
+    rule = {"require": {"own": {"that": False, "reason": "too\r\nslow\x1b"}}}
+    report = reaxis("check", "chain.rx", "--target", profile(name=name, ops={"add": rule}), code=1)
+    assert report.startswith(f"{shown} runs 4 of 5")
+    assert "too slow\n" in report
 
 
 def test_extends_merges_field_by_field_relative_to_the_file():
@@ -208,6 +218,48 @@ def test_a_condition_on_something_unknown_does_not_hold():
     assert not holds("shape(0)[0] == 1", extent="n")
     assert not holds("shape(0)[0] != 1", extent="n")
     assert not holds("values(0)[0] > 0")
+
+
+def test_nested_comparisons_compute_each_side_once():
+    assert holds("0 < (" * 60 + "1" + ") < 2" * 60)
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "sum(sum(x for x in range(50000)) for y in range(50000))",
+        "len(" + "[x + x for x in " * 60 + "[[1]]" + "]" * 60 + ")",
+    ],
+    ids=["time", "memory"],
+)
+def test_a_formula_that_would_not_end_is_refused(formula):
+    target = profile(ops={"exp": {"require": {"own": {"that": formula}}}})
+    assert "at most 100000 steps" in reaxis("check", "chain.rx", "--target", target, code=1)
+
+
+def test_a_formula_may_read_every_element_of_a_large_constant():
+    source = model("""graph(%x: f32[200000]) {
+      %w = constant f32[200000] seeded(1)
+      %y = add(%x, %w)
+      return %y }""")
+    target = profile(ops={"add": {"require": {"own": {"that": "all(w < 99 for w in values(1))"}}}})
+    assert fit("check", source, "--target", target)["fallbacks"] == []
+
+
+@pytest.mark.parametrize(("price", "time"), [("1e308 * 10", 1e18), ("1e-300", 0)])
+def test_prices_stay_within_a_range(price, time):
+    source = model("graph(%x: f32[4]) { %y = exp(%x) return %y }")
+    target = profile(timed=True, every_op={"price": price})
+    assert fit("check", source, "--target", target)["nanoseconds"] == time
+
+
+def test_preferences_that_lead_in_a_circle_come_to_an_end():
+    """The one merges all axes, and the other gives the operand four again."""
+    source = model("graph(%x: f32[2, 3, 4, 5]) { %y = exp(%x) return %y }")
+    never = {"that": False}
+    target = profile(format="onnx", ops={"exp": {"prefer": {"rank": never, "broadcast": never}}})
+    reaxis("convert", source, "-o", "out.onnx", "--target", target, "--verify")
+    assert kinds("out.onnx").count("Exp") == 1
 
 
 def test_the_summary_lists_what_falls_back_and_counts_partitions():
@@ -329,8 +381,9 @@ def test_an_op_gets_the_only_layout_that_the_profile_offers():
     assert "--input-layout x=NHWC" in reaxis("explain", "model.rx", "--target", target)
 
 
+@pytest.mark.parametrize("underscore", ["_", r"\u005f"])
 @pytest.mark.parametrize(("cheap", "transposes"), [("NHWC", 2), ("NCHW", 4)])
-def test_a_price_sees_the_layout_though_all_extents_are_equal(cheap, transposes):
+def test_a_price_sees_the_layout_though_all_extents_are_equal(cheap, transposes, underscore):
     source = model("""graph(%x: f32[1, 8, 8, 8]) {
       %k = constant f32[8, 8, 1, 1] seeded(1)
       %a = conv(%x, %k)
@@ -338,8 +391,19 @@ def test_a_price_sees_the_layout_though_all_extents_are_equal(cheap, transposes)
       %y = conv(%b, %k)
       return %y }""")
     target = profile(ops={"tanh": {"price": f"1 if layout_of(0) == '{cheap}' else 1000000"}})
+    Path(target).write_text(Path(target).read_text().replace("_", underscore))
     summary = reaxis("convert", source, "-o", "out.rx", "--target", target, "--to", "NHWC")
     assert f"transposes:  0 -> {transposes}" in summary
+
+
+@pytest.mark.parametrize("underscore", ["_", r"\u005f"])
+def test_a_condition_sees_what_made_an_operand(underscore):
+    source = model("graph(%x: f32[4]) { %a = exp(%x) %y = abs(%a) return %y }")
+    rule = {"prefer": {"quantizer": {"that": "made_by(0) != 'EXP'"}}}
+    target = profile(format="tflite", ops={"ABS": rule})
+    Path(target).write_text(Path(target).read_text().replace("_", underscore))
+    reaxis("convert", source, "-o", "out.tflite", "--target", target)
+    assert "MAXIMUM" in litert.codes(Path("out.tflite"))
 
 
 @pytest.mark.parametrize("target", ["xnnpack", "litert-gpu", "ethos-u85", "ethos-u55"])
