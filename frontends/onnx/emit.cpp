@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "core/ir/op_hooks.h"
 #include "core/support/check.h"
 #include "frontends/onnx/codec.h"
 #include "frontends/onnx/envelope.h"
@@ -203,6 +204,9 @@ class Emitter {
 
   NodeForm emitNode(NodeId id) {
     const Node& node = graph_[id];
+    // Lowering leaves a node whose spelling would need an extent that no value has.
+    if (!isOpaque(*node.def) && !node.is("constant"))
+      fail("{}: it cannot be written with extents that are not known", describe(graph_, node));
     NodeForm form{.domain = node.origin.domain,
                   .kind = node.origin.kind,
                   .attributes = node.attributes,

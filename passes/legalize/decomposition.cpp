@@ -20,7 +20,24 @@ bool suitsTypes(const Decomposition& decomposition, const Graph& graph, const No
   });
 }
 
+/// Whether the parts would compute in floats of 8 bits or fewer, where each rounding shows.
+bool computesTooCoarsely(const Decomposition& decomposition, const Graph& graph, const Node& node) {
+  const auto isCoarse = [&](const ValueIds& values) {
+    if (values.empty() || values[0] == ValueId::None) return false;
+    const DType dtype = graph[values[0]].type.dtype;
+    return isFloat(dtype) && bitWidth(dtype) < 16;
+  };
+  return !decomposition.ops.empty() && node.def->copiedOperands == 0 && isCoarse(node.operands) &&
+         isCoarse(node.results);
+}
+
 }  // namespace
+
+Decompose onFloats(Decompose apply) {
+  return [apply = std::move(apply)](const Original& op) {
+    return isFloat(op.type(0).dtype) ? apply(op) : std::nullopt;
+  };
+}
 
 const Decompositions& allDecompositions() {
   static const Decompositions kAll = [] {
@@ -47,7 +64,8 @@ const Decompositions& allDecompositions() {
 bool replaces(const Decomposition& decomposition, const Graph& graph, const Node& node) {
   return (decomposition.ops.empty() ||
           (contains(decomposition.ops, node.def->name) && isBuiltIn(*node.def))) &&
-         !isOpaque(*node.def) && node.regions.empty() && suitsTypes(decomposition, graph, node);
+         !isOpaque(*node.def) && node.regions.empty() && suitsTypes(decomposition, graph, node) &&
+         !computesTooCoarsely(decomposition, graph, node);
 }
 
 bool lifts(const Decomposition& decomposition, const Strings& broken, Stage earliest, Stage latest,

@@ -28,6 +28,9 @@ struct Original : Op {
 /// Gives nothing for an op that it does not suit.
 using Decompose = std::function<Replacement(const Original&)>;
 
+/// For a formula whose steps have fractions, which integers would lose.
+Decompose onFloats(Decompose apply);
+
 struct Decomposition {
   std::string name;
   /// The ops that it replaces; any op if this is empty.

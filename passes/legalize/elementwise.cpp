@@ -85,7 +85,9 @@ Replacement lowerShrink(const Original& op) {
 }
 
 Replacement lowerIsInf(const Original& op) {
-  const Expression x = op.x();
+  // A type without an infinity would give its largest number in that place.
+  const DType dtype = op.type(0).dtype;
+  const Expression x = isFloat(dtype) && bitWidth(dtype) >= 16 ? op.x() : op.x().cast(DType::F32);
   if (op.flag("negative") && op.flag("positive")) return equal(abs(x), x.number(HUGE_VAL));
   if (!op.flag("negative") && !op.flag("positive")) return x < x;
   return equal(x, x.number(op.flag("positive") ? HUGE_VAL : -HUGE_VAL));
@@ -171,8 +173,9 @@ Decomposition formula(const char* op, Decompose apply) {
   return {op, {op}, {"op"}, std::move(apply), Stage::Formulas};
 }
 
-Decomposition unaryFormula(const char* op, Expression (*function)(Expression)) {
-  return formula(op, [function](const Original& original) { return function(original.x()); });
+Decomposition floatFormula(const char* op, Expression (*function)(Expression)) {
+  return formula(op,
+                 onFloats([function](const Original& original) { return function(original.x()); }));
 }
 
 /// For a function that a target has only for floats.
@@ -196,6 +199,9 @@ Replacement lowerElu(const Original& op) { return elu(op.x(), op.real("alpha"));
 
 Replacement lowerCelu(const Original& op) {
   const double alpha = op.real("alpha");
+  // Beyond these, 1 / alpha may be infinite, or the subtraction leaves too few digits.
+  const bool isModerate = std::abs(alpha) >= 1e-4 && std::abs(alpha) <= 1e3;
+  if (!isModerate) return std::nullopt;
   return positivePart(op.x()) + (exp(negativePart(op.x()) * (1 / alpha)) + -1) * alpha;
 }
 
@@ -208,23 +214,23 @@ Replacement lowerSelu(const Original& op) {
 Decompositions elementwiseDecompositions() {
   using E = Expression;
   return {
-      unaryFormula("reciprocal", [](E x) { return 1 / x; }),
-      unaryFormula("rsqrt", [](E x) { return sqrt(x).apply("reciprocal"); }),
-      unaryFormula("square", [](E x) { return x * x; }),
-      unaryFormula("erf", erf),
-      unaryFormula("tan", [](E x) { return x.apply("sin") / x.apply("cos"); }),
-      unaryFormula("asin", asin),
-      unaryFormula("acos", [](E x) { return sqrt((1 - x) / (x + 1)).apply("atan") * 2; }),
-      unaryFormula("sinh", [](E x) { return x.apply("tanh") * cosh(x); }),
-      unaryFormula("cosh", cosh),
-      unaryFormula("asinh", asinh),
-      unaryFormula("acosh", [](E x) { return log(x + sqrt(x + -1) * sqrt(x + 1)); }),
-      unaryFormula("atanh", atanh),
-      unaryFormula("softplus", softplus),
-      unaryFormula("softsign", [](E x) { return x / (abs(x) + 1); }),
-      unaryFormula("mish", mish),
-      unaryFormula("is_nan", [](E x) { return equal(x, x).apply("not"); }),
-      unaryFormula("bit_not", [](E x) { return -1 - x; }),
+      floatFormula("reciprocal", [](E x) { return 1 / x; }),
+      floatFormula("rsqrt", [](E x) { return sqrt(x).apply("reciprocal"); }),
+      formula("square", [](const Original& op) { return op.x() * op.x(); }),
+      floatFormula("erf", erf),
+      floatFormula("tan", [](E x) { return x.apply("sin") / x.apply("cos"); }),
+      floatFormula("asin", asin),
+      floatFormula("acos", [](E x) { return sqrt((1 - x) / (x + 1)).apply("atan") * 2; }),
+      floatFormula("sinh", [](E x) { return x.apply("tanh") * cosh(x); }),
+      floatFormula("cosh", cosh),
+      floatFormula("asinh", asinh),
+      floatFormula("acosh", [](E x) { return log(x + sqrt(x + -1) * sqrt(x + 1)); }),
+      floatFormula("atanh", atanh),
+      floatFormula("softplus", softplus),
+      floatFormula("softsign", [](E x) { return x / (abs(x) + 1); }),
+      floatFormula("mish", mish),
+      formula("is_nan", [](const Original& op) { return equal(op.x(), op.x()).apply("not"); }),
+      formula("bit_not", [](const Original& op) { return -1 - op.x(); }),
       integerFormula("abs",
                      [](E x) { return isUnsigned(x.type().dtype) ? x : x.apply("max", {-x}); }),
       integerFormula("relu", positivePart),
@@ -233,18 +239,18 @@ Decompositions elementwiseDecompositions() {
       integerFormula("round", [](E x) { return x; }),
       integerFormula(
           "sign", [](E x) { return (x > 0).cast(x.type().dtype) - (x < 0).cast(x.type().dtype); }),
-      formula("swish", lowerSwish),
-      formula("thresholded_relu", lowerThresholdedRelu),
-      formula("celu", lowerCelu),
-      formula("selu", lowerSelu),
-      formula("hard_sigmoid", lowerHardSigmoid),
+      formula("swish", onFloats(lowerSwish)),
+      formula("thresholded_relu", onFloats(lowerThresholdedRelu)),
+      formula("celu", onFloats(lowerCelu)),
+      formula("selu", onFloats(lowerSelu)),
+      formula("hard_sigmoid", onFloats(lowerHardSigmoid)),
       formula("shrink", lowerShrink),
       formula("is_inf", lowerIsInf),
       {"prelu", {"prelu"}, {"op", "quantizer"}, lowerPrelu, Stage::Formulas},
-      formula("mean", lowerMean),
+      formula("mean", onFloats(lowerMean)),
       formula("fmod", lowerTruncatedRemainder),
-      formula("batch_norm", lowerBatchNorm),
-      {"elu-with-alpha", {"elu"}, {"alpha"}, lowerElu, Stage::Formulas},
+      formula("batch_norm", onFloats(lowerBatchNorm)),
+      {"elu-with-alpha", {"elu"}, {"alpha"}, onFloats(lowerElu), Stage::Formulas},
       {"pow-as-product", {"pow"}, {"exponent"}, powerAsProduct, Stage::Formulas},
       {"pow-in-one-type", {"pow"}, {"exponent"}, castExponent, Stage::Formulas},
       {"mod-by-fmod", {"mod"}, {"sign"}, lowerFlooredRemainder, Stage::Formulas},

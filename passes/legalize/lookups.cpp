@@ -1,5 +1,6 @@
 // Gathers, scatters and reversals as the plainest gather, which takes a list of indices.
 #include "core/ops/slice.h"
+#include "core/shape/bounds.h"
 #include "passes/legalize/decomposition.h"
 
 namespace reaxis::legalization {
@@ -12,6 +13,10 @@ Replacement gatherByList(const Original& op) {
       .reshaped(op.result().shape);
 }
 
+bool canBeListed(const Dim& extent) {
+  return extent.isStatic() && extent.value() <= kMaxListedExtent;
+}
+
 Expression gatheredRange(Expression x, int axis, const SliceRange& range) {
   Ints indices = countUp(0, range.count.value());
   for (int64_t& index : indices) index = range.first.value() + index * range.step;
@@ -19,7 +24,9 @@ Expression gatheredRange(Expression x, int axis, const SliceRange& range) {
 }
 
 Replacement flipByGathering(const Original& op) {
-  if (!op.type(0).isStatic()) return std::nullopt;
+  if (!op.type(0).isStatic() ||
+      !std::ranges::all_of(permuted(op.shape(0), op.ints("axes")), canBeListed))
+    return std::nullopt;
   Expression x = op.x();
   for (int64_t axis : op.ints("axes")) {
     const Dim& extent = op.shape(0)[axis];
@@ -31,7 +38,9 @@ Replacement flipByGathering(const Original& op) {
 Replacement stepBackByGathering(const Original& op) {
   if (op.has(1)) return std::nullopt;
   const std::vector<SliceRange> ranges = sliceRanges(op);
-  const auto isKnown = [](const SliceRange& r) { return r.first.isStatic() && r.count.isStatic(); };
+  const auto isKnown = [](const SliceRange& r) {
+    return r.first.isStatic() && (r.step > 0 ? r.count.isStatic() : canBeListed(r.count));
+  };
   if (!std::ranges::all_of(ranges, isKnown) ||
       std::ranges::all_of(ranges, [](const SliceRange& r) { return r.step > 0; }))
     return std::nullopt;
@@ -79,7 +88,7 @@ Replacement gatherConstantRows(const Original& op) {
 /// other.
 Replacement scatterConstantRows(const Original& op) {
   const std::optional<Ints> rows = constantRows(op);
-  if (!rows || op.text("reduction") != "none") return std::nullopt;
+  if (!rows || op.text("reduction") != "none" || !canBeListed(rowCountOf(op))) return std::nullopt;
   const int64_t count = rowCountOf(op).value();
   Ints sources = countUp(0, count);
   for (int64_t i = 0; i < std::ssize(*rows); ++i) sources[(*rows)[i]] = count + i;

@@ -59,6 +59,7 @@ Expression standardize(const Original& op, Expression (*mean)(Expression, const 
 bool dividesByNorm(const Op& op) { return op.text("kind").starts_with('l'); }
 
 Replacement normalizeInSteps(const Original& op) {
+  if (op.real("epsilon") < 0) return std::nullopt;
   return dividesByNorm(op) ? divideByNorm(op) : standardize(op, meanAtOnce);
 }
 
@@ -66,7 +67,9 @@ Replacement normalizeByChannel(const Original& op) {
   const Ints axes = op.ints("axes");
   const int last = op.rank(0) - 1;
   const bool isInterleaved = axes.size() > 1 && axes.back() == last && !contains(axes, last - 1);
-  if (dividesByNorm(op) || !isInterleaved || !op.shape(0)[last].isStatic()) return std::nullopt;
+  if (dividesByNorm(op) || op.real("epsilon") < 0 || !isInterleaved ||
+      !op.shape(0)[last].isStatic())
+    return std::nullopt;
   return standardize(op, meanByChannel);
 }
 
@@ -74,8 +77,12 @@ Replacement normalizeByChannel(const Original& op) {
 
 Decompositions normDecompositions() {
   return {
-      {"normalize-by-channel", {"normalize"}, {"axes"}, normalizeByChannel, Stage::AfterLayout},
-      {"normalize", {"normalize"}, {"op"}, normalizeInSteps, Stage::AfterLayout},
+      {"normalize-by-channel",
+       {"normalize"},
+       {"axes"},
+       onFloats(normalizeByChannel),
+       Stage::AfterLayout},
+      {"normalize", {"normalize"}, {"op"}, onFloats(normalizeInSteps), Stage::AfterLayout},
   };
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/ir/op_hooks.h"
+#include "core/shape/bounds.h"
 #include "passes/target/kernels.h"
 #include "passes/target/limits.h"
 
@@ -17,6 +18,14 @@ bool readsOnlyConstants(const Graph& graph, const Node& node) {
   return std::ranges::all_of(node.operands, [&](ValueId id) {
     return id == ValueId::None || graph.constant(id) != nullptr;
   });
+}
+
+/// Such a result will not be folded, and may not even fit into memory.
+bool outgrowsItsOperands(const Op& op) {
+  double largest = 0;
+  for (const Operand& operand : op.operands)
+    largest = std::max(largest, spannedElements(operand.type.shape));
+  return spannedElements(op.results[0].shape) > largest + kMaxListedExtent;
 }
 
 /// Lets the nodes from `first` on read constants where they will once folding is done. The values
@@ -35,7 +44,7 @@ void standInForFolding(Builder& builder, size_t first) {
       continue;
     const Op op = graph.op(node);
     const Type& type = op.results[0];
-    if (!type.isStatic() || node.is("dequantize")) continue;
+    if (!type.isStatic() || node.is("dequantize") || outgrowsItsOperands(op)) continue;
     folded[node.results[0]] = builder.constant(
         Tensor::deferred(type.dtype, toInts(type.shape), [op](std::span<std::byte> out) {
           std::ranges::copy(evaluateOp(op).at(0).bytes(), out.begin());

@@ -103,10 +103,7 @@ Replacement divideByNonNegative(const Original& op) {
 
 Decomposition ofFloats(const char* name, Strings ops, const char* lifted,
                        Replacement (*apply)(const Original&), Stage stage = Stage::Formulas) {
-  const auto ifFloat = [apply](const Original& op) {
-    return isFloat(op.type(0).dtype) ? apply(op) : std::nullopt;
-  };
-  return {name, std::move(ops), {lifted}, ifFloat, stage};
+  return {name, std::move(ops), {lifted}, onFloats(apply), stage};
 }
 
 }  // namespace
@@ -118,7 +115,11 @@ Decompositions plainArithmeticDecompositions() {
       ofFloats("min-as-max", {"min"}, "quantizer", minimumAsMaximum),
       ofFloats("largest-as-smallest", {"reduce"}, "quantizer", largestAsSmallest),
       ofFloats("rectifier-as-max", {"leaky_relu", "prelu"}, "quantizer", rectifyByMaximum),
-      {"leaky-relu-as-prelu", {"leaky_relu"}, {"quantizer", "alpha"}, leakAsPrelu, Stage::Formulas},
+      {"leaky-relu-as-prelu",
+       {"leaky_relu"},
+       {"quantizer", "alpha"},
+       onFloats(leakAsPrelu),
+       Stage::Formulas},
       ofFloats("clip-after-product", {"clip"}, "quantizer", clipAfterProduct, Stage::AfterLayout),
       ofFloats("constants-of-full-rank", {"max"}, "broadcast", alignConstants, Stage::AfterLayout),
       ofFloats("div-by-root", {"div"}, "op", divideByRoot),

@@ -1,10 +1,14 @@
 // Matrix products without their factors, biases and batch axes, and einsum as matrix products.
+#include <cmath>
+
 #include "passes/legalize/decomposition.h"
 
 namespace reaxis::legalization {
 namespace {
 
 Replacement lowerMatmul(const Original& op) {
+  const auto isWhole = [&](const char* name) { return op.real(name) == std::floor(op.real(name)); };
+  if (isInteger(op.type(0).dtype) && !(isWhole("alpha") && isWhole("beta"))) return std::nullopt;
   if (op.real("alpha") == 1 && op.real("beta") == 1) return std::nullopt;
   Attributes plain = op.attributes;
   plain.erase("alpha");

@@ -155,8 +155,14 @@ Replacement lowerDynamicQuantize(const Original& op) {
 }  // namespace
 
 Dims parameterShape(const Op& op) {
-  const Dims shape = broadcastShapes(Dims(op.rank(kData), 1), op.shape(kScale));
-  return op.has(kZeroPoint) ? broadcastShapes(shape, op.shape(kZeroPoint)) : shape;
+  Dims shape = broadcastShapes(Dims(op.rank(kData), 1), op.shape(kScale));
+  if (op.has(kZeroPoint)) shape = broadcastShapes(shape, op.shape(kZeroPoint));
+  // Either of two symbols may be 1, but both broadcast to the data.
+  for (int axis = 0; axis < op.rank(kData); ++axis) {
+    if (shape[axis].isUnknown())
+      shape[axis] = ceilDiv(op.shape(kData)[axis], op.dims("block")[axis]);
+  }
+  return shape;
 }
 
 Ints axesOtherThanOne(const Dims& perAxis) {

@@ -1,5 +1,6 @@
 // Ops that copy their operand several times over, as each other, as products and as concatenations.
 #include "core/ops/broadcast.h"
+#include "core/shape/bounds.h"
 #include "passes/legalize/decomposition.h"
 
 namespace reaxis::legalization {
@@ -46,6 +47,7 @@ Replacement repeatByMultiplying(const Original& op) {
   for (int axis = x.rank() - 1; axis >= 0; --axis) {
     const int64_t count = (*repeats)[axis];
     if (count == 1) continue;
+    if (count > kMaxListedExtent) return std::nullopt;
     Dims shape = x.shape();
     if (shape[axis] != 1)
       x = x.reshaped({extentOf(shape, 0, axis), 1, extentOf(shape, axis, x.rank())});

@@ -197,9 +197,9 @@ Replacement lowerDeformConv(const Original& op) {
 Decompositions samplingDecompositions() {
   return {
       {"grid_sample", {"grid_sample"}, {"op"}, lowerGridSample},
-      {"affine_grid", {"affine_grid"}, {"op"}, lowerAffineGrid},
-      {"roi_align", {"roi_align"}, {"op"}, lowerRoiAlign},
-      {"deform_conv", {"deform_conv"}, {"op"}, lowerDeformConv},
+      {"affine_grid", {"affine_grid"}, {"op"}, onFloats(lowerAffineGrid)},
+      {"roi_align", {"roi_align"}, {"op"}, onFloats(lowerRoiAlign)},
+      {"deform_conv", {"deform_conv"}, {"op"}, onFloats(lowerDeformConv)},
   };
 }
 

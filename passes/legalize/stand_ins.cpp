@@ -119,9 +119,9 @@ Replacement readCopyOfPad(const Original& op) {
 Decompositions standInDecompositions() {
   constexpr Stage kLate = Stage::AfterLayout;
   return {
-      {"log-softmax-in-steps", {"softmax"}, {"op"}, logSoftmaxInSteps, kLate},
+      {"log-softmax-in-steps", {"softmax"}, {"op"}, onFloats(logSoftmaxInSteps), kLate},
       {"arg-max-of-negation", {"arg_reduce"}, {"op"}, findLeastByNegating, kLate},
-      {"lrn-by-slicing", {"lrn"}, {"op"}, dampBySlicing},
+      {"lrn-by-slicing", {"lrn"}, {"op"}, onFloats(dampBySlicing)},
       {"pow-by-squaring", {"pow"}, {"whole_exponent"}, powerBySquaring, Stage::Formulas},
       {"cumulative-forwards", {"cumulative"}, {"direction"}, accumulateForwards, kLate},
       {"arg-reduce-along-middle-axis", {"arg_reduce"}, {"length"}, findAlongMiddleAxis, kLate},

@@ -31,9 +31,10 @@ bool wraps(const Op& op) {
 
 /// Whether it works on bits or can overflow, so that floats would give other values.
 bool needsIntegers(const Op& op) {
-  return wraps(op) || contains(Strings{"abs", "and", "bit_cast", "bit_not", "not", "or", "pow",
-                                       "prelu", "shift_left", "shift_right", "square", "xor"},
-                               op.def->name);
+  return wraps(op) ||
+         contains(Strings{"abs", "and", "bit_cast", "bit_not", "det", "not", "or", "pow", "prelu",
+                          "shift_left", "shift_right", "square", "xor"},
+                  op.def->name);
 }
 
 /// The types in which the op gives what it gives in `narrow`, the best first.
@@ -78,7 +79,9 @@ Replacement Widening::widenOperands(Builder& builder, const Node& node, const Op
   const size_t firstNew = nodes.size();
   for (DType wide : standInsFor(op, narrow)) {
     Node twin = node;
-    for (ValueId& operand : std::span(twin.operands).subspan(firstDataOperand(op))) {
+    // A zero point gives the codes their type.
+    const size_t end = op.is("quantize") ? 2 : twin.operands.size();
+    for (ValueId& operand : std::span(twin.operands).first(end).subspan(firstDataOperand(op))) {
       if (operand != ValueId::None && builder.type(operand).dtype == narrow)
         operand = widened(builder, operand, wide);
     }
@@ -98,7 +101,7 @@ Replacement Widening::widenOperands(Builder& builder, const Node& node, const Op
     for (size_t i = 0; i < results.size(); ++i) {
       if (builder.type(results[i]).dtype == op.results[i].dtype) continue;
       results[i] = builder.add("cast", {results[i]}, {{"to", op.results[i].dtype}});
-      if (isFloat(narrow)) narrowed_.insert(results[i]);
+      if (isFloat(narrow) && bitWidth(narrow) == 16) narrowed_.insert(results[i]);
     }
     return results;
   }

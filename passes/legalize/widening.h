@@ -21,7 +21,8 @@ class Widening {
   ValueId widened(Builder& builder, ValueId value, DType wide) const;
 
   const Target& target_;
-  /// The floats that were narrowed again after such an op. They stay wide for the next one.
+  /// The 16-bit floats that were narrowed again after such an op. They stay wide for the next one,
+  /// which with coarser floats would change the values.
   std::unordered_set<ValueId> narrowed_;
 };
 

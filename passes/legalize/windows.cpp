@@ -90,7 +90,8 @@ Replacement padMaxPoolWithZeros(const Original& op) {
 Replacement padMaxPoolWithLowest(const Original& op) {
   const DType dtype = op.type(0).dtype;
   if (isFloat(dtype)) return padBeforehand(op, -largestFinite(dtype));
-  return padBeforehand(op, isUnsigned(dtype) ? 0 : -std::ldexp(1, bitWidth(dtype) - 1));
+  const bool startsAtZero = isUnsigned(dtype) || dtype == DType::Bool;
+  return padBeforehand(op, startsAtZero ? 0 : -std::ldexp(1, bitWidth(dtype) - 1));
 }
 
 }  // namespace
