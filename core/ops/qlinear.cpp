@@ -1,4 +1,5 @@
 // Ops that take and give quantized values, with the scales and zero points as operands.
+#include <array>
 #include <cmath>
 
 #include "core/ir/op_hooks.h"
@@ -28,6 +29,13 @@ std::vector<int> parametersOfB(const Factors& at) {
 Types productType(const Op& op, const Factors& at, const Dims& shape) {
   checkDType(op, at.aZeroPoint, op.type(0).dtype);
   checkDType(op, at.bZeroPoint, op.type(at.b).dtype);
+  if (at.requantizes) {
+    for (const int scale : std::array<int, 3>{kAScale, kBScale, kResultScale}) {
+      const DType dtype = op.type(scale).dtype;
+      check(isFloat(dtype) || dtype == DType::Unknown, "expected scales of floats, found {}",
+            dtype);
+    }
+  }
   checkSingle(op, kResultScale);
   checkSingle(op, kResultZeroPoint);
   return {{at.requantizes ? op.type(kResultZeroPoint).dtype : DType::I32, shape}};

@@ -121,6 +121,20 @@ void canonicalizeReshape(Op& op) {
   op.attributes = {{"shape", shape}, {"allow_zero", contains(shape, 0)}};
 }
 
+bool mayHoldTheSame(const Dims& before, const Dims& after) {
+  const Dim count = product(before);
+  if (provedDifferent(product(after), count)) return false;
+  if (!count.isStatic()) return true;
+  // No size of a symbol makes up for static extents that do not divide the count.
+  int64_t rest = count.value();
+  for (const Dim& extent : after) {
+    if (!extent.isStatic() || extent.value() <= 0) continue;
+    if (rest % extent.value() != 0) return false;
+    rest /= extent.value();
+  }
+  return true;
+}
+
 Types inferReshape(const Op& op) {
   if (op.has(1)) {
     checkRank(op, 1, 1);
@@ -131,8 +145,8 @@ Types inferReshape(const Op& op) {
          resolveShape(op, op.operands[1].contents ? entriesOf(op) : Dims(rank, Dim::unknown()))}};
   }
   const Dims shape = resolveShape(op, op.dims("shape"));
-  check(!op.type(0).ranked || !provedDifferent(product(shape), product(op.shape(0))),
-        "cannot reshape {} to {}", op.shape(0), shape);
+  check(!op.type(0).ranked || mayHoldTheSame(op.shape(0), shape), "cannot reshape {} to {}",
+        op.shape(0), shape);
   return {{op.type(0).dtype, shape}};
 }
 

@@ -6,6 +6,7 @@
 #include <spdlog/spdlog.h>
 
 #include "core/ir/references.h"
+#include "core/shape/bounds.h"
 #include "passes/cleanup/symbols.h"
 
 namespace reaxis {
@@ -27,7 +28,11 @@ Pass inferShapesWith(SymbolSizes fixedSymbols, NodeRewrite rewrite) {
                 fixSymbols(graph, {sizes.begin(), sizes.end()}, rewrite,
                            [&](const std::string& warning) { warnings.push_back(warning); });
             for (const std::string& warning : warnings) spdlog::warn("{}", warning);
-            if (!sizes.empty()) declareStaticExtents(graph);
+            if (!sizes.empty()) {
+              // Inference has not seen the types of inputs and of opaque ops.
+              for (const Type& type : types()) checkType(type);
+              declareStaticExtents(graph);
+            }
             return replaced || types() != before;
           }};
 }
