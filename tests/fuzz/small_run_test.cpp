@@ -31,6 +31,13 @@ TEST(SmallRun, FindsAPlantedFault) {
 TEST(SmallRun, PassesOverWhatItCannotJudge) {
   EXPECT_FALSE(runIfSmall(squareGraph("%y = tile(%x) {repeats = [100000, 100000]}")));
   EXPECT_FALSE(runIfSmall(squareGraph("%z = sub(%x, %x) %y = div(%z, %z)")));
+  const auto onIntegers = [](const std::string& op) {
+    return squareGraph("%i = constant i32[2] [-2, 5] %y = " + op);
+  };
+  EXPECT_FALSE(runIfSmall(onIntegers("erf(%i)")));
+  EXPECT_TRUE(runIfSmall(onIntegers("sin(%i)")));
+  EXPECT_TRUE(runIfSmall(onIntegers("neg(%i)")));
+  EXPECT_FALSE(runIfSmall(squareGraph("%s = constant f32[] inf %y = quantize(%x, %s)")));
   const auto scatter = [](const std::string& rows) {
     return squareGraph("%i = constant i64[2, 1] " + rows + " %y = scatter_nd(%x, %i, %x)");
   };

@@ -49,6 +49,36 @@ bool isTame(const Tensor& data) {
                              [](double x) { return std::abs(x) <= kLargeNumber; });
 }
 
+/// Integers hide the NaN that an infinite scale makes on the way to them.
+bool roundsWildNumbers(const Graph& graph, const Node& node) {
+  return isInteger(graph[node.results[0]].type.dtype) &&
+         std::ranges::any_of(node.operands, [&](ValueId id) {
+           const Tensor* data = id == ValueId::None ? nullptr : graph.constant(id);
+           return data != nullptr && !isTame(*data);
+         });
+}
+
+/// Whether an op on integers, such as a resize, rounds a number so near to a step that its
+/// precision decides.
+bool roundsNearAStep(const Graph& graph, const Node& node, const std::map<ValueId, Tensor>& data) {
+  if (node.operands.size() != 1 || node.results.size() != 1 || !data.contains(node.results[0]))
+    return false;
+  Op op = graph.op(node);
+  if (!isInteger(op.type(0).dtype) || op.results[0].dtype != op.type(0).dtype) return false;
+  op.operands = {operandOf(data.at(node.operands[0]).cast(DType::F64))};
+  const Ints shape = data.at(node.results[0]).shape();
+  op.results = {{DType::F64, Dims(shape.begin(), shape.end())}};
+  const auto isNear = [&](double x) {
+    const double step = op.is("resize") ? std::floor(x) + 0.5 : std::round(x);
+    return x != std::round(x) && std::abs(x - step) < 1e-4;
+  };
+  try {
+    return std::ranges::any_of(evaluateOp(op)[0].values<double>(), isNear);
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 /// Which update then stays is undefined, and formats differ in it.
 bool writesAPlaceTwice(const Graph& graph, const Node& node,
                        const std::map<ValueId, Tensor>& data) {
@@ -84,8 +114,11 @@ std::optional<SmallRun> runIfSmall(const Graph& graph) {
       isSettled = isSettled && (graph.constant(id) != nullptr || isTame(data));
       values.insert_or_assign(id, data);
     });
-    graph.forEachNode(
-        [&](NodeId id) { isSettled = isSettled && !writesAPlaceTwice(graph, graph[id], values); });
+    graph.forEachNode([&](NodeId id) {
+      const Node& node = graph[id];
+      isSettled = isSettled && !roundsWildNumbers(graph, node) &&
+                  !roundsNearAStep(graph, node, values) && !writesAPlaceTwice(graph, node, values);
+    });
     return isSettled ? std::optional(run) : std::nullopt;
   } catch (const Error&) {
     return std::nullopt;

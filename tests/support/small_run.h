@@ -16,8 +16,8 @@ struct SmallRun {
 };
 
 /// Runs the graph on seeded inputs. Gives nothing if that fails or could take long, or if the
-/// result is not settled: a value is NaN or so large that the order of a sum may decide it, or a
-/// scatter writes one place twice.
+/// result is not settled: a value is NaN or so large that the order of a sum may decide it, an
+/// integer comes from a number on the edge of rounding, or a scatter writes one place twice.
 std::optional<SmallRun> runIfSmall(const Graph& graph);
 
 /// How `converted` differs from the run, failing to run included; "" if it does not, or if it is
