@@ -91,7 +91,8 @@ class RewriteDriver {
       if (indexOf(value) >= graph_.valueCount()) return false;
       const Type& found = graph_[value].type;
       const Type& expected = graph_[result].type;
-      const bool isOpen = !found.ranked || !expected.ranked || expected.dtype == DType::Unknown;
+      const bool isOpen = !found.ranked || !expected.ranked || expected.dtype == DType::Unknown ||
+                          found.dtype == DType::Unknown;
       return isOpen || fitsType(found, expected);
     };
     if (std::ranges::equal(values, old.results, standsIn)) return;

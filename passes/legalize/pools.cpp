@@ -89,7 +89,9 @@ Expression averageSlices(Expression x, int axis, int64_t count) {
 }
 
 Replacement lowerAdaptivePool(const Original& op) {
+  constexpr int64_t kMostSlices = 4096;
   const Ints sizes = op.ints("size");
+  if (contains(sizes, 0)) return std::nullopt;
   const Ints places = layoutOf(op, *op.def->findAttribute("layout")).sourceAxes();
   std::vector<int> axes;
   Ints window;
@@ -102,6 +104,7 @@ Replacement lowerAdaptivePool(const Original& op) {
     return op.x().apply("average_pool", {},
                         {{"layout", op.text("layout")}, {"window", window}, {"strides", window}});
   }
+  if (std::ranges::max(sizes) > kMostSlices) return std::nullopt;
   Expression x = op.x();
   for (size_t i = 0; i < sizes.size(); ++i) x = averageSlices(x, axes[i], sizes[i]);
   return x;
