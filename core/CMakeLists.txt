@@ -1,3 +1,4 @@
+find_package(Boost REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(FastFloat REQUIRED)
 find_package(Threads REQUIRED)
@@ -5,7 +6,8 @@ find_package(Threads REQUIRED)
 reaxis_add_layer(reaxis_core)
 reaxis_join_folders(support shape layout tensor)
 reaxis_join_folders(ir rules rewrite eval)
-target_link_libraries(reaxis_core PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>
+target_link_libraries(reaxis_core PRIVATE $<BUILD_INTERFACE:Boost::headers>
+                      $<BUILD_INTERFACE:Eigen3::Eigen>
                       $<BUILD_INTERFACE:FastFloat::fast_float> Threads::Threads)
 
 set_source_files_properties(ops/gemm.cpp ops/gemm_avx2.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,7 +1,6 @@
 find_package(Boost REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(Protobuf REQUIRED)
-find_package(ONNX REQUIRED)
 
 # Text IR needs no other format's libraries, so it comes with the passes.
 set(text_folders syntax text)
@@ -15,7 +14,7 @@ list(REMOVE_ITEM folders CMakeLists.txt ${text_folders})
 reaxis_add_layer(reaxis_frontends ${folders})
 target_link_libraries(reaxis_frontends PUBLIC reaxis_passes
                       PRIVATE $<BUILD_INTERFACE:Boost::headers> $<BUILD_INTERFACE:CLI11::CLI11>
-                      onnx_proto spdlog::spdlog)
+                      protobuf::libprotobuf spdlog::spdlog)
 # A program that opens no file can still name the formats' targets in its pipelines.
 target_link_options(reaxis_frontends INTERFACE
                     LINKER:-u,$<$<PLATFORM_ID:Darwin>:_>kReaxisTargetsAreRegistered)
@@ -41,9 +40,17 @@ reaxis_configure(reaxis)
 target_link_libraries(reaxis PRIVATE reaxis_frontends)
 # It halves the time that a large graph takes. The library leaves the allocator to its caller.
 option(REAXIS_USE_JEMALLOC "Link the program with jemalloc" OFF)
+option(REAXIS_QUICK_START "Link the program with static libraries where there are some" OFF)
 if(REAXIS_USE_JEMALLOC)
-  find_library(REAXIS_JEMALLOC jemalloc REQUIRED)
-  target_link_libraries(reaxis PRIVATE ${REAXIS_JEMALLOC})
+  target_compile_definitions(reaxis PRIVATE REAXIS_USE_JEMALLOC)
+  target_link_libraries(reaxis PRIVATE -l$<IF:$<BOOL:${REAXIS_QUICK_START}>,:libjemalloc.a,jemalloc>)
+endif()
+# Loading a shared library takes as long as converting fifty nodes. These come first, and so the
+# shared ones that the libraries name go unused.
+if(REAXIS_QUICK_START)
+  target_compile_definitions(reaxis PRIVATE REAXIS_QUICK_START)
+  target_link_libraries(reaxis PRIVATE -l:libprotobuf-lite.a -l:libflatbuffers.a)
+  target_link_options(reaxis PRIVATE LINKER:--as-needed)
 endif()
 set_target_properties(reaxis PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
@@ -58,3 +65,16 @@ target_sources(reaxis_frontends PRIVATE ${generated}/schema_generated.h)
 target_include_directories(reaxis_frontends SYSTEM PRIVATE ${generated})
 # Debian's static FlatBuffers cannot go into a shared library, such as the Python module.
 target_link_libraries(reaxis_frontends PRIVATE flatbuffers::flatbuffers_shared)
+
+# ONNX's schema, compiled in a namespace of our own so that a program may link ONNX's library too.
+find_file(REAXIS_ONNX_SCHEMA onnx/onnx.proto REQUIRED)
+find_program(REAXIS_PROTOC protoc REQUIRED)
+file(READ ${REAXIS_ONNX_SCHEMA} schema)
+string(REPLACE "\npackage onnx;" "\npackage reaxis.onnx.pb;" schema "${schema}")
+file(CONFIGURE OUTPUT ${generated}/onnx_schema.proto CONTENT "@schema@" @ONLY)
+add_custom_command(
+  OUTPUT ${generated}/onnx_schema.pb.cc ${generated}/onnx_schema.pb.h
+  COMMAND ${REAXIS_PROTOC} --proto_path=${generated} --cpp_out=lite:${generated} onnx_schema.proto
+  DEPENDS ${generated}/onnx_schema.proto)
+target_sources(reaxis_frontends PRIVATE ${generated}/onnx_schema.pb.cc)
+set_source_files_properties(${generated}/onnx_schema.pb.cc PROPERTIES COMPILE_OPTIONS -w)

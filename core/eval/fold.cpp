@@ -65,7 +65,7 @@ Replacement foldNode(Builder& builder, const Node& node, int64_t growthLimit) {
   bool constant = std::ranges::all_of(node.operands, [&](ValueId operand) {
     return operand == ValueId::None || graph.constant(operand) != nullptr;
   });
-  forEachDim(node.attributes, [&](const Dim& dim) { constant = constant && dim.isStatic(); });
+  forEachSymbolicDim(node.attributes, [&](const Dim& /*dim*/) { constant = false; });
   if (!constant) return std::nullopt;
   const Op op = graph.op(node);
   if (!fitsLimit(op, growthLimit) || !isQuick(op)) return std::nullopt;

@@ -34,22 +34,38 @@ bool operator==(const Attribute& a, const Attribute& b) {
   return a.value_ == b.value_;
 }
 
-const Attribute* Attributes::find(std::string_view name) const {
-  const auto entry = std::ranges::find(entries_, name, &Entry::first);
-  return entry == entries_.end() ? nullptr : &entry->second;
+Attributes::Attributes(std::initializer_list<Entry> entries) {
+  if (entries.size() > 0) ownEntries() = entries;
 }
 
 void Attributes::set(std::string_view name, Attribute value) {
-  const auto entry = std::ranges::find(entries_, name, &Entry::first);
-  if (entry == entries_.end()) {
-    entries_.emplace_back(name, std::move(value));
-  } else {
+  std::vector<Entry>& entries = ownEntries();
+  const auto entry = std::ranges::find(entries, name, &Entry::first);
+  if (entry != entries.end()) {
     entry->second = std::move(value);
+    return;
   }
+  if (entries.empty()) entries.reserve(2);
+  entries.emplace_back(name, std::move(value));
 }
 
 void Attributes::erase(std::string_view name) {
-  std::erase_if(entries_, [&](const Entry& entry) { return entry.first == name; });
+  if (!has(name)) return;
+  std::erase_if(ownEntries(), [&](const Entry& entry) { return entry.first == name; });
+}
+
+bool Attributes::hasEntriesOf(const Attributes& other) const {
+  return std::equal(begin(), end(), other.begin(), other.end());
+}
+
+std::vector<Attributes::Entry>& Attributes::ownEntries() {
+  if (shared_.use_count() != 1) {
+    auto own = std::make_shared<Shared>();
+    own->entries.assign(begin(), end());
+    shared_ = std::move(own);
+  }
+  shared_->hash.store(0, std::memory_order_relaxed);
+  return shared_->entries;
 }
 
 }  // namespace reaxis

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/ir/node_types.h"
+#include "core/ir/inference.h"
 #include "core/ir/op_hooks.h"
 #include "core/shape/bounds.h"
 #include "core/shape/completed_shape.h"
@@ -11,17 +11,6 @@
 #include "core/support/permutation.h"
 
 namespace reaxis {
-namespace {
-
-/// No hook will look at its operands, so they are only checked to be the graph's.
-Op opaqueOp(const Graph& graph, const Node& node, const std::vector<Type>& declared) {
-  for (ValueId operand : node.operands) {
-    if (operand != ValueId::None) static_cast<void>(graph[operand]);
-  }
-  return {.def = node.def, .results = declared};
-}
-
-}  // namespace
 
 ValueId Builder::input(std::string name, Type type) {
   Region& region = graph()[region_];
@@ -50,22 +39,9 @@ ValueIds Builder::insert(Node node, const std::vector<Type>& declared) {
   std::vector<NodeId>& nodes = graph()[region_].nodes;
   definitionOf(node.def);
   node.results.clear();
-  const Op op = withContext([&] { return describe(graph(), node); },
-                            [&] {
-                              Op inferred = isOpaque(*node.def) ? opaqueOp(graph(), node, declared)
-                                                                : inferNode(graph(), node);
-                              check(declared.empty() || declared.size() == inferred.results.size(),
-                                    "expected {} results, found {}", inferred.results.size(),
-                                    declared.size());
-                              for (size_t i = 0; i < declared.size(); ++i)
-                                mergeDeclared(inferred.results[i], declared[i]);
-                              return inferred;
-                            });
-  for (size_t i = 0; i < op.results.size(); ++i) {
-    node.results.push_back(
-        graph().addValue({.type = op.results[i],
-                          .contents = isOpaque(*node.def) ? std::nullopt : trackResult(op, i)}));
-  }
+  std::vector<Value> results = withContext([&] { return describe(graph(), node); },
+                                           [&] { return inferNewNode(graph(), node, declared); });
+  for (Value& result : results) node.results.push_back(graph().addValue(std::move(result)));
   const NodeId id = graph().addNode(std::move(node));
   if (nodes.size() == nodes.capacity() && !nodes.empty()) {
     std::vector<NodeId> larger;
@@ -78,7 +54,10 @@ ValueIds Builder::insert(Node node, const std::vector<Type>& declared) {
 }
 
 ValueId Builder::constant(Tensor data, std::string name) {
-  const ValueId value = add("constant", {}, {{"value", std::move(data)}});
+  static const OpDef& kConstant = builtInOp("constant");
+  Node node = {&kConstant};
+  node.attributes.set("value", std::move(data));
+  const ValueId value = insert(std::move(node))[0];
   graph()[value].name = std::move(name);
   return value;
 }

@@ -70,7 +70,7 @@ NodeId Graph::addNode(Node node) {
 }
 
 RegionId Graph::addRegion() {
-  regions_.emplace_back();
+  regions_.add(Region());
   return static_cast<RegionId>(regions_.size() - 1);
 }
 
@@ -83,9 +83,9 @@ const Node* Graph::producer(ValueId value, std::string_view opName) const {
 }
 
 const Tensor* Graph::constant(ValueId value) const {
-  if (value == ValueId::None || (*this)[value].producer == NodeId::None) return nullptr;
-  const Node& node = (*this)[(*this)[value].producer];
-  const Attribute* data = isConstant(node) ? node.attributes.find("value") : nullptr;
+  const NodeId producer = value == ValueId::None ? NodeId::None : (*this)[value].producer;
+  if (producer == NodeId::None || !isConstant((*this)[producer])) return nullptr;
+  const Attribute* data = (*this)[producer].attributes.find("value");
   return data != nullptr ? &data->get<Tensor>() : nullptr;
 }
 
@@ -93,12 +93,12 @@ Op Graph::op(const Node& node) const {
   Op op{&definitionOf(node.def), node.attributes, {}, typesOf(*this, node.results)};
   op.operands.reserve(node.operands.size());
   for (ValueId id : node.operands) {
-    if (id == ValueId::None) {
-      op.operands.push_back({.present = false});
-      continue;
-    }
-    op.operands.push_back({(*this)[id].type, (*this)[id].contents});
-    if (const Tensor* data = constant(id)) op.operands.back().data = *data;
+    Operand& operand = op.operands.emplace_back();
+    operand.present = id != ValueId::None;
+    if (!operand.present) continue;
+    operand.type = (*this)[id].type;
+    operand.contents = (*this)[id].contents;
+    if (const Tensor* data = constant(id)) operand.data = *data;
   }
   for (RegionId id : node.regions) {
     op.regions.push_back(

@@ -5,7 +5,7 @@
 
 namespace reaxis {
 
-/// A large tensor counts by its size alone.
-size_t hashOf(const Attributes& attributes);
+/// A large tensor counts by its type alone. It is worked out once for all copies.
+uint64_t hashOf(const Attributes& attributes);
 
 }  // namespace reaxis

@@ -17,7 +17,7 @@ class Journal {
   /// `to` holds the elements of `from`: in that order, or else in the same one.
   static void note(Graph& graph, ValueId from, ValueId to,
                    std::shared_ptr<const Order> order = nullptr) {
-    if (from != to) graph.moves_.push_back({from, to, std::move(order)});
+    if (from != to && graph.keepsPast_) graph.moves_.push_back({from, to, std::move(order)});
   }
 
   /// The oldest first.

@@ -102,10 +102,4 @@ Attributes withChangedDims(const Node& node, const std::function<Dims(Dims)>& ch
   return changed;
 }
 
-void forEachDim(const Attributes& attributes, const std::function<void(const Dim&)>& visit) {
-  for (const auto& [name, value] : attributes) {
-    if (const auto* dims = value.getIf<Dims>()) std::ranges::for_each(*dims, visit);
-  }
-}
-
 }  // namespace reaxis

@@ -24,8 +24,15 @@ void checkFallback(const Type& type, const Tensor& fallback);
 /// The node's attributes after `change` has seen each list of Dims.
 Attributes withChangedDims(const Node& node, const std::function<Dims(Dims)>& change);
 
-/// Visits each Dim in an attribute.
-void forEachDim(const Attributes& attributes, const std::function<void(const Dim&)>& visit);
+template <class Visit>
+void forEachSymbolicDim(const Attributes& attributes, const Visit& visit) {
+  for (const auto& [name, value] : attributes) {
+    const auto* dims = value.template getIf<Dims>();
+    for (size_t i = 0; dims != nullptr && i < dims->size(); ++i) {
+      if (!(*dims)[i].isStatic()) visit((*dims)[i]);
+    }
+  }
+}
 
 /// Does nothing for an empty name.
 void nameAxis(Type& type, int axis, const std::string& name);

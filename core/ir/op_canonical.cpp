@@ -138,7 +138,8 @@ void normalizeAttributes(Op& op) {
       check(def.fallback || def.optional, "missing attribute '{}'", def.name);
     }
   }
-  op.attributes = std::move(result);
+  // The old ones may be shared, and have their hash.
+  if (result != op.attributes) op.attributes = std::move(result);
 }
 
 }  // namespace
@@ -150,8 +151,9 @@ void canonicalize(Op& op) {
         op.regions.size());
   normalizeAttributes(op);
   if (op.def->canonicalize) {
+    const Attributes before = op.attributes;
     op.def->canonicalize(op);
-    normalizeAttributes(op);
+    if (op.attributes != before || !isBuiltIn(*op.def)) normalizeAttributes(op);
   }
   while (!op.operands.empty() && !op.operands.back().present) op.operands.pop_back();
 }

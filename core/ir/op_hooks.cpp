@@ -62,16 +62,9 @@ std::optional<Dims> trackCopies(Op op, size_t result) {
 
 }  // namespace
 
-const OpDef& definitionOf(const OpDef* def) {
-  check(def != nullptr, "a node or op has no definition; set its `def` from opNamed()");
-  return *def;
-}
-
 bool isPerAxis(AttributeKind kind) {
   return kind >= AttributeKind::PerAxis && kind <= AttributeKind::PerAxisFloat;
 }
-
-bool isOpaque(const OpDef& def) { return !def.infer; }
 
 bool isSpatial(const OpDef& def) {
   return std::ranges::find(def.attributes, AttributeKind::Layout, &AttributeDef::kind) !=
@@ -130,7 +123,8 @@ std::vector<Type> inferResults(const Op& op) {
     results = op.def->infer(op);
   }
   for (Type& result : results) {
-    std::ranges::transform(result.shape, result.shape.begin(), asExtent);
+    if (!allStatic(result.shape))
+      std::ranges::transform(result.shape, result.shape.begin(), asExtent);
     checkType(result);
   }
   return results;

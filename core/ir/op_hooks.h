@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/layout/named_layout.h"
+#include "reaxis/error.h"
 #include "reaxis/op.h"
 
 namespace reaxis {
@@ -15,10 +16,13 @@ const OpDef& builtInOp(std::string_view name);
 bool isBuiltIn(const OpDef& def);
 
 /// Throws Error for null.
-const OpDef& definitionOf(const OpDef* def);
+inline const OpDef& definitionOf(const OpDef* def) {
+  if (def == nullptr) throw Error("a node or op has no definition; set its `def` from opNamed()");
+  return *def;
+}
 
 bool isPerAxis(AttributeKind kind);
-bool isOpaque(const OpDef& def);
+inline bool isOpaque(const OpDef& def) { return !def.infer; }
 /// Whether the op has a Layout attribute.
 bool isSpatial(const OpDef& def);
 /// Of any operand or result.

@@ -1,9 +1,10 @@
 #include <unordered_set>
 
-#include "core/ir/fingerprint.h"
+#include "core/ir/inference.h"
 #include "core/ir/node_types.h"
 #include "core/ir/op_hooks.h"
 #include "core/ir/references.h"
+#include "core/ir/signature.h"
 #include "core/shape/bounds.h"
 #include "core/support/check.h"
 #include "reaxis/graph.h"
@@ -27,17 +28,22 @@ class Verifier {
 
  private:
   void verifyNode(const Node& node, Strings& scope) {
-    forEachDim(node.attributes, [&](const Dim& dim) { checkSymbols(dim); });
+    forEachSymbolicDim(node.attributes, [&](const Dim& dim) { checkSymbols(dim); });
     for (RegionId region : node.regions) verifyRegion(graph_[region]);
     for (ValueId result : node.results) define(result, scope);
     if (isOpaque(*node.def)) return;
+    if (isPlainConstant(node) && node.results.size() == 1 &&
+        node.attributes.find("value")->get<Tensor>().type() == graph_[node.results[0]].type) {
+      return checkType(graph_[node.results[0]].type);
+    }
     if (!isBuiltIn(*node.def) || !node.regions.empty()) return checkTypes(node);
     // Most nodes have not changed since the last pass, or look like others.
-    thread_local std::vector<uint64_t> passed(1 << 13);
-    const uint64_t fingerprint = fingerprintOf(graph_, node);
-    if (passed[fingerprint % passed.size()] == fingerprint) return;
+    constexpr size_t kRemembered = 1 << 13;
+    thread_local std::vector<uint64_t> passed(kRemembered);
+    const uint64_t hash = Signature(graph_, node, kMaxTrackedElements).hash();
+    if (passed[hash % kRemembered] == hash) return;
     checkTypes(node);
-    passed[fingerprint % passed.size()] = fingerprint;
+    passed[hash % kRemembered] = hash;
   }
 
   void checkTypes(const Node& node) const {
@@ -55,6 +61,7 @@ class Verifier {
     // Shape inference checks the results of a defined op.
     if (value.producer == NodeId::None || isOpaque(*graph_[value.producer].def))
       checkType(value.type);
+    if (allStatic(value.type.shape)) return;
     for (const Dim& extent : value.type.shape) {
       const std::string* symbol = extent.symbolName();
       if (symbol != nullptr && symbols_.insert(*symbol).second) scope.push_back(*symbol);

@@ -1,6 +1,7 @@
 #include "core/layout/layout.h"
 
 #include <algorithm>
+#include <boost/container/small_vector.hpp>
 
 #include "core/shape/dim_hash.h"
 #include "core/support/check.h"
@@ -9,14 +10,16 @@
 namespace reaxis {
 namespace {
 
-Dims stridesOf(const Dims& shape) {
-  Dims strides(shape.size(), 1);
+using Strides = boost::container::small_vector<Dim, 8>;
+
+Strides stridesOf(const Dims& shape) {
+  Strides strides(shape.size(), Dim(1));
   for (size_t axis = shape.size(); axis-- > 1;) strides[axis - 1] = strides[axis] * shape[axis];
   return strides;
 }
 
 /// Appends the parts of `factor`, outermost first; false if a boundary falls unevenly inside it.
-bool cutFactor(Factor factor, const Dims& shape, const Dims& strides,
+bool cutFactor(Factor factor, const Dims& shape, const Strides& strides,
                std::vector<AxisPart>& parts) {
   const auto first = std::ssize(parts);
   for (int axis = static_cast<int>(shape.size()); axis-- > 0;) {
@@ -46,31 +49,34 @@ Dims extentsOf(const std::vector<Factor>& factors) {
 
 }  // namespace
 
-Layout::Layout(const std::vector<Factor>& factors) {
-  for (const Factor& factor : factors) {
+Layout::Layout(std::vector<Factor> factors) : factors_(std::move(factors)) {
+  auto end = factors_.begin();
+  for (Factor& factor : factors_) {
     if (factor.extent == 1) continue;
-    if (!factors_.empty() && factors_.back().stride == factor.extent * factor.stride) {
-      factors_.back() = {factors_.back().extent * factor.extent, factor.stride};
+    if (end != factors_.begin() && end[-1].stride == factor.extent * factor.stride) {
+      end[-1] = {end[-1].extent * factor.extent, factor.stride};
     } else {
-      factors_.push_back(factor);
+      std::swap(*end++, factor);
     }
   }
+  factors_.erase(end, factors_.end());
 }
 
 Layout Layout::transposed(const Dims& shape, const Ints& perm) {
-  const Dims strides = stridesOf(shape);
+  const Strides strides = stridesOf(shape);
   std::vector<Factor> factors;
+  factors.reserve(perm.size());
   for (int64_t axis : perm) factors.push_back({shape[axis], strides[axis]});
-  return Layout(factors);
+  return Layout(std::move(factors));
 }
 
 Layout Layout::ofParts(const Dims& shape, const std::vector<AxisPart>& parts) {
-  const Dims strides = stridesOf(shape);
+  const Strides strides = stridesOf(shape);
   std::vector<Factor> factors;
   factors.reserve(parts.size());
   for (const AxisPart& part : parts)
     factors.push_back({part.extent, part.stride * strides[part.axis]});
-  return Layout(factors);
+  return Layout(std::move(factors));
 }
 
 // Symbolic strides cannot be sorted, but each is the one before times its extent.
@@ -94,14 +100,16 @@ std::optional<Layout> Layout::then(const Layout& next) const {
   const std::optional<std::vector<AxisPart>> parts = next.cut(extentsOf(factors_));
   if (!parts) return std::nullopt;
   std::vector<Factor> factors;
+  factors.reserve(parts->size());
   for (const AxisPart& part : *parts)
     factors.push_back({part.extent, part.stride * factors_[part.axis].stride});
-  return Layout(factors);
+  return Layout(std::move(factors));
 }
 
 std::optional<std::vector<AxisPart>> Layout::cut(const Dims& shape) const {
-  const Dims strides = stridesOf(shape);
+  const Strides strides = stridesOf(shape);
   std::vector<AxisPart> parts;
+  parts.reserve(shape.size() + factors_.size());
   for (const Factor& factor : factors_) {
     if (!cutFactor(factor, shape, strides, parts)) return std::nullopt;
   }
@@ -121,7 +129,10 @@ size_t Layout::hash() const {
   return hash;
 }
 
-bool hasLayouts(const Dims& shape) { return !contains(shape, 0) && !product(shape).isUnknown(); }
+bool hasLayouts(const Dims& shape) {
+  const auto isZero = [](const Dim& extent) { return extent.isStatic() && extent.value() == 0; };
+  return std::ranges::none_of(shape, isZero) && !product(shape).isUnknown();
+}
 
 std::string toString(const Layout& layout) {
   std::vector<std::string> factors;

@@ -31,7 +31,7 @@ class Layout {
  public:
   Layout() = default;
   /// The factors must cover each index once.
-  explicit Layout(const std::vector<Factor>& factors);
+  explicit Layout(std::vector<Factor> factors);
 
   static Layout rowMajor(const Dim& count) { return Layout({{count, 1}}); }
   /// The order in which `transpose(x, perm)` holds the elements of x.

@@ -1,7 +1,9 @@
 // Layouts as people write them for spatial ops: "NHWC", "OIHW", "NCHW4c".
 #pragma once
 
+#include <array>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,9 +26,9 @@ class NamedLayout {
   NamedLayout withSpatialRank(int spatialRank) const;
 
   std::string name() const;
-  int spatialRank() const { return static_cast<int>(order_.size()) - 2; }
-  int rank() const { return static_cast<int>(order_.size() + blocks_.size()); }
-  bool isBlocked() const { return !blocks_.empty(); }
+  int spatialRank() const { return axisCount_ - 2; }
+  int rank() const { return axisCount_ + blockCount_; }
+  bool isBlocked() const { return blockCount_ > 0; }
   bool isChannelsFirst() const;
   /// 1 for a channels-first axis without a block.
   int64_t blockSize(int64_t axis) const;
@@ -47,14 +49,18 @@ class NamedLayout {
  private:
   struct Block {
     int axis;
-    int64_t size;
+    int size;
   };
 
-  std::string letters() const;
+  std::span<const uint8_t> order() const { return {order_.data(), axisCount_}; }
+  std::span<const Block> blocks() const { return {blocks_.data(), blockCount_}; }
+  std::string_view leadingAxes() const { return {letters_.data(), 2}; }
 
-  std::string leadingAxes_;
-  Ints order_;
-  std::vector<Block> blocks_;
+  /// Of the channels-first axes.
+  std::array<char, 5> letters_{};
+  std::array<uint8_t, 5> order_{};
+  std::array<Block, 2> blocks_{};
+  uint8_t axisCount_ = 0, blockCount_ = 0;
 };
 
 /// The order in which layout `to` holds a value that is now in layout `from`, and its new type.

@@ -1,7 +1,8 @@
 // Ops by name: the built-in ones, and those that a program adds.
+#include <algorithm>
 #include <deque>
-#include <map>
 #include <mutex>
+#include <unordered_map>
 
 #include "core/ir/op_hooks.h"
 #include "core/ir/own_ops.h"
@@ -32,7 +33,10 @@ struct Registry {
   std::mutex mutex;
   const std::vector<OpDef> builtInDefs = builtinOps();
   std::deque<OpDef> defs;
-  std::map<std::string, const OpDef*, std::less<>> ops, builtIn;
+  /// A key is the name in the first definition that had it.
+  std::unordered_map<std::string_view, const OpDef*> ops, builtIn;
+  /// Empty until it is asked for.
+  std::vector<const OpDef*> sorted;
 
   Registry() {
     for (const OpDef& def : builtInDefs)
@@ -47,10 +51,13 @@ struct Registry {
   }
 
   const OpDef& add(OpDef def) {
-    const OpDef*& named = ops[def.name];
-    check(named == nullptr || yieldsItsName(*named), "an op named '{}' is already registered",
-          def.name);
-    return *(named = &defs.emplace_back(std::move(def)));
+    const auto named = ops.find(def.name);
+    check(named == ops.end() || yieldsItsName(*named->second),
+          "an op named '{}' is already registered", def.name);
+    const OpDef& added = defs.emplace_back(std::move(def));
+    ops[added.name] = &added;
+    sorted.clear();
+    return added;
   }
 };
 
@@ -92,9 +99,11 @@ bool isBuiltIn(const OpDef& def) {
 
 std::vector<const OpDef*> registeredOps() {
   const std::lock_guard lock(registry().mutex);
-  std::vector<const OpDef*> defs;
-  for (const auto& [name, def] : registry().ops) defs.push_back(def);
-  return defs;
+  std::vector<const OpDef*>& sorted = registry().sorted;
+  if (!sorted.empty()) return sorted;
+  for (const auto& [name, def] : registry().ops) sorted.push_back(def);
+  std::ranges::sort(sorted, {}, &OpDef::name);
+  return sorted;
 }
 
 }  // namespace reaxis

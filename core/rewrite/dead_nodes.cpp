@@ -1,6 +1,8 @@
 #include "core/rewrite/dead_nodes.h"
 
 #include <algorithm>
+#include <optional>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "core/ir/node_types.h"
@@ -15,11 +17,7 @@ using SymbolSet = std::unordered_set<std::string>;
 
 class DeadNodeRemover {
  public:
-  explicit DeadNodeRemover(Graph& graph)
-      : graph_(graph), live_(graph.valueCount()), definesSymbol_(graph.valueCount()) {
-    SymbolSet visible;
-    findDefinitions(graph.body(), visible);
-  }
+  explicit DeadNodeRemover(Graph& graph) : graph_(graph), live_(graph.valueCount()) {}
 
   bool sweep(Region& region) {
     for (ValueId result : region.results) live_[indexOf(result)] = true;
@@ -37,7 +35,7 @@ class DeadNodeRemover {
       for (ValueId operand : node.operands) {
         if (operand != ValueId::None) live_[indexOf(operand)] = true;
       }
-      forEachDim(node.attributes, [&](const Dim& dim) { noteUse(dim); });
+      forEachSymbolicDim(node.attributes, [&](const Dim& dim) { noteUse(dim); });
       for (ValueId result : node.results) {
         for (const Dim& extent : graph_[result].type.shape) noteUse(extent);
       }
@@ -54,23 +52,30 @@ class DeadNodeRemover {
       for (const Dim& extent : graph_[value].type.shape) {
         const std::string* symbol = extent.symbolName();
         if (symbol == nullptr || !visible.insert(*symbol).second) continue;
-        definesSymbol_[indexOf(value)].push_back(symbol);
+        (*definitions_)[value].push_back(symbol);
         own.push_back(symbol);
       }
     };
     std::ranges::for_each(region.arguments, define);
     for (NodeId id : region.nodes) {
+      if (id == NodeId::None) continue;
       for (RegionId inner : graph_[id].regions) findDefinitions(graph_[inner], visible);
       std::ranges::for_each(graph_[id].results, define);
     }
     for (const std::string* symbol : own) visible.erase(*symbol);
   }
 
-  bool isNeeded(ValueId value) const {
-    return live_[indexOf(value)] ||
-           std::ranges::any_of(definesSymbol_[indexOf(value)], [&](const std::string* symbol) {
-             return usedSymbols_.contains(*symbol);
-           });
+  bool isNeeded(ValueId value) {
+    if (live_[indexOf(value)]) return true;
+    if (allStatic(graph_[value].type.shape)) return false;
+    if (!definitions_) {
+      SymbolSet visible;
+      definitions_.emplace();
+      findDefinitions(graph_.body(), visible);
+    }
+    return std::ranges::any_of((*definitions_)[value], [&](const std::string* symbol) {
+      return usedSymbols_.contains(*symbol);
+    });
   }
 
   void noteUse(const Dim& dim) {
@@ -80,7 +85,8 @@ class DeadNodeRemover {
 
   Graph& graph_;
   std::vector<bool> live_;
-  std::vector<std::vector<const std::string*>> definesSymbol_;
+  /// The symbols that each value defines, once an unread value has symbolic extents.
+  std::optional<std::unordered_map<ValueId, std::vector<const std::string*>>> definitions_;
   SymbolSet usedSymbols_;
 };
 

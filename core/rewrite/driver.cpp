@@ -146,7 +146,7 @@ bool Match::isInSameRegion(ValueId value) const {
   const NodeId producer = value == ValueId::None ? NodeId::None : graph()[value].producer;
   if (producer == NodeId::None) return false;
   // What the rewrite has just built is not in the table yet.
-  return !readers_.has(producer) || readers_.regionOf(producer) == builder_.region();
+  return readers_.regionOf(producer, builder_.region()) == builder_.region();
 }
 
 bool applyRewrites(Graph& graph, const std::vector<Rewrite>& rewrites) {

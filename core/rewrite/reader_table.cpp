@@ -9,17 +9,34 @@
 
 namespace reaxis {
 
-ReaderTable::ReaderTable(const Graph& graph) : graph_(graph), entries_(graph.valueCount()) {
-  for (NodeId node : graph.body().nodes) add(node, RegionId::Body);
-  for (ValueId result : graph.body().results) ++entryOf(result).count;
+ReaderTable::ReaderTable(const Graph& graph) : graph_(graph), waiting_(graph.body().nodes) {
+  // The walk empties each region that it enters.
+  if (graph.regionCount() > 1) fill();
+}
+
+void ReaderTable::fill() {
+  if (!waiting_) return;
+  const std::vector<NodeId> nodes = *std::exchange(waiting_, std::nullopt);
+  entries_.resize(graph_.valueCount());
+  links_.reserve(2 * nodes.size());
+  for (NodeId node : nodes) add(node, RegionId::Body);
+  for (ValueId result : graph_.body().results) ++entryOf(result).count;
+}
+
+RegionId ReaderTable::regionOf(NodeId node, RegionId otherwise) {
+  if (graph_.regionCount() == 1) return RegionId::Body;
+  fill();
+  return indexOf(node) < regions_.size() ? regions_[indexOf(node)] : otherwise;
 }
 
 int ReaderTable::count(ValueId value) {
+  fill();
   wasAsked_ = true;
   return value == ValueId::None ? 0 : entryOf(value).count;
 }
 
 std::vector<Match::Reader> ReaderTable::list(ValueId value) {
+  fill();
   wasAsked_ = true;
   std::vector<Match::Reader> readers;
   if (value == ValueId::None) return readers;
@@ -33,9 +50,12 @@ std::vector<Match::Reader> ReaderTable::list(ValueId value) {
 bool ReaderTable::wasAsked() { return std::exchange(wasAsked_, false); }
 
 void ReaderTable::add(NodeId id, RegionId region) {
+  fill();
   const Node& node = graph_[id];
-  isCounted_.resize(graph_.nodeCount());
-  regions_.resize(graph_.nodeCount());
+  if (regions_.size() < graph_.nodeCount()) {
+    isCounted_.resize(graph_.nodeCount());
+    regions_.resize(graph_.nodeCount());
+  }
   regions_[indexOf(id)] = region;
   for (int i = 0; i < std::ssize(node.operands); ++i) {
     if (node.operands[i] == ValueId::None) continue;
@@ -52,6 +72,7 @@ void ReaderTable::add(NodeId id, RegionId region) {
 }
 
 void ReaderTable::replace(NodeId node, const ValueIds& values) {
+  fill();
   for (size_t i = 0; i < values.size(); ++i) {
     const Entry moved = std::exchange(entryOf(graph_[node].results[i]), {});
     Entry& entry = entryOf(values[i]);
@@ -92,10 +113,10 @@ void ReaderTable::setCounted(NodeId first, bool isCounted) {
     if (value == ValueId::None) return;
     entryOf(value).count += isCounted ? 1 : -1;
     const NodeId producer = graph_[value].producer;
-    if (producer != NodeId::None && (isCounted || isUnread(graph_[producer])))
-      pending_.push_back(producer);
+    if (producer == NodeId::None || isCounted_[indexOf(producer)] == isCounted) return;
+    if (isCounted || isUnread(graph_[producer])) pending_.push_back(producer);
   };
-  pending_ = {first};
+  pending_.push_back(first);
   while (!pending_.empty()) {
     const NodeId id = pending_.back();
     pending_.pop_back();

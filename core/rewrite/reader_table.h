@@ -1,6 +1,7 @@
 // The readers of each value, kept up to date while nodes are added and replaced.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <unordered_map>
 #include <vector>
@@ -20,8 +21,8 @@ class ReaderTable {
 
   /// Enters a new node, and those in its regions.
   void add(NodeId id, RegionId region);
-  bool has(NodeId node) const { return indexOf(node) < regions_.size(); }
-  RegionId regionOf(NodeId node) const { return regions_[indexOf(node)]; }
+  /// `otherwise` is for a node that has not been entered yet.
+  RegionId regionOf(NodeId node, RegionId otherwise = RegionId::Body);
   /// Hands the readers of the node's results to `values`. The node no longer counts as a reader,
   /// and neither do the nodes that only it needed.
   void replace(NodeId node, const ValueIds& values);
@@ -41,6 +42,8 @@ class ReaderTable {
     int first = kEnd, last = kEnd;
   };
 
+  /// Most walks ask nothing and replace nothing, so the table is filled when it is first used.
+  void fill();
   Entry& entryOf(ValueId value);
   void append(Entry& entry, int first, int last);
   bool isUnread(const Node& node);
@@ -49,6 +52,8 @@ class ReaderTable {
   void setCounted(NodeId first, bool isCounted);
 
   const Graph& graph_;
+  /// The nodes of the body before the walk, until they have been entered.
+  std::optional<std::vector<NodeId>> waiting_;
   std::vector<Entry> entries_;
   std::vector<Link> links_;
   std::vector<bool> isCounted_;

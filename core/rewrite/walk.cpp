@@ -161,7 +161,8 @@ class Rewriter {
         inferAgain(node);
       }
       bool grounded = true;
-      forEachDim(node.attributes, [&](const Dim& dim) { grounded &= !dependsOn(dim, open); });
+      forEachSymbolicDim(node.attributes,
+                         [&](const Dim& dim) { grounded &= !dependsOn(dim, open); });
       if (!grounded) {
         for (const std::string& symbol : own) substitutions_.erase(symbol);
         return false;

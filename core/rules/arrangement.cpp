@@ -97,9 +97,9 @@ std::optional<Arrangement> arrangeInOneOrder(const LabelledOp& op,
 }
 
 bool repeatsLabel(const PortAxes& port) {
-  std::vector<int> labels = port.labels.value_or(std::vector<int>{});
-  std::ranges::sort(labels);
-  return std::ranges::adjacent_find(labels) != labels.end();
+  return port.labels && std::ranges::any_of(*port.labels, [&](int label) {
+           return std::ranges::count(*port.labels, label) > 1;
+         });
 }
 
 }  // namespace
@@ -114,34 +114,48 @@ const Type& Arrangement::portType(const Op& op, int port) {
   return port < op.operandCount() ? op.type(port) : op.results[port - op.operandCount()];
 }
 
-std::vector<Arrangement> arrange(const Op& op, const AxisRule& rule,
-                                 const ArrangementRequest& request) {
+Arranger::Arranger(const Op& op, const AxisRule& rule) {
   const auto hasRole = [&](Role role) {
     return std::ranges::find(rule.labels, role, &Label::role) != rule.labels.end();
   };
-  if (hasRole(Role::Pinned) || std::ranges::any_of(rule.operands, repeatsLabel)) return {};
-  const LabelledOp labelled(op, rule);
-  if (!labelled.axes(request.port).labels) return {};
-  int rankBefore = 0;
-  for (int port = 0; port < labelled.portCount(); ++port) {
-    const Type& type = Arrangement::portType(op, port);
-    if (labelled.axes(port).labels && !hasLayouts(type.shape)) return {};
-    rankBefore = std::max(rankBefore, type.rank());
+  if (hasRole(Role::Pinned) || std::ranges::any_of(rule.operands, repeatsLabel)) return;
+  auto labelled = std::make_unique<const LabelledOp>(op, rule);
+  for (int port = 0; port < labelled->portCount(); ++port) {
+    if (labelled->axes(port).labels && !hasLayouts(Arrangement::portType(op, port).shape)) return;
   }
+  op_ = std::move(labelled);
+  isProduct_ = hasRole(Role::Contracted);
+}
 
+Arranger::~Arranger() = default;
+
+std::vector<Arrangement> Arranger::arrange(const ArrangementRequest& request) const {
+  if (!op_ || !op_->axes(request.port).labels) return {};
   std::vector<Arrangement> found;
-  if (hasRole(Role::Contracted)) {
-    found = arrangeProduct(labelled, request);
-  } else if (std::optional<Arrangement> one = arrangeInOneOrder(labelled, request)) {
+  if (isProduct_) {
+    found = arrangeProduct(*op_, request);
+  } else if (std::optional<Arrangement> one = arrangeInOneOrder(*op_, request)) {
     found.push_back(std::move(*one));
   }
-  std::erase_if(found, [&](const Arrangement& arrangement) {
-    return std::ranges::any_of(countUp(0, labelled.portCount()), [&](int64_t port) {
-      return arrangement.type(static_cast<int>(port)).rank() >
-             std::max(rankBefore, request.maxRank);
-    });
-  });
+  const int maxRank = std::max(highestRank(op_->op()), request.maxRank);
+  std::erase_if(found, [&](const Arrangement& one) { return highestRank(one.op) > maxRank; });
   return found;
+}
+
+int Arranger::firstPortLike(int port) const {
+  // Looking further would take a wide op quadratic time.
+  constexpr int kPortsTried = 4;
+  for (int other = 0; op_ && !isProduct_ && other < std::min(port, kPortsTried); ++other) {
+    if (op_->axes(other).labels == op_->axes(port).labels &&
+        Arrangement::portType(op_->op(), other) == Arrangement::portType(op_->op(), port))
+      return other;
+  }
+  return port;
+}
+
+std::vector<Arrangement> arrange(const Op& op, const AxisRule& rule,
+                                 const ArrangementRequest& request) {
+  return Arranger(op, rule).arrange(request);
 }
 
 std::optional<Arrangement> arrangeSpatial(const Op& op,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -40,6 +41,26 @@ struct ArrangementRequest {
 /// ops, and one for each choice of flags for a matrix product.
 std::vector<Arrangement> arrange(const Op& op, const AxisRule& rule,
                                  const ArrangementRequest& request);
+
+class LabelledOp;
+
+/// The same for many requests about one op, to which it refers.
+class Arranger {
+ public:
+  Arranger(const Op& op, const AxisRule& rule);
+  Arranger(const Arranger&) = delete;
+  Arranger& operator=(const Arranger&) = delete;
+  ~Arranger();
+
+  std::vector<Arrangement> arrange(const ArrangementRequest& request) const;
+  /// The first port that gives the same arrangements as `port`, for any layout.
+  int firstPortLike(int port) const;
+
+ private:
+  /// Null if the op takes no other layout.
+  std::unique_ptr<const LabelledOp> op_;
+  bool isProduct_ = false;
+};
 
 /// A spatial op with new values for some of its Layout attributes, if they fit its shapes.
 std::optional<Arrangement> arrangeSpatial(const Op& op,

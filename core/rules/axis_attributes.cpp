@@ -9,8 +9,8 @@ namespace {
 
 class AttributeRewriter {
  public:
-  AttributeRewriter(const LabelledOp& op, const std::vector<NewAxes>& portAxes)
-      : op_(op), portAxes_(portAxes), axes_(portAxes[op.referencePort()]) {}
+  AttributeRewriter(const LabelledOp& op, const std::vector<const NewAxes*>& portAxes)
+      : op_(op), portAxes_(portAxes), axes_(*portAxes[op.referencePort()]) {}
 
   Attribute rewritten(const AttributeDef& def, const Attribute& value) const {
     switch (def.kind) {
@@ -74,10 +74,10 @@ class AttributeRewriter {
 
   /// The operand's new axes are some of the result's, in the same order.
   Ints resultAxes() const {
-    const NewAxes& ofResult = portAxes_[op_.op().operandCount()];
+    const NewAxes& ofResult = *portAxes_[op_.op().operandCount()];
     Ints axes;
     auto next = ofResult.begin();
-    for (const NewAxis& axis : portAxes_[0]) {
+    for (const NewAxis& axis : *portAxes_[0]) {
       next = std::find_if(next, ofResult.end(), [&](const NewAxis& other) {
         return other.front().label == axis.front().label;
       });
@@ -116,7 +116,7 @@ class AttributeRewriter {
     for (int port = 0; port < op_.portCount(); ++port) {
       const size_t end = std::min(text.find_first_of(",-", start), text.size());
       const std::string letters = text.substr(start, end - start);
-      for (const NewAxis& axis : portAxes_[port])
+      for (const NewAxis& axis : *portAxes_[port])
         text[start++] = letters.at(op_.axisOf(port, axis.front().label));
       start = end + (end < text.size() && text[end] == '-' ? 2 : 1);
     }
@@ -124,17 +124,19 @@ class AttributeRewriter {
   }
 
   const LabelledOp& op_;
-  const std::vector<NewAxes>& portAxes_;
+  const std::vector<const NewAxes*>& portAxes_;
   const NewAxes& axes_;
 };
 
 }  // namespace
 
-Attributes rewriteAxisAttributes(const LabelledOp& op, const std::vector<NewAxes>& portAxes) {
+Attributes rewriteAxisAttributes(const LabelledOp& op,
+                                 const std::vector<const NewAxes*>& portAxes) {
   const AttributeRewriter rewriter(op, portAxes);
-  Attributes attributes;
+  Attributes attributes = op.op().attributes;
   for (const auto& [name, value] : op.op().attributes) {
-    attributes.set(name, rewriter.rewritten(*op.op().def->findAttribute(name), value));
+    const AttributeDef& def = *op.op().def->findAttribute(name);
+    if (def.kind >= AttributeKind::Axis) attributes.set(name, rewriter.rewritten(def, value));
   }
   return attributes;
 }

@@ -1,6 +1,7 @@
 #include "core/rules/axis_order.h"
 
 #include <algorithm>
+#include <forward_list>
 
 #include "core/ir/op_hooks.h"
 #include "core/support/permutation.h"
@@ -36,6 +37,12 @@ Ints listOrder(const LabelledOp& op, const NewAxes& referenceAxes, int64_t lengt
   return order;
 }
 
+Type& typeOfPort(Op& op, int port) {
+  return port < op.operandCount() ? op.operands[port].type : op.results[port - op.operandCount()];
+}
+
+bool isSameType(const Type& a, const Type& b) { return a == b && a.axisNames == b.axisNames; }
+
 }  // namespace
 
 LabelledOp::LabelledOp(const Op& op, const AxisRule& rule)
@@ -45,14 +52,20 @@ LabelledOp::LabelledOp(const Op& op, const AxisRule& rule)
                            [](const PortAxes& port) { return port.listAxis.has_value(); }) &&
       std::ranges::find(op.def->attributes, AttributeKind::Equation, &AttributeDef::kind) ==
           op.def->attributes.end();
+  static const Dim kOne = 1;
+  extents_.resize(portCount() * rule.labels.size(), &kOne);
   for (int l = 0; l < labelCount(); ++l) {
-    Dims extents;
+    const Dim* common = nullptr;
+    bool uniform = true;
     for (int port = 0; port < portCount(); ++port) {
-      if (Dim own = extent(port, l); own != 1) extents.push_back(std::move(own));
+      const int axis = axisOf(port, l);
+      const Dim& own = axis < 0 ? kOne : Arrangement::portType(op, port).shape[axis];
+      extents_[port * labelCount() + l] = &own;
+      if (own == kOne) continue;
+      uniform = uniform && (common == nullptr || *common == own);
+      common = &own;
     }
-    unit_[l] = extents.empty();
-    const bool uniform =
-        std::ranges::adjacent_find(extents, std::not_equal_to<>()) == extents.end();
+    unit_[l] = common == nullptr;
     fluid_[l] = rankMayChange_ && uniform && label(l).place == Place::Anywhere &&
                 label(l).role != Role::Touched && label(l).role != Role::Pinned;
   }
@@ -76,16 +89,13 @@ int LabelledOp::axisOf(int port, int label) const {
   return found == labels->end() ? -1 : static_cast<int>(found - labels->begin());
 }
 
-Dim LabelledOp::extent(int port, int label) const {
-  const int axis = axisOf(port, label);
-  return axis < 0 ? 1 : Arrangement::portType(op_, port).shape[axis];
-}
-
 std::optional<Pieces> LabelledOp::cut(int port, const Layout& layout) const {
   const Dims& shape = Arrangement::portType(op_, port).shape;
-  const auto parts = (layout.isRowMajor() ? Layout::rowMajor(product(shape)) : layout).cut(shape);
+  const auto parts =
+      layout.isRowMajor() ? Layout::rowMajor(product(shape)).cut(shape) : layout.cut(shape);
   if (!parts) return std::nullopt;
   Pieces pieces;
+  pieces.reserve(parts->size() + rule_.labels.size());
   for (const AxisPart& part : *parts) {
     const int l = (*axes(port).labels)[part.axis];
     const bool outermost = part.stride * part.extent == shape[part.axis];
@@ -102,6 +112,7 @@ std::optional<Pieces> LabelledOp::cut(int port, const Layout& layout) const {
 
 NewAxes LabelledOp::group(const Pieces& pieces) const {
   NewAxes result;
+  result.reserve(pieces.size());
   for (const Piece& piece : pieces) {
     // What an op does along a touched axis only carries over to an axis that its outer piece leads.
     const bool joins = !result.empty() && result.back().back().label == piece.label &&
@@ -138,12 +149,14 @@ void LabelledOp::reduceRank(NewAxes& axes, int rank) const {
 bool LabelledOp::realizePort(int port, const NewAxes& axes, Arrangement& result) const {
   const Type& old = Arrangement::portType(op_, port);
   Type type{old.dtype};
+  type.shape.reserve(axes.size());
   std::vector<AxisPart> parts;
+  parts.reserve(axes.size());
   for (const NewAxis& axis : axes) {
     Dim total = 1;
     bool broadcast = false;
     for (const Piece& piece : axis) {
-      const Dim whole = extent(port, piece.label);
+      const Dim& whole = extent(port, piece.label);
       broadcast = broadcast || (whole == 1 && !isUnit(piece.label));
       if (whole == 1) continue;
       const std::optional<Dim> own = piece.extent ? piece.extent : exactDiv(whole, piece.stride);
@@ -161,16 +174,24 @@ bool LabelledOp::realizePort(int port, const NewAxes& axes, Arrangement& result)
     type.axisNames.push_back(named < 0 ? "" : old.axisNames[named]);
   }
   result.layouts[port] = Layout::ofParts(old.shape, parts);
-  const int operands = op_.operandCount();
-  (port < operands ? result.op.operands[port].type : result.op.results[port - operands]) =
-      std::move(type);
+  typeOfPort(result.op, port) = std::move(type);
   return true;
 }
 
-std::optional<Arrangement> LabelledOp::realize(const std::vector<NewAxes>& portAxes) const {
+std::optional<Arrangement> LabelledOp::realize(const std::vector<const NewAxes*>& portAxes) const {
   Arrangement result = Arrangement::asIs(op_);
   for (int port = 0; port < portCount(); ++port) {
-    if (axes(port).labels && !realizePort(port, portAxes[port], result)) return std::nullopt;
+    if (!axes(port).labels) continue;
+    const bool isLikePrevious =
+        port > 0 && portAxes[port] == portAxes[port - 1] &&
+        axes(port).labels == axes(port - 1).labels &&
+        isSameType(Arrangement::portType(op_, port), Arrangement::portType(op_, port - 1));
+    if (isLikePrevious) {
+      result.layouts[port] = result.layouts[port - 1];
+      typeOfPort(result.op, port) = typeOfPort(result.op, port - 1);
+    } else if (!realizePort(port, *portAxes[port], result)) {
+      return std::nullopt;
+    }
   }
   const bool isProduct =
       std::ranges::find(rule_.labels, Role::Contracted, &Label::role) != rule_.labels.end();
@@ -191,7 +212,7 @@ std::optional<Arrangement> LabelledOp::realize(const std::vector<NewAxes>& portA
     if (!axes(i).listAxis) continue;
 
     const Dim& length = op_.shape(i).at(*axes(i).listAxis);
-    const NewAxes& referenceAxes = portAxes[referencePort()];
+    const NewAxes& referenceAxes = *portAxes[referencePort()];
     if (!length.isStatic() || referenceAxes.empty()) return std::nullopt;
     Ints order = listOrder(*this, referenceAxes, length.value());
     if (!isPermutation(order)) return std::nullopt;
@@ -205,12 +226,17 @@ std::optional<Arrangement> LabelledOp::realize(const std::vector<NewAxes>& portA
 
 std::optional<Arrangement> LabelledOp::realizeInOneOrder(const NewAxes& newAxes,
                                                          int sharedLabel) const {
-  std::vector<NewAxes> portAxes(portCount());
+  // Most ports take all axes, and share that list.
+  std::vector<const NewAxes*> portAxes(portCount(), &newAxes);
+  std::forward_list<NewAxes> ownLists;
   for (int port = 0; port < portCount(); ++port) {
     const int owner = axes(port).broadcasts ? op_.operandCount() : port;
-    std::ranges::copy_if(newAxes, std::back_inserter(portAxes[port]), [&](const NewAxis& axis) {
+    const auto takes = [&](const NewAxis& axis) {
       return axis.front().label == sharedLabel || axisOf(owner, axis.front().label) >= 0;
-    });
+    };
+    if (std::ranges::all_of(newAxes, takes)) continue;
+    std::ranges::copy_if(newAxes, std::back_inserter(ownLists.emplace_front()), takes);
+    portAxes[port] = &ownLists.front();
   }
   return realize(portAxes);
 }

@@ -37,7 +37,7 @@ class LabelledOp {
   /// The axis of `port` with this label, or -1.
   int axisOf(int port, int label) const;
   /// 1 if the port lacks the label.
-  Dim extent(int port, int label) const;
+  const Dim& extent(int port, int label) const { return *extents_[port * labelCount() + label]; }
   /// Whether the label has extent 1 in every port.
   bool isUnit(int label) const { return unit_[label]; }
 
@@ -49,7 +49,7 @@ class LabelledOp {
   void reduceRank(NewAxes& axes, int rank) const;
 
   /// Gives each port with labels the axes listed for it, and rewrites the attributes to match.
-  std::optional<Arrangement> realize(const std::vector<NewAxes>& portAxes) const;
+  std::optional<Arrangement> realize(const std::vector<const NewAxes*>& portAxes) const;
   /// The same where each port takes its own labels from one list. All ports take `sharedLabel`.
   std::optional<Arrangement> realizeInOneOrder(const NewAxes& newAxes, int sharedLabel = -1) const;
 
@@ -59,6 +59,8 @@ class LabelledOp {
 
   const Op& op_;
   const AxisRule& rule_;
+  /// By port, then by label.
+  std::vector<const Dim*> extents_;
   /// Whether the op may be given more or fewer axes at all.
   bool rankMayChange_ = true;
   /// For each label, whether it may be split and merged at will.
@@ -67,7 +69,7 @@ class LabelledOp {
 };
 
 /// The attributes of `op` for the given axes of each port.
-Attributes rewriteAxisAttributes(const LabelledOp& op, const std::vector<NewAxes>& portAxes);
+Attributes rewriteAxisAttributes(const LabelledOp& op, const std::vector<const NewAxes*>& portAxes);
 
 /// The part of arrange() for rules with a Contracted label.
 std::vector<Arrangement> arrangeProduct(const LabelledOp& op, const ArrangementRequest& request);

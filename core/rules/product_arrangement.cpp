@@ -169,14 +169,19 @@ class ProductArranger {
     NewAxes batch = op_.group(form.batch);
     op_.reduceRank(batch, maxRank - 2);
     const auto matrix = [&](Side side, const Pieces& first, const Pieces& second) {
-      NewAxes axes = batch;
+      NewAxes axes;
+      axes.reserve(batch.size() + 2);
+      axes = batch;
       axes.push_back(form.transposed[side] ? second : first);
       axes.push_back(form.transposed[side] ? first : second);
       return axes;
     };
-    std::vector<NewAxes> portAxes(op_.portCount(), matrix(kResult, form.outer[kA], form.outer[kB]));
-    portAxes[ports_[kA]] = matrix(kA, form.outer[kA], form.inner);
-    portAxes[ports_[kB]] = matrix(kB, form.inner, form.outer[kB]);
+    const NewAxes ofResult = matrix(kResult, form.outer[kA], form.outer[kB]);
+    const NewAxes ofA = matrix(kA, form.outer[kA], form.inner);
+    const NewAxes ofB = matrix(kB, form.inner, form.outer[kB]);
+    std::vector<const NewAxes*> portAxes(op_.portCount(), &ofResult);
+    portAxes[ports_[kA]] = &ofA;
+    portAxes[ports_[kB]] = &ofB;
     std::optional<Arrangement> result = op_.realize(portAxes);
     for (int side = kA; result && side <= kResult; ++side)
       result->op.attributes.set(flags_[side], form.transposed[side]);

@@ -33,7 +33,8 @@ void checkRankLimit(int64_t rank) {
 void checkType(const Type& type) {
   checkRankLimit(type.rank());
   for (const Dim& extent : type.shape) {
-    check(extent.upperBound().value_or(0) >= 0, "expected extents of 0 or more, found {}", type);
+    const int64_t most = extent.isStatic() ? extent.value() : extent.upperBound().value_or(0);
+    check(most >= 0, "expected extents of 0 or more, found {}", type);
   }
   check(spannedElements(type.shape) <= kMaxElements,
         "the extents overflow: expected at most 2^48 elements, found {}", type);

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/shape/bounds.h"
+#include "core/shape/dim_hash.h"
 #include "core/shape/polynomial.h"
 #include "core/support/check.h"
 #include "core/support/quoting.h"
@@ -24,8 +25,10 @@ Bound tryMultiply(Bound a, Bound b) {
   return a && b && !__builtin_mul_overflow(*a, *b, &result) ? Bound(result) : std::nullopt;
 }
 
+[[noreturn]] void failWithOverflow() { fail("an extent overflows 64 bits"); }
+
 int64_t orOverflow(Bound result) {
-  check(result.has_value(), "an extent overflows 64 bits");
+  if (!result) failWithOverflow();
   return *result;
 }
 
@@ -166,6 +169,49 @@ std::optional<Term> divideTerm(const Term& a, const Term& b) {
   return quotient;
 }
 
+// These three stay out of line, so that arithmetic on numbers needs no stack frame.
+[[gnu::noinline]] Dim symbolicSum(const Dim& a, const Dim& b) {
+  if (a == 0) return b.isUnknown() ? Dim::unknown() : b;
+  if (a.isUnknown() || b.isUnknown()) return Dim::unknown();
+  if (b == 0) return a;
+  Terms terms = termsOf(a);
+  for (Term& term : termsOf(b)) terms.push_back(std::move(term));
+  return sumOf(std::move(terms));
+}
+
+[[gnu::noinline]] Dim symbolicProduct(const Dim& a, const Dim& b) {
+  if (a == 1) return b;
+  if (b == 1) return a;
+  if (a.isUnknown() || b.isUnknown()) return Dim::unknown();
+  const Terms right = termsOf(b);
+  Terms terms;
+  for (const Term& x : termsOf(a)) {
+    for (const Term& y : right) {
+      Term& term =
+          terms.emplace_back(Term{orOverflow(tryMultiply(x.coefficient, y.coefficient)), {}});
+      std::ranges::merge(x.atoms, y.atoms, std::back_inserter(term.atoms), atomBefore);
+    }
+  }
+  return sumOf(std::move(terms));
+}
+
+[[gnu::noinline]] std::optional<Dim> symbolicQuotient(const Dim& a, const Dim& b) {
+  if (b == 0 || a.isUnknown() || b.isUnknown()) return std::nullopt;
+  if (b == 1) return a;
+  if (a == b) return 1;
+  const Term leading = termsOf(b).front();
+  Dim quotient;
+  for (Dim rest = a; rest != 0;) {
+    if (rest.isUnknown() || quotient.isUnknown()) return std::nullopt;
+    const std::optional<Term> term = divideTerm(termsOf(rest).front(), leading);
+    if (!term) return std::nullopt;
+    const Dim part = sumOf({*term});
+    quotient = quotient + part;
+    rest = rest - part * b;
+  }
+  return quotient;
+}
+
 }  // namespace
 
 std::vector<Term> termsOf(const Dim& dim) {
@@ -187,14 +233,11 @@ Dim Dim::unknown() {
   return Dim(kNoTerms);
 }
 
-bool Dim::isUnknown() const { return polynomial_ && polynomial_->terms.empty(); }
+bool Dim::lacksTerms() const { return polynomial_->terms.empty(); }
 
-int64_t Dim::value() const {
-  if (!isStatic()) fail("expected a static integer, found {}", *this);
-  return value_;
-}
+void Dim::throwNotStatic() const { fail("expected a static integer, found {}", *this); }
 
-const std::string* Dim::symbolName() const {
+const std::string* Dim::nameOfLoneSymbol() const {
   const Atom* atom = loneAtom(*this);
   return atom != nullptr && atom->kind == Atom::Kind::Symbol ? &atom->name : nullptr;
 }
@@ -240,52 +283,23 @@ bool Dim::hasTermsOf(const Dim& other) const {
 }
 
 Dim operator+(const Dim& a, const Dim& b) {
-  if (a.isStatic() && b.isStatic()) return orOverflow(tryAdd(a.value(), b.value()));
-  if (a.isUnknown() || b.isUnknown()) return Dim::unknown();
-  Terms terms = termsOf(a);
-  for (Term& term : termsOf(b)) terms.push_back(std::move(term));
-  return sumOf(std::move(terms));
+  if (!a.isStatic() || !b.isStatic()) return symbolicSum(a, b);
+  return orOverflow(tryAdd(a.value(), b.value()));
 }
 
 Dim operator-(const Dim& a) { return a * -1; }
 Dim operator-(const Dim& a, const Dim& b) { return a + -b; }
 
 Dim operator*(const Dim& a, const Dim& b) {
-  if (a.isStatic() && b.isStatic()) return orOverflow(tryMultiply(a.value(), b.value()));
-  if (a == 1) return b;
-  if (b == 1) return a;
-  if (a.isUnknown() || b.isUnknown()) return Dim::unknown();
-  const Terms right = termsOf(b);
-  Terms terms;
-  for (const Term& x : termsOf(a)) {
-    for (const Term& y : right) {
-      Term& term =
-          terms.emplace_back(Term{orOverflow(tryMultiply(x.coefficient, y.coefficient)), {}});
-      std::ranges::merge(x.atoms, y.atoms, std::back_inserter(term.atoms), atomBefore);
-    }
-  }
-  return sumOf(std::move(terms));
+  if (!a.isStatic() || !b.isStatic()) return symbolicProduct(a, b);
+  return orOverflow(tryMultiply(a.value(), b.value()));
 }
 
 std::optional<Dim> exactDiv(const Dim& a, const Dim& b) {
-  if (b == 0 || a.isUnknown() || b.isUnknown()) return std::nullopt;
-  if (b == 1) return a;
-  if (a.isStatic() && b.isStatic()) {
-    if (b != -1 && a.value() % b.value() != 0) return std::nullopt;
-    return floorQuotient(a.value(), b.value());
-  }
-  if (a == b) return 1;
-  const Term leading = termsOf(b).front();
-  Dim quotient;
-  for (Dim rest = a; rest != 0;) {
-    if (rest.isUnknown() || quotient.isUnknown()) return std::nullopt;
-    const std::optional<Term> term = divideTerm(termsOf(rest).front(), leading);
-    if (!term) return std::nullopt;
-    const Dim part = sumOf({*term});
-    quotient = quotient + part;
-    rest = rest - part * b;
-  }
-  return quotient;
+  if (!a.isStatic() || !b.isStatic()) return symbolicQuotient(a, b);
+  if (b.value() == -1) return -a;
+  if (b.value() == 0 || a.value() % b.value() != 0) return std::nullopt;
+  return a.value() / b.value();
 }
 
 Dim floorDiv(const Dim& a, const Dim& b) {
@@ -331,10 +345,16 @@ bool provedDifferent(const Dim& a, const Dim& b) {
 }
 
 Dim product(const Dims& dims) {
-  return std::accumulate(dims.begin(), dims.end(), Dim(1), std::multiplies<>());
+  int64_t leading = 1;
+  auto dim = dims.begin();
+  for (; dim != dims.end() && dim->isStatic(); ++dim)
+    leading = orOverflow(tryMultiply(leading, dim->value()));
+  return std::accumulate(dim, dims.end(), Dim(leading), std::multiplies<>());
 }
 
-bool allStatic(const Dims& dims) { return std::ranges::all_of(dims, &Dim::isStatic); }
+bool allStatic(const Dims& dims) {
+  return std::ranges::all_of(dims, [](const Dim& dim) { return dim.isStatic(); });
+}
 
 Dims toDims(const Ints& ints) { return {ints.begin(), ints.end()}; }
 
@@ -343,6 +363,15 @@ Ints toInts(const Dims& dims) {
   ints.reserve(dims.size());
   for (const Dim& dim : dims) ints.push_back(dim.value());
   return ints;
+}
+
+uint64_t hashOf(const Polynomial& polynomial) {
+  uint64_t hash = 1;
+  for (const Term& term : polynomial.terms) {
+    hash = mixHash(hash, term.coefficient);
+    for (const AtomPtr& atom : term.atoms) hash = mixHash(hash, hashOfText(atom->text));
+  }
+  return hash;
 }
 
 std::string toString(const Dim& dim) {

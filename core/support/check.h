@@ -13,18 +13,24 @@ namespace reaxis {
 
 /// Reports bad input.
 template <class... Args>
-[[noreturn]] void fail(fmt::format_string<Args...> message, Args&&... args) {
+[[noreturn, gnu::cold, gnu::noinline]] void fail(fmt::format_string<Args...> message,
+                                                 Args&&... args) {
   throw Error(fmt::format(message, std::forward<Args>(args)...));
 }
 
 template <class... Args>
-void check(bool holds, fmt::format_string<Args...> message, Args&&... args) {
+[[gnu::always_inline]] inline void check(bool holds, fmt::format_string<Args...> message,
+                                         Args&&... args) {
   if (!holds) fail(message, std::forward<Args>(args)...);
+}
+
+[[noreturn, gnu::cold, gnu::noinline]] inline void failInvariant(const char* invariant) {
+  throw InternalError(fmt::format("broken invariant: {}", invariant));
 }
 
 /// Guards an invariant that no input should be able to break.
 inline void ensure(bool holds, const char* invariant) {
-  if (!holds) throw InternalError(fmt::format("broken invariant: {}", invariant));
+  if (!holds) failInvariant(invariant);
 }
 
 /// An Error that holds more than its text, and keeps that when it is given a place.

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "reaxis/dim.h"
@@ -54,9 +55,10 @@ inline bool movesOneAxis(const Ints& perm) {
 }
 
 /// Whether transposing `shape` changes the order in memory, rather than only moving unit axes.
-inline bool reorders(const Dims& shape, Ints perm) {
-  std::erase_if(perm, [&](int64_t axis) { return shape[axis] == 1; });
-  return !std::ranges::is_sorted(perm);
+inline bool reorders(const Dims& shape, const Ints& perm) {
+  int64_t last = -1;
+  return std::ranges::any_of(
+      perm, [&](int64_t axis) { return shape[axis] != 1 && axis < std::exchange(last, axis); });
 }
 
 /// The product of the extents from axis `first` up to `end`.

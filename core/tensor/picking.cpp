@@ -1,6 +1,7 @@
 #include "core/tensor/picking.h"
 
-#include <algorithm>
+#include <cstring>
+#include <utility>
 
 #include "core/support/permutation.h"
 #include "core/tensor/strided.h"
@@ -15,10 +16,15 @@ Tensor pickedAlong(const Tensor& tensor, int axis, Ints indices) {
   const int64_t entry = rowMajorStrides(shape)[axis] * byteWidth(tensor.dtype());
   const auto fill = [=, indices = std::move(indices)](std::span<std::byte> out) {
     tensor.readOnce([&](std::span<const std::byte> in) {
-      auto next = out.begin();
-      for (auto list = in.begin(); list != in.end(); list += extent * entry) {
-        for (int64_t index : indices) next = std::copy_n(list + index * entry, entry, next);
-      }
+      const auto pick = [&](auto size) {
+        std::byte* next = out.data();
+        for (size_t list = 0; list != in.size(); list += extent * size) {
+          for (int64_t index : indices)
+            std::memcpy(std::exchange(next, next + size), &in[list + index * size], size);
+        }
+      };
+      // With a size that is known, copying a single float takes no call.
+      entry == sizeof(float) ? pick(std::integral_constant<size_t, sizeof(float)>()) : pick(entry);
     });
   };
   return Tensor::deferred(tensor.dtype(), shape, fill);

@@ -1,7 +1,6 @@
 #include "core/tensor/strided.h"
 
 #include <algorithm>
-#include <future>
 #include <memory>
 
 #include "core/support/parallel.h"
@@ -86,30 +85,21 @@ void copyStrided(const std::byte* source, int elementBytes, const StridedView& v
 
 void streamStrided(const std::byte* source, int elementBytes, const StridedView& view,
                    const Tensor::Read& read) {
-  constexpr int64_t kPieceBytes = 1 << 20;
+  constexpr int64_t kPieceBytes = 256 << 10;
   // Fewer rows of a transposed matrix would take only a part of each cache line that they read.
   constexpr int64_t kShortestRunBytes = 512;
   const int64_t rows = view.shape[0];
   const int64_t rowBytes = elementCount(view.shape) / rows * elementBytes;
   const int64_t fewestRows = view.strides[0] == 1 ? kShortestRunBytes / elementBytes : 1;
   const int64_t pieceRows = std::min(std::max(kPieceBytes / rowBytes, fewestRows), rows);
-  const int64_t buffers = pieceRows < rows ? 2 : 1;
-  const auto memory = std::make_unique_for_overwrite<std::byte[]>(buffers * pieceRows * rowBytes);
-  const auto make = [&](int64_t first) {
-    StridedView piece = view;
+  const auto memory = std::make_unique_for_overwrite<std::byte[]>(pieceRows * rowBytes);
+  StridedView piece = view;
+  for (int64_t first = 0; first < rows; first += pieceRows) {
     piece.shape[0] = std::min(pieceRows, rows - first);
-    piece.offset += first * view.strides[0];
-    std::byte* out = &memory[first / pieceRows % buffers * pieceRows * rowBytes];
-    copyStrided(source, elementBytes, piece, out);
-    return std::span<const std::byte>(out, piece.shape[0] * rowBytes);
-  };
-  std::span<const std::byte> piece = make(0);
-  for (int64_t first = pieceRows; first < rows; first += pieceRows) {
-    auto next = std::async(make, first);
-    read(piece);
-    piece = next.get();
+    piece.offset = view.offset + first * view.strides[0];
+    copyStrided(source, elementBytes, piece, memory.get());
+    read({memory.get(), static_cast<size_t>(piece.shape[0] * rowBytes)});
   }
-  read(piece);
 }
 
 Tensor copyStrided(const Tensor& source, const StridedView& view) {

@@ -21,7 +21,7 @@ int64_t elementCount(const Ints& shape);
 /// Writes the view's elements in row-major order.
 void copyStrided(const std::byte* source, int elementBytes, const StridedView& view,
                  std::byte* out);
-/// Hands the same bytes to `read` in pieces, each made while the one before it is being read.
+/// Hands the same bytes to `read` in pieces that mostly fit the cache.
 /// The view must have an axis and an element.
 void streamStrided(const std::byte* source, int elementBytes, const StridedView& view,
                    const Tensor::Read& read);

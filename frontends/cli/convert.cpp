@@ -125,7 +125,7 @@ void convertCommand(const ConvertFlags& flags) {
   PassPrinter printer(flags.dumps, conversionFormat(flags.input, flags.output, options.save));
   options.verify = flags.verify;
   options.inputs = readInputs(flags.inputs);
-  options.observers.push_back(printer.observer());
+  if (flags.dumps != DumpFlags{}) options.observers.push_back(printer.observer());
   // The result would land in the middle of the line of progress.
   if (isStandardStream(flags.output)) options.progress = nullptr;
   const Explanation done =

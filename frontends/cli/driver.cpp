@@ -55,8 +55,11 @@ Flags& addCommand(CLI::App& app, const std::string& name, const std::string& sum
                   void (*run)(const Flags&)) {
   CLI::App& command = *app.add_subcommand(name, summary);
   const auto flags = std::make_shared<Flags>();
-  declare(command, *flags);
-  command.add_flag_callback("-v,--verbose", logVerbosely, "Log more");
+  // Declaring the flags of every command would take as long as converting a small model.
+  command.preparse_callback([&command, flags, declare](size_t /*arguments*/) {
+    declare(command, *flags);
+    command.add_flag_callback("-v,--verbose", logVerbosely, "Log more");
+  });
   command.footer("Example:\n  " + example);
   command.callback([flags, run] { run(*flags); });
   return *flags;
@@ -123,7 +126,7 @@ void addConversionFlags(CLI::App& command, ConversionFlags& flags) {
   addSaveFlags(command, flags.save);
   const FlagGroup layouts(command, "Layouts");
   layouts.option("--to", flags.to, "LAYOUT",
-                 "NCHW, NHWC, NCHW8c, ... (default: the output format's own)");
+                 "NCHW, NHWC, NCHW8c, ... or auto (default: the output format's own)");
   layouts.option("--layout", flags.layouts, "OP=DATA[,KERNEL]",
                  "An exception for one kind of op, such as conv=NHWC,HWIO");
   layouts.option("--input-layout", flags.inputLayouts, "[NAME=]LAYOUT",

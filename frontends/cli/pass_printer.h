@@ -16,6 +16,8 @@ struct DumpFlags {
   Strings before, after;
   bool beforeAll = false, afterAll = false, afterChange = false, diff = false, timing = false;
   std::string folder;
+
+  friend bool operator==(const DumpFlags&, const DumpFlags&) = default;
 };
 
 class PassPrinter {

@@ -37,11 +37,13 @@ Writable Writable::nowhere() { return {Kind::Nowhere, "the graph"}; }
 void Writable::write(const std::function<void(const Append&)>& produce) const {
   if (kind_ == Kind::File) {
     OutputFile output(name_);
-    produce([&](std::string_view piece) { output.write(piece); });
+    produce({[&](std::string_view piece) { output.write(piece); },
+             [&](int64_t size) { output.expect(size); }});
     output.commit();
   } else if (kind_ == Kind::Memory) {
     std::string whole;
-    produce([&](std::string_view piece) { whole += piece; });
+    produce({[&](std::string_view piece) { whole += piece; },
+             [&](int64_t size) { whole.reserve(size); }});
     *bytes_ = std::move(whole);
   }
 }

@@ -30,7 +30,13 @@ class Readable {
 
 class Writable {
  public:
-  using Append = std::function<void(std::string_view)>;
+  struct Append {
+    std::function<void(std::string_view)> add;
+    /// Announces that at least so many bytes will come, which makes writing them quicker.
+    std::function<void(int64_t)> expect;
+
+    void operator()(std::string_view piece) const { add(piece); }
+  };
 
   static Writable file(std::filesystem::path path);
   static Writable memory(std::string& bytes, std::filesystem::path name);

@@ -7,6 +7,7 @@
 
 #include "core/support/check.h"
 #include "frontends/common/input_file.h"
+#include "frontends/common/linux_files.h"
 #include "frontends/common/nameless_file.h"
 
 namespace reaxis {
@@ -109,6 +110,8 @@ OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
                                                                      : place_.parent_path());
   });
 }
+
+void OutputFile::expect(int64_t size) const { posix::setRoomAside(contents_->descriptor(), size); }
 
 void OutputFile::write(std::span<const std::byte> bytes) {
   ensure(contents_ != nullptr, "a committed file is not written to");

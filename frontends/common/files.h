@@ -41,6 +41,8 @@ class OutputFile {
   /// Refuses a folder and a read-only file.
   explicit OutputFile(std::filesystem::path path);
 
+  /// Sets room aside for a file of at least that size.
+  void expect(int64_t size) const;
   void write(std::span<const std::byte> bytes);
   void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
   /// Bytes written so far.

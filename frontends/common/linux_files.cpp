@@ -18,11 +18,15 @@ bool giveName(int file, const std::filesystem::path& name) {
   return ::linkat(AT_FDCWD, link.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
 }
 
+void setRoomAside(int file, int64_t size) { ::fallocate(file, FALLOC_FL_KEEP_SIZE, 0, size); }
+
 #else
 
 int openNeverNamed(const std::filesystem::path& /*folder*/) { return -1; }
 
 bool giveName(int /*file*/, const std::filesystem::path& /*name*/) { return false; }
+
+void setRoomAside(int /*file*/, int64_t /*size*/) {}
 
 #endif
 

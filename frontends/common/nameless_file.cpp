@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cstring>
 #include <random>
 #include <string>
 #include <utility>
@@ -16,6 +18,9 @@ namespace reaxis::posix {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// Linux takes large, aligned writes in large pages, in less than half the time of small ones.
+constexpr size_t kBufferBytes = 1 << 20;
 
 fs::path temporaryIn(const fs::path& folder) {
   return folder / fmt::format(".reaxis-{:08x}.tmp", std::random_device()());
@@ -38,16 +43,35 @@ void inheritPermissions(int file, const fs::path& replaced) {
 
 }  // namespace
 
-NamelessFile::NamelessFile(const fs::path& folder) : stream_(openNameless(folder)) {}
+NamelessFile::NamelessFile(const fs::path& folder)
+    : stream_(openNameless(folder)),
+      buffers_(std::make_unique_for_overwrite<std::byte[]>(2 * kBufferBytes)) {}
 
 int NamelessFile::descriptor() const { return fileno(stream_.get()); }
 
 void NamelessFile::write(std::span<const std::byte> bytes) {
-  if (bytes.empty()) return;
-  checkCall(std::fwrite(bytes.data(), 1, bytes.size(), stream_.get()) == bytes.size());
+  while (!bytes.empty()) {
+    if (filled_ == kBufferBytes) writing_ = std::async(&NamelessFile::writeNow, this, takeFilled());
+    const size_t count = std::min(bytes.size(), kBufferBytes - filled_);
+    std::memcpy(&buffers_[half_ * kBufferBytes + filled_], bytes.data(), count);
+    filled_ += count;
+    bytes = bytes.subspan(count);
+  }
 }
 
-void NamelessFile::flush() { checkCall(std::fflush(stream_.get()) == 0); }
+void NamelessFile::flush() {
+  writeNow(takeFilled());
+  checkCall(std::fflush(stream_.get()) == 0);
+}
+
+std::span<const std::byte> NamelessFile::takeFilled() {
+  if (writing_.valid()) writing_.get();
+  return {&buffers_[std::exchange(half_, 1 - half_) * kBufferBytes], std::exchange(filled_, 0)};
+}
+
+void NamelessFile::writeNow(std::span<const std::byte> bytes) const {
+  checkCall(std::fwrite(bytes.data(), 1, bytes.size(), stream_.get()) == bytes.size());
+}
 
 void NamelessFile::replace(const fs::path& path) const {
   const DelayedInterrupts delayed;

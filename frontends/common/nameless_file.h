@@ -4,6 +4,8 @@
 #include <csignal>
 #include <cstddef>
 #include <filesystem>
+#include <future>
+#include <memory>
 #include <span>
 
 #include "frontends/common/stream.h"
@@ -26,9 +28,16 @@ class NamelessFile {
   void copyInto(const std::filesystem::path& path) const;
 
  private:
+  /// Waits for the last write, and returns the bytes for the next.
+  std::span<const std::byte> takeFilled();
+  void writeNow(std::span<const std::byte> bytes) const;
   void copyTo(Stream target) const;
 
   Stream stream_;
+  /// One half is filled while another thread writes the other.
+  std::unique_ptr<std::byte[]> buffers_;
+  size_t half_ = 0, filled_ = 0;
+  std::future<void> writing_;
 };
 
 /// While it lives, the signals that ask a program to end wait in this thread. No handler changes.

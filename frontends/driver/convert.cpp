@@ -1,5 +1,6 @@
 #include "frontends/driver/convert.h"
 
+#include "core/ir/arenas.h"
 #include "core/layout/named_layout.h"
 #include "core/support/check.h"
 #include "frontends/common/files.h"
@@ -94,17 +95,24 @@ Phrase hintAtSizes(const Graph& graph, int refused, const Format& format,
 
 /// It differs from the format that was converted for if the output is a picture.
 Format writtenFormat(const Format& format, const Writable& output, const SaveOptions& options) {
-  return output.isNowhere() ? format : outputFormat(output.name(), options);
+  const bool isSame =
+      output.isNowhere() || lowerCase(output.name().extension().string()) == format.extension;
+  return isSame ? format : outputFormat(output.name(), options);
 }
 
-std::optional<TargetFit> finishAndWrite(Graph& graph, const Format& format, const Writable& output,
-                                        const ConvertOptions& options) {
+/// Adds to the summary what only the finished graph tells. `source` is for the decisions.
+void finishAndWrite(Graph& graph, const Graph& source, const Format& format, const Writable& output,
+                    const ConvertOptions& options, ConvertSummary& summary) {
   const Format written = writtenFormat(format, output, options.save);
-  return aboutFile(output.name(), [&] {
+  aboutFile(output.name(), [&] {
     try {
       runPasses(graph, finishingPasses(written), options);
+      if (options.decisions) summary.decisions = findDecisions(source, graph, summary.report);
+      if (const auto note = written.fusing.empty() ? std::nullopt : describeFloatWork(graph))
+        summary.report.notes.push_back(*note);
+      if (const auto note = describeAssumptions(graph)) summary.report.notes.push_back(*note);
       announce(options, "writing " + output.name().string());
-      return writeJudged(graph, written, output, options.save);
+      summary.fit = writeJudged(graph, written, output, options.save);
     } catch (const RefusedModel& refusal) {
       Phrase message = hintAtSizes(graph, refusal.parts(), format, options);
       message.emplace(message.begin(), refusal.what());
@@ -113,14 +121,21 @@ std::optional<TargetFit> finishAndWrite(Graph& graph, const Format& format, cons
   });
 }
 
-void saveVerified(const Verification& verification, Graph& graph, const Format& format,
-                  const Writable& output, const ConvertOptions& options, ConvertSummary& summary) {
-  StagedOutputs staged;
-  summary.fit = finishAndWrite(graph, format, output, options);
-  announce(options, "verifying " + output.name().string());
+/// Whether anything of the caller's sees the graph, and so may keep the ids of its nodes.
+bool showsGraph(const ConvertOptions& options) {
+  return options.decisions || !options.observers.empty() || !options.beforeLayout.empty() ||
+         !options.afterLayout.empty() || options.layout.perNode || options.layout.target;
+}
+
+void saveVerified(const Verification& verification, Graph& graph, const Graph& source,
+                  const Format& format, const Writable& output, const ConvertOptions& options,
+                  ConvertSummary& summary) {
   // What was kept unread from the source is left unread in the result too.
   const bool hasKeptOps = std::ranges::any_of(
       graph.body().nodes, [&](NodeId id) { return graph[id].origin.domain == kKeptDomain; });
+  StagedOutputs staged;
+  finishAndWrite(graph, source, format, output, options, summary);
+  announce(options, "verifying " + output.name().string());
   const auto compare = [&] {
     if (output.isNowhere()) return verification.run(graph, summary.report.changedPorts);
     LoadOptions reading = {.allowExternalLinks = true};
@@ -207,15 +222,10 @@ ConvertSummary convertAndSave(Graph& graph, const Format& format, const Writable
   ConvertSummary summary = convertGraph(graph, format, options, change);
   if (converted != nullptr) *converted = graph;
   if (verification) {
-    saveVerified(*verification, graph, format, output, options, summary);
+    saveVerified(*verification, graph, source, format, output, options, summary);
   } else {
-    summary.fit = finishAndWrite(graph, format, output, options);
+    finishAndWrite(graph, source, format, output, options, summary);
   }
-  if (options.decisions) summary.decisions = findDecisions(source, graph, summary.report);
-  const bool isFused = !writtenFormat(format, output, options.save).fusing.empty();
-  if (const auto note = isFused ? describeFloatWork(graph) : std::nullopt)
-    summary.report.notes.push_back(*note);
-  if (const auto note = describeAssumptions(graph)) summary.report.notes.push_back(*note);
   return summary;
 }
 
@@ -233,6 +243,7 @@ ConvertSummary convertInto(const Readable& model, const Writable& output,
   watchingSources([&] {
     Graph graph = loadFor(model, format, loadOptionsOf(checked));
     const InterfaceChange change = changeInterface(graph, checked);
+    if (!showsGraph(checked)) Arenas::forgetPast(graph);
     summary = convertAndSave(graph, format, output, checked, change);
   });
   return summary;

@@ -14,7 +14,8 @@ ConvertOptions checkedOptions(ConvertOptions options, const Format& format);
 /// changeInterface, which gave `change`. Throws UsageError for options that do not fit the graph.
 ConvertSummary convertGraph(Graph& graph, const Format& format, const ConvertOptions& options,
                             const InterfaceChange& change = {});
-/// Leaves `graph` as it was written. `converted`, if given, gets it as convertGraph leaves it.
+/// It uses `graph` up, unless the output is nowhere. `converted`, if given, gets it as convertGraph
+/// leaves it.
 ConvertSummary convertAndSave(Graph& graph, const Format& format, const Writable& output,
                               const ConvertOptions& options, const InterfaceChange& change = {},
                               Graph* converted = nullptr);

@@ -72,9 +72,11 @@ Format onnxFormat(const OnnxWriteOptions& options, Strings notes = {}) {
             return readOnnx(source, rules,
                             {load.allowExternalLinks, load.freezeInitializers, load.inputShapes});
           },
-      .write = [options](
-                   const Graph& graph, const Writable& output, const SaveOptions&,
-                   const Inspect&) { writeOnnx(graph, output, options, tfliteMetadataOf(graph)); },
+      .write =
+          [options](Graph& graph, const Writable& output, const SaveOptions&, const Inspect&) {
+            const ModelMetadata metadata = tfliteMetadataOf(graph);
+            writeOnnx(std::move(graph), output, options, metadata);
+          },
       .inventory =
           [](const Readable& source, const LoadOptions& load) {
             return onnxInventoryOf(source, load.allowExternalLinks);
@@ -194,6 +196,7 @@ Format formatForTarget(const std::vector<const Format*>& candidates, const std::
         target.name, format.extension, standard.extension);
   if (formatName.empty() && format.target.create)
     target = withProfile(format.target, target.profile);
+  target = forOneModel(std::move(target));
   if (format.withTarget != nullptr) return format.withTarget(target);
   Format forTarget = format;
   forTarget.target = std::move(target);

@@ -26,8 +26,8 @@ struct Format {
   std::string ownLayout;
   /// Null for a format that is only written.
   std::function<Graph(const Readable&, const LoadOptions&, OpRules&)> read;
-  /// Takes a graph that has been through finishingPasses.
-  std::function<void(const Graph&, const Writable&, const SaveOptions&, const Inspect&)> write;
+  /// Takes a graph that has been through finishingPasses, and may use it up unless it refuses it.
+  std::function<void(Graph&, const Writable&, const SaveOptions&, const Inspect&)> write;
   /// Shows a file's operators. Only a format with a vocabulary of its own has it, and only such a
   /// format's `write` shows them too.
   void (*inspect)(const Readable&, const Inspect&) = nullptr;

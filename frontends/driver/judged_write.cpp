@@ -40,13 +40,13 @@ TargetFit fitOfIr(const Graph& graph, const Format& format) {
 
 }  // namespace
 
-std::optional<TargetFit> writeJudged(const Graph& graph, const Format& format,
-                                     const Writable& output, const SaveOptions& options) {
+std::optional<TargetFit> writeJudged(Graph& graph, const Format& format, const Writable& output,
+                                     const SaveOptions& options) {
   std::optional<TargetFit> fit;
   const auto accept = [&](TargetFit found) {
     if (options.strict && !found.fallbacks.empty())
-      throw OptionError(
-          {"not written, because of ", Setting::Strict, "\n" + report::fitText(found)});
+      throw OptionError({output.isNowhere() ? "refused" : "not written", ", because of ",
+                         Setting::Strict, "\n" + report::fitText(found)});
     fit = std::move(found);
   };
   Inspect judge;

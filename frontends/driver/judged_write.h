@@ -7,7 +7,8 @@ namespace reaxis {
 
 /// Nothing for a target without a profile. With `options.strict`, an operator that falls back is
 /// an Error, and no file is written.
-std::optional<TargetFit> writeJudged(const Graph& graph, const Format& format,
-                                     const Writable& output, const SaveOptions& options);
+/// It may use the graph up, unless the output is nowhere.
+std::optional<TargetFit> writeJudged(Graph& graph, const Format& format, const Writable& output,
+                                     const SaveOptions& options);
 
 }  // namespace reaxis

@@ -4,7 +4,6 @@
 
 #include <functional>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "frontends/common/files.h"
@@ -32,15 +31,25 @@ class Encoded {
  public:
   void append(std::string_view bytes);
   void append(const Tensor& tensor);
-  /// Adds a length-delimited field.
+  /// These add a length-delimited field.
+  void appendField(int number, std::string_view payload);
   void appendField(int number, const Encoded& payload);
 
-  int64_t size() const { return size_; }
+  int64_t size() const { return std::ssize(plain_) + tensorBytes_; }
   void write(const std::function<void(std::string_view)>& sink) const;
 
  private:
-  std::vector<std::variant<std::string, Tensor>> pieces_;
-  int64_t size_ = 0;
+  struct PlacedTensor {
+    /// How many of the plain bytes come before it.
+    size_t position;
+    Tensor data;
+  };
+
+  void startField(int number, int64_t size);
+
+  std::string plain_;
+  std::vector<PlacedTensor> tensors_;
+  int64_t tensorBytes_ = 0;
 };
 
 Encoded encodeModel(const Model& model, const ExternalPlacer& place = {});

@@ -3,6 +3,7 @@
 #include <google/protobuf/io/coded_stream.h>
 
 #include <algorithm>
+#include <boost/container/small_vector.hpp>
 #include <charconv>
 #include <cstring>
 
@@ -15,7 +16,7 @@ namespace reaxis::onnx {
 namespace {
 
 using google::protobuf::io::CodedInputStream;
-using Views = std::vector<std::string_view>;
+using Views = boost::container::small_vector<std::string_view, 4>;
 
 /// A message, and the payloads of `N` of its length-delimited fields, which it then lacks.
 template <class Message, size_t N>
@@ -25,16 +26,14 @@ struct Parts {
 };
 
 /// Passes over what follows a field's tag. The fields of a group have tags of their own.
-bool skipPayload(CodedInputStream& in, WireType type) {
+bool skipPayload(CodedInputStream& in, WireType type, int& size) {
   switch (type) {
     case WireType::Varint: {
       uint64_t ignored = 0;
       return in.ReadVarint64(&ignored);
     }
-    case WireType::Delimited: {
-      int size = 0;
+    case WireType::Delimited:
       return in.ReadVarintSizeAsInt(&size) && in.Skip(size);
-    }
     case WireType::Fixed32:
       return in.Skip(4);
     case WireType::Fixed64:
@@ -46,38 +45,55 @@ bool skipPayload(CodedInputStream& in, WireType type) {
   return false;
 }
 
-std::string liftFields(std::string_view bytes, std::span<const int> numbers,
-                       std::span<Views> lifted) {
+struct Field {
+  int number;
+  std::string_view whole;
+  /// Only of a length-delimited field outside any group.
+  std::optional<std::string_view> payload;
+};
+
+template <class Visit>
+void forEachField(std::string_view bytes, const Visit& visit) {
   check(bytes.size() <= INT32_MAX, "expected at most 2 GB, as Protobuf does, found {} bytes",
         bytes.size());
   CodedInputStream in(reinterpret_cast<const uint8_t*>(bytes.data()),
                       static_cast<int>(bytes.size()));
-  std::string others;
   int openGroups = 0;
   for (int start = 0; start < std::ssize(bytes); start = in.CurrentPosition()) {
     const uint32_t tag = in.ReadTag();
-    const auto number = static_cast<int>(tag >> kWireTypeBits);
+    Field field = {static_cast<int>(tag >> kWireTypeBits)};
     const auto type = static_cast<WireType>(tag % (1U << kWireTypeBits));
     if (type == WireType::GroupStart) ++openGroups;
     if (type == WireType::GroupEnd) --openGroups;
-    const auto slot = std::ranges::find(numbers, number);
-    if (slot == numbers.end() || type != WireType::Delimited || openGroups != 0) {
-      check(number != 0 && skipPayload(in, type), "{}", kMalformed);
-      others += bytes.substr(start, in.CurrentPosition() - start);
-      continue;
-    }
     int size = 0;
-    check(in.ReadVarintSizeAsInt(&size) && in.Skip(size), "{}", kMalformed);
-    lifted[slot - numbers.begin()].push_back(bytes.substr(in.CurrentPosition() - size, size));
+    check(field.number != 0 && skipPayload(in, type, size), "{}", kMalformed);
+    if (type == WireType::Delimited && openGroups == 0)
+      field.payload = bytes.substr(in.CurrentPosition() - size, size);
+    field.whole = bytes.substr(start, in.CurrentPosition() - start);
+    visit(field);
   }
+}
+
+/// Returns the other fields.
+std::string liftFields(std::string_view bytes, std::span<const int> numbers,
+                       std::span<Views> lifted) {
+  std::string others;
+  forEachField(bytes, [&](const Field& field) {
+    const auto slot = std::ranges::find(numbers, field.number);
+    if (slot != numbers.end() && field.payload) {
+      lifted[slot - numbers.begin()].push_back(*field.payload);
+    } else {
+      others += field.whole;
+    }
+  });
   return others;
 }
 
 template <class Message, class... Numbers>
 auto parseWithout(std::string_view bytes, Numbers... numbers) {
   Parts<Message, sizeof...(numbers)> parts;
-  parts.message =
-      parse<Message>(liftFields(bytes, std::array{static_cast<int>(numbers)...}, parts.lifted));
+  parseInto(parts.message,
+            liftFields(bytes, std::array{static_cast<int>(numbers)...}, parts.lifted));
   return parts;
 }
 
@@ -88,21 +104,25 @@ std::string_view onlyOne(const Views& payloads, std::string_view what) {
 
 /// Notes a node's or function's overload, and whether it has fields that Reaxis does not know.
 template <class Form>
-void readNewerFields(const google::protobuf::UnknownFieldSet& fields, int overloadField,
+void readNewerFields(std::string_view fields, int overloadField,
                      std::initializer_list<int> harmless, Form& form) {
-  for (int i = 0; i < fields.field_count(); ++i) {
-    const google::protobuf::UnknownField& field = fields.field(i);
-    if (field.number() == overloadField && field.type() == field.TYPE_LENGTH_DELIMITED) {
-      form.overload = field.length_delimited();
-    } else if (!contains(harmless, field.number())) {
+  forEachField(fields, [&](const Field& field) {
+    if (field.number == overloadField && field.payload) {
+      form.overload = *field.payload;
+    } else if (!contains(harmless, field.number)) {
       form.hasUnknownParts = true;
     }
-  }
+  });
+}
+
+/// Of a field that is not repeated, the last one counts.
+std::string lastOf(const Views& payloads) {
+  return payloads.empty() ? "" : std::string(payloads.back());
 }
 
 template <class Repeated>
 Strings stringsOf(const Repeated& strings) {
-  return {strings.begin(), strings.end()};
+  return Strings(strings.begin(), strings.end());
 }
 
 template <class Repeated>
@@ -167,12 +187,14 @@ void checkInternal(const pb::SparseTensorProto& proto) {
 }
 
 ValueInfo decodeValueInfo(std::string_view bytes) {
-  auto proto = parse<pb::ValueInfoProto>(bytes);
-  ValueInfo info{proto.name()};
+  std::array<Views, 1> names;
+  ValueInfo info = {
+      .rest = liftFields(bytes, std::array{int{pb::ValueInfoProto::kNameFieldNumber}}, names),
+      .isTypeInRest = true};
+  info.name = lastOf(names[0]);
+  const auto proto = parse<pb::ValueInfoProto>(info.rest);
   info.type = withContext([&] { return fmt::format("value `{}`", info.name); },
                           [&] { return typeOf(proto.type()); });
-  proto.clear_name();
-  info.rest = proto.SerializeAsString();
   return info;
 }
 
@@ -215,6 +237,8 @@ class Decoder {
     const auto& [nodes, dense, sparse, inputs, outputs, infos] = lifted;
     GraphForm graph{proto.name()};
     graph.nodes.reserve(nodes.size());
+    graph.initializers.reserve(dense.size() + sparse.size());
+    graph.valueInfos.reserve(infos.size());
     for (std::string_view item : nodes) graph.nodes.push_back(node(item, depth));
     for (std::string_view item : dense) graph.initializers.push_back(tensor(item));
     for (std::string_view item : sparse) graph.initializers.push_back(decodeSparse(item));
@@ -227,23 +251,22 @@ class Decoder {
   }
 
   NodeForm node(std::string_view bytes, int depth) {
-    auto parts = parseWithout<pb::NodeProto>(bytes, pb::NodeProto::kAttributeFieldNumber);
-    pb::NodeProto& proto = parts.message;
-    NodeForm node{proto.name(), proto.domain(), proto.op_type(), stringsOf(proto.input()),
-                  stringsOf(proto.output())};
-    check(parts.lifted[0].size() <= kMaxAttributes, "{} `{}`: expected at most {} attributes",
-          node.kind, node.name, kMaxAttributes);
-    readNewerFields(proto.unknown_fields(), kNodeOverloadField, {kNodeMetadataField}, node);
-    withContext([&] { return fmt::format("{} `{}`", node.kind, node.name); },
-                [&] {
-                  for (std::string_view item : parts.lifted[0]) attribute(item, depth, node, proto);
-                });
-    proto.clear_name();
-    proto.clear_domain();
-    proto.clear_op_type();
-    proto.clear_input();
-    proto.clear_output();
-    node.rest = proto.SerializeAsString();
+    using Proto = pb::NodeProto;
+    auto parts = parseWithout<Proto>(bytes, Proto::kNameFieldNumber, Proto::kDomainFieldNumber,
+                                     Proto::kOpTypeFieldNumber, Proto::kInputFieldNumber,
+                                     Proto::kOutputFieldNumber, Proto::kAttributeFieldNumber);
+    Proto& rest = parts.message;
+    const auto& [name, domain, kind, inputs, outputs, attributes] = parts.lifted;
+    NodeForm node{lastOf(name), lastOf(domain), lastOf(kind), stringsOf(inputs),
+                  stringsOf(outputs)};
+    check(attributes.size() <= kMaxAttributes, "{} `{}`: expected at most {} attributes", node.kind,
+          node.name, kMaxAttributes);
+    readNewerFields(rest.unknown_fields(), kNodeOverloadField, {kNodeMetadataField}, node);
+    for (std::string_view item : attributes) {
+      withContext([&] { return fmt::format("{} `{}`", node.kind, node.name); },
+                  [&] { attribute(item, depth, node, rest); });
+    }
+    if (rest.ByteSizeLong() > 0) node.rest = rest.SerializeAsString();
     return node;
   }
 
@@ -263,11 +286,14 @@ class Decoder {
     check(lifted[1].size() <= kMaxAttributes, "function `{}`: expected at most {} attributes",
           function.name, kMaxAttributes);
     NodeForm defaults;
+    Encoded kept;
     for (std::string_view item : lifted[1]) {
       pb::NodeProto unused;
       attribute(item, 1, defaults, unused);
-      proto.mutable_unknown_fields()->AddLengthDelimited(kFunctionDefaultsField, std::string(item));
+      kept.appendField(kFunctionDefaultsField, item);
     }
+    kept.write(
+        [fields = proto.mutable_unknown_fields()](std::string_view piece) { *fields += piece; });
     function.defaults = defaults.attributes;
     function.hasUnknownParts |= defaults.hasUnknownParts || !defaults.subgraphs.empty();
     proto.clear_name();
@@ -363,7 +389,8 @@ class Decoder {
           result.data = unpackTensor(dtype, shape, data.bytes, data.owner);
           pb::TensorProto rest;
           if (proto.has_doc_string()) rest.set_doc_string(proto.doc_string());
-          rest.mutable_unknown_fields()->MergeFrom(proto.unknown_fields());
+          if (!proto.unknown_fields().empty())
+            *rest.mutable_unknown_fields() = proto.unknown_fields();
           result.rest = rest.SerializeAsString();
           return result;
         });
@@ -392,6 +419,7 @@ Type typeOf(const pb::TypeProto& proto) {
   const pb::TypeProto::Tensor& tensor = proto.tensor_type();
   Type type{.dtype = dtypeOfCode(tensor.elem_type()), .ranked = tensor.has_shape()};
   checkRankLimit(tensor.shape().dim_size());
+  type.shape.reserve(tensor.shape().dim_size());
   for (const pb::TensorShapeProto::Dimension& dim : tensor.shape().dim()) {
     if (dim.has_dim_value()) {
       type.shape.emplace_back(dim.dim_value());

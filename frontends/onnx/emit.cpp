@@ -1,6 +1,7 @@
 #include "frontends/onnx/emit.h"
 
 #include <algorithm>
+#include <deque>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -22,9 +23,11 @@ bool isInitializer(const Node& node) {
 
 /// `stored` with what the IR knows of the type, since the value's layout may have changed.
 ValueInfo retyped(ValueInfo stored, const Type& type) {
-  if (type.dtype != DType::Unknown) stored.type.dtype = type.dtype;
-  if (type.ranked && stored.type.dtype != DType::Unknown)
-    stored.type = {stored.type.dtype, labelsOf(type).shape};
+  Type now = type.ranked ? labelsOf(type) : stored.type;
+  now.dtype = type.dtype != DType::Unknown ? type.dtype : stored.type.dtype;
+  if (now.dtype == DType::Unknown || now == stored.type) return stored;
+  stored.type = std::move(now);
+  stored.isTypeInRest = false;
   return stored;
 }
 
@@ -33,6 +36,7 @@ ValueInfo retyped(ValueInfo stored, const Type& type) {
 class Names {
  public:
   explicit Names(const Graph& graph) : graph_(graph), names_(graph.valueCount()) {
+    taken_.reserve(graph.body().nodes.size());
     for (size_t i = 0; i < graph.inputs.size(); ++i) {
       check(claim(graph.body().arguments[i], graph.inputs[i].name),
             "expected a name of its own for each input, found '{}'", graph.inputs[i].name);
@@ -57,29 +61,32 @@ class Names {
   }
 
   const std::string& of(ValueId value) {
-    std::string& name = names_[indexOf(source(value))];
-    if (name.empty()) name = fresh();
-    return name;
+    const std::string*& name = names_[indexOf(source(value))];
+    if (name == nullptr) name = &fresh();
+    return *name;
   }
 
   /// `wanted` if that is free.
-  std::string fresh(std::string wanted = {}) {
-    while (!reserve(wanted)) wanted = fmt::format("reaxis_{}", madeUp_++);
-    return wanted;
+  const std::string& fresh(std::string wanted = {}) {
+    std::string& name = own_.emplace_back(std::move(wanted));
+    while (!reserve(name)) name = fmt::format("reaxis_{}", madeUp_++);
+    return name;
   }
 
  private:
   bool reserve(const std::string& name) { return !name.empty() && taken_.insert(name).second; }
 
   bool claim(ValueId value, const std::string& name) {
-    if (!names_[indexOf(value)].empty() || !reserve(name)) return false;
-    names_[indexOf(value)] = name;
+    if (names_[indexOf(value)] != nullptr || !reserve(name)) return false;
+    names_[indexOf(value)] = &name;
     return true;
   }
 
   const Graph& graph_;
-  Strings names_;
-  std::unordered_set<std::string> taken_;
+  /// These two refer to the graph's names, or else to own ones.
+  std::vector<const std::string*> names_;
+  std::unordered_set<std::string_view> taken_;
+  std::deque<std::string> own_;
   int64_t madeUp_ = 0;
 };
 
@@ -177,6 +184,7 @@ class Emitter {
   void emitNodes(const Region& region, const GraphForm& shell, GraphForm& form) {
     std::unordered_set<std::string_view> nodeNames;
     std::unordered_map<std::string_view, ValueId> values;
+    form.nodes.reserve(region.nodes.size() + region.results.size());
     for (NodeId id : region.nodes) {
       const Node& node = graph_[id];
       if (isInitializer(node)) {
@@ -212,6 +220,7 @@ class Emitter {
                   .attributes = node.attributes,
                   .rest = extraOf(node.origin)};
     form.attributes.erase(kOmittedAttribute);
+    form.inputs.reserve(node.operands.size());
     for (ValueId operand : node.operands)
       form.inputs.push_back(operand == ValueId::None ? "" : read(operand));
     for (RegionId region : node.regions) {

@@ -10,7 +10,7 @@ namespace {
 
 using google::protobuf::io::CodedOutputStream;
 
-Encoded encoded(const google::protobuf::Message& message) {
+Encoded encoded(const google::protobuf::MessageLite& message) {
   Encoded bytes;
   bytes.append(message.SerializeAsString());
   return bytes;
@@ -47,6 +47,12 @@ void setType(const Type& type, pb::TypeProto& proto) {
 }
 
 Encoded encodeValueInfo(const ValueInfo& info) {
+  if (info.isTypeInRest) {
+    Encoded bytes;
+    bytes.appendField(pb::ValueInfoProto::kNameFieldNumber, info.name);
+    bytes.append(info.rest);
+    return bytes;
+  }
   auto proto = parse<pb::ValueInfoProto>(info.rest);
   proto.set_name(info.name);
   if (typeOf(proto.type()) != info.type) setType(info.type, *proto.mutable_type());
@@ -104,15 +110,19 @@ class Encoder {
   }
 
   Encoded node(const NodeForm& node) const {
-    auto proto = parse<pb::NodeProto>(node.rest);
+    using Proto = pb::NodeProto;
+    Encoded bytes;
+    for (const std::string& name : node.inputs) bytes.appendField(Proto::kInputFieldNumber, name);
+    for (const std::string& name : node.outputs) bytes.appendField(Proto::kOutputFieldNumber, name);
+    if (!node.name.empty()) bytes.appendField(Proto::kNameFieldNumber, node.name);
+    bytes.appendField(Proto::kOpTypeFieldNumber, node.kind);
+    if (!node.domain.empty()) bytes.appendField(Proto::kDomainFieldNumber, node.domain);
     Leftovers leftovers;
-    leftovers.Swap(proto.mutable_attribute());
-    if (!node.name.empty()) proto.set_name(node.name);
-    if (!node.domain.empty()) proto.set_domain(node.domain);
-    proto.set_op_type(node.kind);
-    proto.mutable_input()->Add(node.inputs.begin(), node.inputs.end());
-    proto.mutable_output()->Add(node.outputs.begin(), node.outputs.end());
-    Encoded bytes = encoded(proto);
+    if (!node.rest.empty()) {
+      auto proto = parse<Proto>(node.rest);
+      leftovers.Swap(proto.mutable_attribute());
+      bytes.append(proto.SerializeAsString());
+    }
     const auto add = [&](const Encoded& attribute) {
       bytes.appendField(pb::NodeProto::kAttributeFieldNumber, attribute);
     };
@@ -231,36 +241,42 @@ int attributeTypeOf(const Attribute& value) {
   return value.getIf<Tensor>() != nullptr ? Proto::TENSOR : Proto::INT;
 }
 
-void Encoded::append(std::string_view bytes) {
-  if (pieces_.empty() || !std::holds_alternative<std::string>(pieces_.back()))
-    pieces_.emplace_back();
-  std::get<std::string>(pieces_.back()) += bytes;
-  size_ += std::ssize(bytes);
-}
+void Encoded::append(std::string_view bytes) { plain_ += bytes; }
 
 void Encoded::append(const Tensor& tensor) {
-  pieces_.emplace_back(tensor);
-  size_ += packedSize(tensor.dtype(), tensor.size());
+  tensors_.push_back({plain_.size(), tensor});
+  tensorBytes_ += packedSize(tensor.dtype(), tensor.size());
+}
+
+void Encoded::appendField(int number, std::string_view payload) {
+  startField(number, std::ssize(payload));
+  plain_ += payload;
 }
 
 void Encoded::appendField(int number, const Encoded& payload) {
+  startField(number, payload.size());
+  for (const auto& [position, tensor] : payload.tensors_)
+    tensors_.push_back({plain_.size() + position, tensor});
+  tensorBytes_ += payload.tensorBytes_;
+  plain_ += payload.plain_;
+}
+
+void Encoded::startField(int number, int64_t size) {
   std::array<uint8_t, 16> header{};
   const uint32_t tag = number << kWireTypeBits | static_cast<int>(WireType::Delimited);
   uint8_t* end = CodedOutputStream::WriteTagToArray(tag, header.data());
-  end = CodedOutputStream::WriteVarint64ToArray(payload.size(), end);
-  append(std::string(header.data(), end));
-  for (const auto& piece : payload.pieces_)
-    std::visit([&](const auto& part) { append(part); }, piece);
+  end = CodedOutputStream::WriteVarint64ToArray(size, end);
+  plain_.append(reinterpret_cast<const char*>(header.data()), end - header.data());
 }
 
 void Encoded::write(const std::function<void(std::string_view)>& sink) const {
-  for (const auto& piece : pieces_) {
-    if (const auto* tensor = std::get_if<Tensor>(&piece)) {
-      readPacked(*tensor, sink);
-    } else {
-      sink(std::get<std::string>(piece));
-    }
+  size_t done = 0;
+  for (const auto& [position, tensor] : tensors_) {
+    sink(std::string_view(plain_).substr(done, position - done));
+    readPacked(tensor, sink);
+    done = position;
   }
+  sink(std::string_view(plain_).substr(done));
 }
 
 Encoded encodeModel(const Model& model, const ExternalPlacer& place) {

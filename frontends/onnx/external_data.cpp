@@ -78,7 +78,10 @@ std::string dataStem(const fs::path& model) {
 }
 
 void writeEncoded(const Encoded& bytes, const fs::path& path) {
-  Writable::file(path).write([&](const Writable::Append& append) { bytes.write(append); });
+  Writable::file(path).write([&](const Writable::Append& append) {
+    append.expect(bytes.size());
+    bytes.write(append);
+  });
 }
 
 }  // namespace

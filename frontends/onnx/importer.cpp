@@ -166,7 +166,17 @@ void ModelImporter::importInitializer(const Initializer& initializer, Scope& sco
 void ModelImporter::importNodes(const std::vector<NodeForm>& nodes, Scope& scope) {
   check(scope.depth <= kMaxRegionDepth, "subgraphs and calls nest deeper than {}", kMaxRegionDepth);
   scope.values.reserve(scope.values.size() + nodes.size());
-  for (const NodeForm* node : runningOrder(nodes)) importNode(*node, scope);
+  // Nearly every file lists its nodes in running order. In a subgraph a name that is found may
+  // still be defined again later.
+  const auto isReady = [&](const NodeForm& node) {
+    return scope.parent == nullptr && node.subgraphs.empty() &&
+           std::ranges::all_of(node.inputs, [&](const std::string& name) {
+             return name.empty() || scope.values.contains(name);
+           });
+  };
+  auto next = nodes.begin();
+  for (; next != nodes.end() && isReady(*next); ++next) importNode(*next, scope);
+  for (const NodeForm* node : runningOrder({next, nodes.end()})) importNode(*node, scope);
 }
 
 ValueIds ModelImporter::importBody(const GraphForm& form, Builder builder,
@@ -204,6 +214,7 @@ void ModelImporter::importNode(const NodeForm& node, Scope& scope) {
   withContext(place, [&] {
     check(!node.kind.empty(), "expected an op type, found none");
     check(node.references.empty(), "an attribute refers to a function's outside any function");
+    site.inputs.reserve(node.inputs.size());
     for (const std::string& name : node.inputs)
       site.inputs.push_back(name.empty() ? ValueId::None : scope.find(name));
   });

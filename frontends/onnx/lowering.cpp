@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/ir/arenas.h"
 #include "core/ir/op_hooks.h"
 #include "core/support/check.h"
 #include "frontends/onnx/codec.h"
@@ -42,10 +43,38 @@ Lowering::Lowering(Graph& graph, Opset opset, const OnnxWriteOptions& options,
 
 std::vector<Function> Lowering::run() {
   rewriteNodes(graph_, [this](Builder& builder, const Node& node) {
-    return withContext([&] { return describe(graph_, node); },
-                       [&] { return lower(builder, node); });
+    const Replacement results =
+        withContext([&] { return describe(graph_, node); }, [&] { return lower(builder, node); });
+    return results && takeOverNewest(node, *results, builder.region()) ? std::nullopt : results;
   });
   return defineFunctions();
+}
+
+bool Lowering::takeOverNewest(const Node& old, const ValueIds& results, RegionId region) {
+  const auto newestId = static_cast<NodeId>(graph_.nodeCount() - 1);
+  Node& newest = graph_[newestId];
+  std::vector<NodeId>& nodes = graph_[region].nodes;
+  const auto isAlike = [&](ValueId a, ValueId b) {
+    return graph_[a].type == graph_[b].type && !graph_[a].contents && graph_[b].name.empty();
+  };
+  if (nodes.empty() || nodes.back() != newestId || !isOpaque(*newest.def) || results.empty() ||
+      newest.results != results || indexOf(results.back()) + 1 != graph_.valueCount() ||
+      !newest.regions.empty() || !old.regions.empty() || newest.origin.kind.empty() ||
+      !std::ranges::equal(old.results, results, isAlike)) {
+    return false;
+  }
+  const NodeId id = graph_[old.results[0]].producer;
+  Node& node = graph_[id];
+  node.def = newest.def;
+  node.operands = std::move(newest.operands);
+  node.attributes = std::move(newest.attributes);
+  node.origin = std::move(newest.origin);
+  for (Callee& callee : callees_) {
+    if (callee.calls.back() == newestId) callee.calls.back() = id;
+  }
+  nodes.pop_back();
+  Arenas::dropNewestNode(graph_);
+  return true;
 }
 
 std::vector<Function> Lowering::defineFunctions() {
@@ -86,12 +115,14 @@ Replacement Lowering::lower(Builder& builder, const Node& node) {
 // an empty input, on which ONNX Runtime's WebGPU provider crashes.
 void Lowering::callFunction(NodeId id, const PortLayouts& layouts) {
   const Node& node = graph_[id];
-  const LayoutFunction form{node.origin.kind, layouts, node.operands.size(), node.results.size()};
   auto callee = std::ranges::find_if(callees_, [&](const Callee& other) {
-    return other.form.kind == form.kind && other.form.layouts == layouts &&
-           other.form.inputs == form.inputs && other.form.results == form.results;
+    return other.form.kind == node.origin.kind && other.form.inputs == node.operands.size() &&
+           other.form.results == node.results.size() && other.form.layouts == layouts;
   });
-  if (callee == callees_.end()) callee = callees_.insert(callee, Callee{form});
+  if (callee == callees_.end()) {
+    callee = callees_.insert(
+        callee, Callee{{node.origin.kind, layouts, node.operands.size(), node.results.size()}});
+  }
   for (const auto& [name, value] : node.attributes)
     callee->form.attributes[name] = attributeTypeOf(value);
   callee->calls.push_back(id);

@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <unordered_map>
 
 #include "frontends/onnx/node_export.h"
 #include "frontends/onnx/node_import.h"
@@ -58,7 +59,7 @@ struct Mappings {
   /// For a definition that differs from the op by more than rounding: what the user is told.
   std::map<std::string, std::string, std::less<>> caveats;
   /// By IR op name.
-  std::map<std::string, Spelling, std::less<>> exports;
+  std::unordered_map<std::string, Spelling> exports;
 };
 
 const Mappings& mappings();

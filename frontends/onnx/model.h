@@ -17,6 +17,8 @@ struct ValueInfo {
   /// What is no tensor has neither an element type nor a rank.
   Type type = Type::unranked();
   std::string rest;
+  /// Whether `rest` says just that, and so can be written as it is.
+  bool isTypeInRest = false;
 };
 
 struct Initializer {

@@ -13,7 +13,8 @@ Node opaqueNode(std::string_view kind, ValueIds operands, Attributes attributes)
   while (!operands.empty() && operands.back() == ValueId::None) operands.pop_back();
   const size_t colon = kind.find(':');
   const std::string_view domain = colon == std::string_view::npos ? "" : kind.substr(0, colon);
-  return {&opNamed("opaque"),
+  static const OpDef& kOpaque = builtInOp("opaque");
+  return {&kOpaque,
           std::move(operands),
           std::move(attributes),
           {.domain = std::string(domain), .kind = std::string(kind.substr(colon + 1))}};
@@ -85,9 +86,9 @@ ValueIds NodeExport::emitSpatial(std::string_view kind, ValueIds operands, Attri
 
 ValueIds NodeExport::emitSpatial(std::string_view kind, ValueIds operands, Attributes attributes,
                                  const PortLayouts& layouts, const std::vector<Type>& results) {
-  if (layouts == PortLayouts{})
+  if (layouts.operands.empty() && layouts.results.empty())
     return emit(kind, std::move(operands), std::move(attributes), results);
-  const Type data = builder_.type(operands.at(0));
+  const Type& data = builder_.type(operands.at(0));
   if (lowering_.forOnnxRuntime() &&
       !(hasChannelsLastKernel(kind, data.dtype, opset()) && data.rank() <= 5 &&
         layouts == PortLayouts::channelsLast(data.rank()))) {

@@ -31,7 +31,7 @@ std::vector<std::string_view> namesReadBy(const NodeForm& node) {
   return names;
 }
 
-std::vector<const NodeForm*> runningOrder(const std::vector<NodeForm>& nodes) {
+std::vector<const NodeForm*> runningOrder(std::span<const NodeForm> nodes) {
   std::unordered_map<std::string_view, size_t> producers;
   producers.reserve(nodes.size());
   for (size_t i = 0; i < nodes.size(); ++i) {

@@ -1,6 +1,7 @@
 // Files list their nodes in any order; the IR needs them in one in which they can run.
 #pragma once
 
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -9,7 +10,7 @@
 namespace reaxis::onnx {
 
 /// The file's own order wherever that works. Throws Error for a cycle.
-std::vector<const NodeForm*> runningOrder(const std::vector<NodeForm>& nodes);
+std::vector<const NodeForm*> runningOrder(std::span<const NodeForm> nodes);
 
 /// The node's inputs, and the outer values that its subgraphs read.
 std::vector<std::string_view> namesReadBy(const NodeForm& node);

@@ -36,7 +36,7 @@ Pass inlineForOnnx();
 /// For a graph that has been through inlineForOnnx and breaks no limit of onnxTarget. Leaves the
 /// previous file whole if it throws. Only a file can have its weights in a second one. `metadata`
 /// is for a graph that did not come from ONNX.
-void writeOnnx(const Graph& graph, const Writable& output, const OnnxWriteOptions& options = {},
+void writeOnnx(Graph graph, const Writable& output, const OnnxWriteOptions& options = {},
                const ModelMetadata& metadata = {});
 
 /// Empty for a graph that did not come from ONNX.

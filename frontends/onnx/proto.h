@@ -1,7 +1,7 @@
 // What decode.cpp and encode.cpp share. No other file includes Protobuf.
 #pragma once
 
-#include <onnx/onnx_pb.h>
+#include <onnx_schema.pb.h>
 
 #include <string_view>
 
@@ -14,8 +14,6 @@ namespace reaxis::onnx {
 enum class WireType : uint8_t { Varint, Fixed64, Delimited, GroupStart, GroupEnd, Fixed32 };
 constexpr int kWireTypeBits = 3;
 
-namespace pb = ::onnx;
-
 // Fields that are newer than the installed schema.
 constexpr int kNodeOverloadField = 8;
 constexpr int kNodeMetadataField = 9;
@@ -26,10 +24,15 @@ constexpr int kFunctionMetadataField = 14;
 
 constexpr std::string_view kMalformed = "the file is cut short, damaged or no ONNX model";
 
+inline void parseInto(google::protobuf::MessageLite& message, std::string_view bytes) {
+  check(bytes.empty() || message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())), "{}",
+        kMalformed);
+}
+
 template <class Message>
 Message parse(std::string_view bytes) {
   Message message;
-  check(message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())), "{}", kMalformed);
+  parseInto(message, bytes);
   return message;
 }
 

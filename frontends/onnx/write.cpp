@@ -1,7 +1,8 @@
-// Writing lowers a copy of the graph step by step, and puts the result into the source's envelope.
+// Writing lowers the graph step by step, and puts the result into the source's envelope.
 #include <algorithm>
 #include <set>
 
+#include "core/ir/arenas.h"
 #include "core/ir/op_hooks.h"
 #include "core/support/check.h"
 #include "frontends/onnx/emit.h"
@@ -113,11 +114,12 @@ Model exportModel(Graph graph, const Opset& opset, const OnnxWriteOptions& optio
   return model;
 }
 
-Model exportAtOldestOpset(const Graph& graph, const OnnxWriteOptions& options) {
-  const std::optional<int> fixed = fixedOpset(graph);
-  for (int version = fixed ? *fixed : firstOpsetToTry(graph);;) {
+Model exportAtOldestOpset(Graph graph, const OnnxWriteOptions& options) {
+  if (const std::optional<int> fixed = fixedOpset(graph))
+    return exportModel(std::move(graph), {*fixed, true}, options);
+  for (int version = firstOpsetToTry(graph);;) {
     try {
-      return exportModel(graph, {version, fixed.has_value()}, options);
+      return exportModel(graph, {version, false}, options);
     } catch (const NeedsOpset& need) {
       version = need.version;
     }
@@ -127,17 +129,22 @@ Model exportAtOldestOpset(const Graph& graph, const OnnxWriteOptions& options) {
 }  // namespace
 }  // namespace onnx
 
-void writeOnnx(const Graph& graph, const Writable& output, const OnnxWriteOptions& options,
+void writeOnnx(Graph graph, const Writable& output, const OnnxWriteOptions& options,
                const ModelMetadata& metadata) {
   const auto place = [&] { return output.name().string(); };
-  onnx::Model model = withContext(place, [&] { return onnx::exportAtOldestOpset(graph, options); });
-  if (!onnx::hasEnvelope(graph)) onnx::addMetadata(model, metadata);
+  const bool isFromOnnx = onnx::hasEnvelope(graph);
+  const bool hadExternalData = graph.attributes.has(onnx::kExternalDataAttribute);
+  Arenas::forgetPast(graph);
+  onnx::Model model =
+      withContext(place, [&] { return onnx::exportAtOldestOpset(std::move(graph), options); });
+  if (!isFromOnnx) onnx::addMetadata(model, metadata);
   const onnx::Encoded bytes = withContext(place, [&] { return onnx::encodeModel(model); });
   const bool isTooLarge = bytes.size() >= INT32_MAX;
-  if (output.isFile() && (isTooLarge || graph.attributes.has(onnx::kExternalDataAttribute)))
+  if (output.isFile() && (isTooLarge || hadExternalData))
     return onnx::writeWithExternalData(model, output.name());
   output.write([&](const Writable::Append& append) {
     check(!isTooLarge, "a model of over 2 GB needs a second file for its weights; give it a path");
+    append.expect(bytes.size());
     bytes.write(append);
   });
 }

@@ -34,6 +34,6 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   # The program runs without these; find_package(reaxis) needs them.
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-      "flatbuffers-compiler-dev, libflatbuffers-dev, libfmt-dev, libonnx-dev, libprotobuf-dev, libspdlog-dev")
+      "flatbuffers-compiler-dev, libflatbuffers-dev, libfmt-dev, libprotobuf-dev, libspdlog-dev")
   include(CPack)
 endif()

@@ -115,7 +115,7 @@ class Parser {
 
     const ValueIds results = lexer_.blame(opName, [&] {
       resolveOpenEnds(node.attributes);
-      forEachDim(node.attributes, [&](const Dim& dim) { checkSymbols(dim); });
+      forEachSymbolicDim(node.attributes, [&](const Dim& dim) { checkSymbols(dim); });
       ValueIds made = builder.insert(std::move(node), types);
       check(made.size() == names.size(), "expected names for {} results, found {}", made.size(),
             names.size());

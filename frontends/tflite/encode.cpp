@@ -309,11 +309,16 @@ bool hasTensorType(DType dtype) { return findTensorType(dtype) != kTensorTypes.e
 
 std::string tensorTypeName(DType dtype) { return schema::EnumNameTensorType(tensorType(dtype)); }
 
-void encode(const Model& model, const ByteSink& write, int64_t flatbufferLimit) {
+void encode(const Model& model, const ByteSink& write, int64_t flatbufferLimit,
+            const std::function<void(int64_t)>& expect) {
+  const auto writeOut = [&](const TableEncoder& encoder) {
+    if (expect) expect(encoder.fileBytes());
+    encoder.writeTo(write);
+  };
   const TableEncoder whole(model, std::nullopt);
-  if (whole.fileBytes() <= flatbufferLimit) return whole.writeTo(write);
+  if (whole.fileBytes() <= flatbufferLimit) return writeOut(whole);
   // The size of the tables does not depend on the offsets in them.
-  TableEncoder(model, TableEncoder(model, 0).tableBytes()).writeTo(write);
+  writeOut(TableEncoder(model, TableEncoder(model, 0).tableBytes()));
 }
 
 }  // namespace reaxis::tflite

@@ -21,11 +21,15 @@ Strings operatorCodes();
 /// Each option of an operator, with the value that it has if a file leaves it out.
 Attributes defaultOptions(const std::string& code);
 
+constexpr int64_t kLargestFlatBuffer = INT32_MAX - 1;
+
 using ByteSink = std::function<void(std::span<const std::byte>)>;
 
 /// Gives the file to `write` piece by piece, holding one weight at a time. If it would be larger
 /// than `flatbufferLimit`, the weights are appended buffers, which older runtimes cannot read.
-void encode(const Model& model, const ByteSink& write, int64_t flatbufferLimit = INT32_MAX - 1);
+/// `expect`, if given, first hears the least size of the file.
+void encode(const Model& model, const ByteSink& write, int64_t flatbufferLimit = kLargestFlatBuffer,
+            const std::function<void(int64_t)>& expect = nullptr);
 
 /// Verifies the flatbuffer and every index in it, and throws Error for a fault or for what a Model
 /// cannot hold. Weights borrow the file's bytes; sparse ones become dense.

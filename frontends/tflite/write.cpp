@@ -33,9 +33,10 @@ void writeTflite(const Graph& graph, const Writable& output, const TfliteOptions
   noteOldestRuntime(model);
   if (options.inspect) options.inspect(programOf(model));
   output.write([&](const Writable::Append& append) {
-    encode(model, [&](std::span<const std::byte> bytes) {
+    const auto write = [&](std::span<const std::byte> bytes) {
       append({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-    });
+    };
+    encode(model, write, kLargestFlatBuffer, append.expect);
   });
 }
 

@@ -57,7 +57,7 @@ std::set<std::string> symbolsReadBy(const Graph& graph, const Node& node) {
   const auto note = [&](const Dim& dim) {
     dim.forEachSymbol([&](const std::string& symbol) { symbols.insert(symbol); });
   };
-  forEachDim(node.attributes, note);
+  forEachSymbolicDim(node.attributes, note);
   for (ValueId operand : node.operands) {
     if (operand == ValueId::None) continue;
     std::ranges::for_each(graph[operand].type.shape, note);

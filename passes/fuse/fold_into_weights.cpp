@@ -69,13 +69,24 @@ Tensor scaledAlong(const Tensor& weights, int axis, std::vector<float> factors) 
   const int64_t inner = splitAt(weights.shape(), axis).inner;
   return Tensor::deferred(
       DType::F32, weights.shape(), [=, factors = std::move(factors)](std::span<std::byte> out) {
-        weights.readOnce(
-            [&](std::span<const std::byte> in) { std::ranges::copy(in, out.begin()); });
-        auto* values = reinterpret_cast<float*>(out.data());
-        for (int64_t run = 0; run * inner < weights.size(); ++run) {
-          const float factor = factors[run % factors.size()];
-          for (float& value : std::span(values + run * inner, inner)) value *= factor;
-        }
+        weights.readOnce([&](std::span<const std::byte> in) {
+          auto* values = reinterpret_cast<float*>(out.data());
+          const auto scale = [&](int64_t i, float factor) {
+            float weight = 0;
+            std::memcpy(&weight, &in[i * sizeof weight], sizeof weight);
+            values[i] = weight * factor;
+          };
+          const int64_t extent = std::ssize(factors);
+          for (int64_t list = 0; list < weights.size(); list += extent * inner) {
+            if (inner == 1) {
+              for (int64_t i = 0; i < extent; ++i) scale(list + i, factors[i]);
+              continue;
+            }
+            for (int64_t run = 0; run < extent; ++run) {
+              for (int64_t i = 0; i < inner; ++i) scale(list + run * inner + i, factors[run]);
+            }
+          }
+        });
       });
 }
 

@@ -95,18 +95,42 @@ std::optional<Layer> layerOf(const Match& match, const Node& node) {
   return layer;
 }
 
-bool comesBeforeAllWeights(const Graph& graph, ValueId value) {
-  for (int ops = 0; ops < kMostOpsBeforeWeights; ++ops) {
-    if (graph[value].producer == NodeId::None) return true;
+/// Follows each value's first operand that is no constant, back to an input.
+class FirstSteps {
+ public:
+  bool comesBeforeAllWeights(const Graph& graph, ValueId value) {
+    opsAfterInput_.resize(graph.valueCount(), kNotYetKnown);
+    ValueIds path;
+    while (opsAfterInput_[indexOf(value)] == kNotYetKnown) {
+      const ValueId earlier = operandBefore(graph, value);
+      if (earlier == ValueId::None) {
+        const bool isInput = graph[value].producer == NodeId::None;
+        opsAfterInput_[indexOf(value)] = isInput ? 0 : kMostOpsBeforeWeights;
+      } else {
+        path.push_back(std::exchange(value, earlier));
+      }
+    }
+    int ops = opsAfterInput_[indexOf(value)];
+    for (auto later = path.rbegin(); later != path.rend(); ++later)
+      opsAfterInput_[indexOf(*later)] = ++ops;
+    return ops < kMostOpsBeforeWeights;
+  }
+
+ private:
+  static constexpr int kNotYetKnown = -1;
+
+  static ValueId operandBefore(const Graph& graph, ValueId value) {
+    if (graph[value].producer == NodeId::None) return ValueId::None;
     const Node& node = graph[graph[value].producer];
     const auto data = std::ranges::find_if(node.operands, [&](ValueId operand) {
       return operand != ValueId::None && graph.constant(operand) == nullptr;
     });
-    if (data == node.operands.end() || contains(kLayerOps, node.def->name)) return false;
-    value = *data;
+    return data == node.operands.end() || contains(kLayerOps, node.def->name) ? ValueId::None
+                                                                              : *data;
   }
-  return false;
-}
+
+  std::vector<int> opsAfterInput_;
+};
 
 /// What all readers of one value do in the place of the steps that made it.
 struct Takeover {
@@ -198,13 +222,15 @@ struct Takeovers {
   std::unordered_map<ValueId, Takeover> byOperand;
   /// Until all those readers have moved, a base seems to have fewer than it will.
   std::unordered_set<ValueId> bases;
+  FirstSteps firstSteps;
 };
 
 Replacement takeOverSteps(const Match& match, Takeovers& takeovers) {
   const Graph& graph = match.graph();
   Builder& builder = match.builder();
   const ValueId x = match.operand(kData);
-  if (builder.region() != RegionId::Body || !comesBeforeAllWeights(graph, x)) return std::nullopt;
+  if (builder.region() != RegionId::Body || !takeovers.firstSteps.comesBeforeAllWeights(graph, x))
+    return std::nullopt;
   const std::optional<Layer> layer = layerOf(match, match.node());
   if (!layer || takeovers.bases.contains(x)) return std::nullopt;
   if (!takeovers.byOperand.contains(x)) {

@@ -93,7 +93,7 @@ void dropUnreadInputs(Graph& graph) {
   };
   graph.forEachNode([&](NodeId id) {
     for (ValueId value : valuesReadBy(graph, graph[id])) read.insert(value);
-    forEachDim(graph[id].attributes, note);
+    forEachSymbolicDim(graph[id].attributes, note);
     for (ValueId result : graph[id].results) std::ranges::for_each(graph[result].type.shape, note);
   });
   const auto takeSymbols = [&](ValueId input) {

@@ -15,6 +15,7 @@ Buffers::Buffers(const Graph& graph, LayoutTable& table, const NominalSizes& siz
       kept_(kept),
       views_(graph.valueCount()),
       regions_(graph.regionCount()) {
+  nodes_.reserve(graph.body().nodes.size());
   addRegion(RegionId::Body);
 }
 
@@ -31,7 +32,8 @@ void Buffers::addRegion(RegionId region) {
     }
     const std::optional<View> view = viewThrough(id);
     for (ValueId result : node.results) {
-      views_[indexOf(result)] = view.value_or(View{result});
+      views_[indexOf(result)] =
+          view.value_or(View{.root = result, .isOfConstant = reaxis::isConstant(node)});
       views_[indexOf(result)].region = region;
     }
   }

@@ -17,6 +17,7 @@ struct View {
   RegionId region = RegionId::Body;
   /// Whether a reshape lies between the root and this value.
   bool reshaped = false;
+  bool isOfConstant = false;
 };
 
 struct RegionFacts {
@@ -35,9 +36,10 @@ class Buffers {
   const View& operator[](ValueId value) const { return views_[indexOf(value)]; }
   const RegionFacts& operator[](RegionId region) const { return regions_[indexOf(region)]; }
   bool isView(const Node& node) const {
-    return node.results.size() == 1 && (*this)[node.results[0]].root != node.results[0];
+    return node.def->isView && node.results.size() == 1 &&
+           (*this)[node.results[0]].root != node.results[0];
   }
-  bool isConstant(ValueId value) const { return graph_.constant((*this)[value].root) != nullptr; }
+  bool isConstant(ValueId value) const { return (*this)[value].isOfConstant; }
 
   /// The nodes that layouts concern, in order; each comes before those of its regions.
   const std::vector<std::pair<NodeId, RegionId>>& nodes() const { return nodes_; }

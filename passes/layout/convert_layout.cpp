@@ -1,5 +1,6 @@
 #include "reaxis/convert_layout.h"
 
+#include "core/ir/arenas.h"
 #include "core/ir/op_hooks.h"
 #include "core/ir/references.h"
 #include "core/rewrite/walk.h"
@@ -28,6 +29,27 @@ bool isExhausted(const Graph& graph, const Context& context) {
   return context.work >= kFullPlans * planAllowance(nodes);
 }
 
+/// What one plan has done to the graph.
+enum class Round : uint8_t { Nothing, Layouts, Forms, NoFormAfterAll };
+
+Round planAndApply(Graph& graph, Context& context, Menus& menus, FormMenus* formMenus,
+                   std::vector<PortChange>& portChanges, LayoutReport& report) {
+  const Plan plan(graph, context, menus, portChanges, formMenus);
+  if (plan.improves() && !plan.forms().empty()) {
+    const std::vector<ChosenForm> built = applyForms(graph, context, plan);
+    report.forms.insert(report.forms.end(), built.begin(), built.end());
+    return built.empty() ? Round::NoFormAfterAll : Round::Forms;
+  }
+  if (plan.improves()) applyPlan(graph, context, plan);
+  for (const PortChange& change : std::exchange(portChanges, {})) {
+    const size_t site = (change.isInput ? 0 : plan.sites().firstOutput) + change.position;
+    finishPortChange(graph, change,
+                     plan.improves() ? std::optional(plan.solution().choices[site]) : std::nullopt,
+                     report);
+  }
+  return plan.improves() ? Round::Layouts : Round::Nothing;
+}
+
 /// A rewrite can bring new candidates into reach, so it takes rounds. The first gives a valid
 /// graph. Returns whether any changed it.
 bool convertInRounds(Graph& graph, Context& context, std::vector<PortChange> portChanges,
@@ -36,27 +58,19 @@ bool convertInRounds(Graph& graph, Context& context, std::vector<PortChange> por
   FormMenus formMenus(context);
   int formRoundsLeft = context.options.forms ? kMaxFormRounds : 0;
   bool changed = removeDeadNodes(graph);
-  for (int round = 0; round < kMaxRounds; ++round) {
-    const Plan plan(graph, context, menus, portChanges, formRoundsLeft > 0 ? &formMenus : nullptr);
-    if (plan.improves() && !plan.forms().empty()) {
-      const std::vector<ChosenForm> built = applyForms(graph, context, plan);
-      report.forms.insert(report.forms.end(), built.begin(), built.end());
-      changed = removeDeadNodes(graph) || changed || !built.empty();
-      formRoundsLeft = built.empty() || isExhausted(graph, context) ? 0 : formRoundsLeft - 1;
+  for (int count = 0; count < kMaxRounds; ++count) {
+    Arenas::compact(graph);
+    const Round round = planAndApply(
+        graph, context, menus, formRoundsLeft > 0 ? &formMenus : nullptr, portChanges, report);
+    if (round == Round::Nothing) break;
+    changed = removeDeadNodes(graph) || changed || round != Round::NoFormAfterAll;
+    if (round != Round::Layouts) {
+      const bool mayGoOn = round == Round::Forms && !isExhausted(graph, context);
+      formRoundsLeft = mayGoOn ? formRoundsLeft - 1 : 0;
       continue;
     }
-    if (plan.improves()) applyPlan(graph, context, plan);
-    for (const PortChange& change : std::exchange(portChanges, {})) {
-      const size_t site = (change.isInput ? 0 : plan.sites().firstOutput) + change.position;
-      finishPortChange(
-          graph, change,
-          plan.improves() ? std::optional(plan.solution().choices[site]) : std::nullopt, report);
-    }
-    if (!plan.improves()) break;
-    removeDeadNodes(graph);
     // Ops that now read one buffer may be equal, and then their results can share conversions.
     if (mergeCommonSubexpressions(graph)) removeDeadNodes(graph);
-    changed = true;
     if (isExhausted(graph, context)) break;
   }
   return changed;

@@ -98,7 +98,8 @@ class Emitter {
     const size_t site = plan_.sites().ofNode[indexOf(id)];
     const Arrangement& arrangement = option.arrangement;
     Node node = graph_[id];
-    node.attributes = arrangement.op.attributes;
+    // Its menu may be that of an op with other coefficients.
+    if (!hasOnlyCoefficients(*node.def)) node.attributes = arrangement.op.attributes;
     for (int port = 0; port < std::ssize(node.operands); ++port) {
       ValueId& operand = node.operands[port];
       if (operand == ValueId::None) continue;

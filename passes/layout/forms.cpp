@@ -62,12 +62,11 @@ void FormMenus::addTo(Sites& sites, const Graph& graph, const Buffers& buffers) 
   const FormPolicy policy(graph, context_, buffers, sites);
   for (Site& site : sites.all) {
     if (!policy.allows(site)) continue;
-    const Op op = graph.op(graph[site.node]);
-    site.forms = known_.find(op, "", [&] { return &menus_.emplace_back(context_, op); });
-    for (const Option* option : site.forms->with(0, kRowMajor)) {
-      if (std::optional<Candidate> candidate = candidateFor(site, option, buffers, context_.table))
-        site.candidates.push_back(std::move(*candidate));
-    }
+    const Node& node = graph[site.node];
+    site.forms = known_.find({graph, node, Signature::kNoElements},
+                             [&] { return &menus_.emplace_back(context_, graph.op(node)); });
+    for (const Option* option : site.forms->with(0, kRowMajor))
+      sites.addCandidate(site, option, buffers, context_.table);
   }
 }
 

@@ -5,9 +5,9 @@
 #include <deque>
 #include <vector>
 
+#include "core/ir/op_memo.h"
 #include "passes/layout/form_menu.h"
 #include "passes/layout/sites.h"
-#include "passes/target/op_memo.h"
 
 namespace reaxis::layout {
 
@@ -24,7 +24,7 @@ class FormMenus {
  private:
   Context& context_;
   std::deque<FormMenu> menus_;
-  OpMemo<FormMenu*> known_;
+  OpMemo<FormMenu*> known_{SIZE_MAX};
 };
 
 /// Returns those that it has built.

@@ -1,6 +1,7 @@
 #include "passes/layout/holdings.h"
 
 #include "core/ir/op_traits.h"
+#include "core/support/check.h"
 #include "passes/layout/conversion.h"
 
 namespace reaxis::layout {
@@ -12,8 +13,16 @@ Holdings::Holdings(Graph& graph, Context& context, const Plan& plan)
       holders_(graph.valueCount()),
       kept_(graph.valueCount()),
       inherited_(graph.valueCount()),
-      open_(graph.regionCount()) {
+      open_(graph.regionCount()),
+      conversions_(graph.valueCount()) {
   planConversions(plan);
+}
+
+RegionId* Holdings::plannedRegion(ValueId root, LayoutId layout) {
+  for (Conversion& conversion : conversions_[indexOf(root)]) {
+    if (conversion.layout == layout) return &conversion.region;
+  }
+  return nullptr;
 }
 
 void Holdings::planConversions(const Plan& plan) {
@@ -25,8 +34,10 @@ void Holdings::planConversions(const Plan& plan) {
       const RegionId home = buffers_[root].region;
       RegionId region = buffers_.isConstant(root) ? home : site.uses[i].region;
       while (buffers_[region].runs > buffers_[home].runs) region = buffers_[region].parent;
-      RegionId& common =
-          conversionRegions_.try_emplace({root, plan.chosen(s).layouts[i]}, region).first->second;
+      const LayoutId layout = plan.chosen(s).layouts[i];
+      if (plannedRegion(root, layout) == nullptr)
+        conversions_[indexOf(root)].push_back({layout, region});
+      RegionId& common = *plannedRegion(root, layout);
       while (common != region) {
         RegionId& deeper = buffers_[common].depth > buffers_[region].depth ? common : region;
         deeper = buffers_[deeper].parent;
@@ -53,8 +64,8 @@ bool Holdings::keepView(const Node& node, RegionId region) {
   const View& view = buffers_[result];
   if (!kept_[indexOf(node.operands[0])]) return false;
   if (movesData(graph_, node)) {
-    const auto planned = conversionRegions_.find({view.root, view.layout});
-    const bool isPlanned = planned != conversionRegions_.end() && planned->second == region;
+    const RegionId* planned = plannedRegion(view.root, view.layout);
+    const bool isPlanned = planned != nullptr && *planned == region;
     if (!isPlanned || buffers_.isConstant(result) ||
         find(view.root, view.layout, nullptr) != nullptr ||
         graph_[result].type.rank() > context_.target.maxTransposeRank()) {
@@ -68,8 +79,9 @@ bool Holdings::keepView(const Node& node, RegionId region) {
 }
 
 const Holdings::Holder* Holdings::find(ValueId root, LayoutId layout, const Dims* shape) {
-  std::vector<Holder>& holders = holders_[indexOf(root)];
-  std::erase_if(holders, [&](const Holder& holder) { return !open_[indexOf(holder.region)]; });
+  Holders& holders = holders_[indexOf(root)];
+  const auto isClosed = [&](const Holder& holder) { return !open_[indexOf(holder.region)]; };
+  holders.erase(std::remove_if(holders.begin(), holders.end(), isClosed), holders.end());
   const auto found = std::ranges::find_if(holders, [&](const Holder& holder) {
     return holder.layout == layout &&
            (shape == nullptr || graph_[holder.value].type.shape == *shape);
@@ -106,8 +118,10 @@ ValueId Holdings::readAsItWas(const Use& use) {
 }
 
 ValueId Holdings::convert(ValueId root, LayoutId layout, const Dims& shape) {
-  Builder builder(graph_, conversionRegions_.at({root, layout}));
-  std::vector<Holder>& holders = holders_[indexOf(root)];
+  const RegionId* region = plannedRegion(root, layout);
+  ensure(region != nullptr, "each conversion has been planned");
+  Builder builder(graph_, *region);
+  Holders& holders = holders_[indexOf(root)];
   ValueId value = ValueId::None;
   if (const Tensor* data = graph_.constant(root)) {
     value = builder.constant(reordered(*data, context_.table[layout], shape), graph_[root].name);

@@ -1,6 +1,7 @@
 // Keeps track of which new values hold each buffer, and makes those that are still missing.
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include <map>
 #include <vector>
 
@@ -37,7 +38,15 @@ class Holdings {
     ValueId value;
     RegionId region;
   };
+  using Holders = boost::container::small_vector<Holder, 1>;
 
+  /// Where a conversion goes: around all its readers, and outside loops as far as it can.
+  struct Conversion {
+    LayoutId layout;
+    RegionId region;
+  };
+
+  RegionId* plannedRegion(ValueId root, LayoutId layout);
   void planConversions(const Plan& plan);
   void noteMove(ValueId root, LayoutId layout, ValueId holder);
   const Holder* find(ValueId root, LayoutId layout, const Dims* shape);
@@ -49,15 +58,15 @@ class Holdings {
   Context& context_;
   const Buffers& buffers_;
   /// By root; the first is the one written.
-  std::vector<std::vector<Holder>> holders_;
+  std::vector<Holders> holders_;
   /// Old values that are still in the graph.
   std::vector<bool> kept_;
   /// Old views whose names a new node has taken.
   std::vector<bool> inherited_;
   std::vector<bool> open_;
   std::map<LayoutId, std::shared_ptr<const Journal::Order>> orders_;
-  /// Where each conversion goes: around all its readers, and outside loops as far as it can.
-  std::map<std::pair<ValueId, LayoutId>, RegionId> conversionRegions_;
+  /// By root.
+  std::vector<boost::container::small_vector<Conversion, 1>> conversions_;
 };
 
 }  // namespace reaxis::layout

@@ -1,8 +1,8 @@
 #include "passes/layout/menu.h"
 
 #include <algorithm>
-
 #include <cmath>
+
 #include "core/ir/op_hooks.h"
 #include "core/support/check.h"
 #include "core/support/permutation.h"
@@ -100,26 +100,30 @@ Menu::Menu(Context& context, Op op, AxisRule rule, Strings held, Ints channelAxe
     : context_(context),
       op_(std::move(op)),
       rule_(std::move(rule)),
+      arranger_(std::in_place, op_, *rule_),
+      maxRank_(context.target.maxRank(op_)),
       held_(std::move(held)),
       channelAxes_(std::move(channelAxes)) {
-  const std::optional<Option> asIs = priced(Arrangement::asIs(op_));
-  if (asIs) initial_.push_back(admit(*asIs));
-  if (!asIs || asIs->isPoor) findAllowedOrders();
+  std::optional<Option> asIs = priced(Arrangement::asIs(op_));
+  if (asIs) initial_.push_back(admit(std::move(*asIs)));
+  if (initial_.empty() || initial_[0]->isPoor) findAllowedOrders();
   // It is for the writer to spell it out or to refuse it.
   if (initial_.empty()) initial_.push_back(admit(describe(Arrangement::asIs(op_))));
 }
 
 Menu::Menu(Context& context, Op op, std::vector<Arrangement> choices)
     : context_(context), op_(std::move(op)) {
-  for (const Arrangement& choice : choices) {
-    std::optional<Option> option = choices.size() > 1 ? priced(choice) : describe(choice);
-    if (option) initial_.push_back(&options_.emplace_back(std::move(*option)));
+  for (Arrangement& choice : choices) {
+    std::optional<Option> option =
+        choices.size() > 1 ? priced(choice) : describe(std::move(choice));
+    if (option) initial_.push_back(&options_.emplace_front(std::move(*option)));
   }
-  if (initial_.empty()) initial_.push_back(&options_.emplace_back(describe(choices[0])));
+  if (initial_.empty()) initial_.push_back(&options_.emplace_front(describe(choices[0])));
 }
 
 Option Menu::describe(Arrangement arrangement) const {
   Option option;
+  option.layouts.reserve(arrangement.layouts.size());
   bool same = arrangement.op.attributes == op_.attributes;
   for (int port = 0; port < std::ssize(arrangement.layouts); ++port) {
     option.layouts.push_back(context_.table.intern(arrangement.layouts[port]));
@@ -177,13 +181,23 @@ Strings Menu::layoutNamesOf(const Arrangement& arrangement) const {
   return names;
 }
 
-const Option* Menu::admit(Option option) {
+const Option*& Menu::cheapestLike(const Option& option) {
   std::vector<LayoutId> key = option.layouts;
   for (int i = 0; i < op_.operandCount(); ++i) {
     if (op_.operands[i].data) key[i] = kRowMajor;
   }
-  const Option*& best = cheapest_[key];
-  if (best == nullptr || isCheaper(option, *best)) best = &options_.emplace_back(std::move(option));
+  return cheapest_[std::move(key)];
+}
+
+Options Menu::stillCheapest(Options options) {
+  for (const Option*& option : options) option = cheapestLike(*option);
+  return options;
+}
+
+const Option* Menu::admit(Option option) {
+  const Option*& best = cheapestLike(option);
+  if (best == nullptr || isCheaper(option, *best))
+    best = &options_.emplace_front(std::move(option));
   return best;
 }
 
@@ -193,6 +207,7 @@ void Menu::findAllowedOrders() {
   constexpr size_t kEnough = 4;
   if (op_.operands.empty() || !hasLayouts(op_.shape(0))) return;
   for (const Ints& order : likelyOrders(*rule_, op_.rank(0))) {
+    if (initial_.size() == kEnough) return;
     const LayoutId layout = context_.table.intern(Layout::transposed(op_.shape(0), order));
     for (const Option* option : with(0, layout)) {
       if (initial_.size() < kEnough && beatsStaying(*option) && !contains(initial_, option))
@@ -209,9 +224,10 @@ bool Menu::beatsStaying(const Option& option) const {
 const Options& Menu::with(int port, LayoutId layout) {
   const auto [entry, isNew] = byPortLayout_.try_emplace({port, layout});
   if (!isNew || !rule_) return entry->second;
+  if (const int first = arranger_->firstPortLike(port); first != port)
+    return entry->second = stillCheapest(with(first, layout));
   std::vector<Option> found;
-  for (Arrangement& arrangement :
-       arrange(op_, *rule_, {port, context_.table[layout], context_.target.maxRank(op_)})) {
+  for (Arrangement& arrangement : arranger_->arrange({port, context_.table[layout], maxRank_})) {
     if (std::optional<Option> option = priced(std::move(arrangement)))
       found.push_back(std::move(*option));
   }
@@ -229,16 +245,32 @@ const Option& Menu::shapedLike(const Option& option, int port, const Dims& shape
       reshaped_.try_emplace({&option, std::to_string(port) + toString(shape)}, &option);
   if (!isNew) return *entry->second;
   for (Arrangement& arrangement :
-       arrange(op_, *rule_,
-               {port, option.arrangement.layouts[port], context_.target.maxRank(op_), shape})) {
+       arranger_->arrange({port, option.arrangement.layouts[port], maxRank_, shape})) {
     if (arrangement.type(port).shape != shape) continue;
     std::optional<Option> other = priced(std::move(arrangement));
     if (other && other->layouts == option.layouts && other->penaltyBytes <= option.penaltyBytes) {
-      entry->second = &options_.emplace_back(std::move(*other));
+      entry->second = &options_.emplace_front(std::move(*other));
       break;
     }
   }
   return *entry->second;
+}
+
+bool hasOnlyCoefficients(const OpDef& def) {
+  const auto floats = std::ranges::count(def.attributes, AttributeKind::Float, &AttributeDef::kind);
+  return floats > 0 && floats == std::ssize(def.attributes) && isBuiltIn(def);
+}
+
+Menu* Menus::find(const OpDef& def, Signature signature, const std::function<Menu*()>& create) {
+  if (Menu** menu = known_.known(signature)) return *menu;
+  if (!hasOnlyCoefficients(def)) return known_.remember(std::move(signature), create());
+  // A target may tell them apart, but a menu for each of very many would take too much memory.
+  constexpr size_t kMostKin = 64;
+  Signature family = signature;
+  family.forgetAttributes();
+  std::vector<Menu*>& kin = kin_.find(std::move(family), [] { return std::vector<Menu*>(); });
+  if (kin.size() == kMostKin) return kin.back();
+  return known_.remember(std::move(signature), kin.emplace_back(create()));
 }
 
 }  // namespace reaxis::layout

@@ -2,15 +2,16 @@
 #pragma once
 
 #include <deque>
+#include <forward_list>
 #include <map>
 #include <unordered_map>
 #include <vector>
 
+#include "core/ir/op_memo.h"
 #include "core/rules/arrangement.h"
 #include "passes/layout/layout_table.h"
 #include "passes/layout/movement.h"
 #include "passes/solver/budget.h"
-#include "passes/target/op_memo.h"
 
 namespace reaxis::layout {
 
@@ -98,6 +99,9 @@ class Menu {
   Option describe(Arrangement arrangement) const;
   std::optional<Option> priced(Arrangement arrangement) const;
   Strings layoutNamesOf(const Arrangement& arrangement) const;
+  const Option*& cheapestLike(const Option& option);
+  /// A cheaper option may have taken the place of one that was admitted earlier.
+  Options stillCheapest(Options options);
   const Option* admit(Option option);
   void findAllowedOrders();
   /// Whether the op as it stands is refused, or has a higher penalty than `option`.
@@ -106,9 +110,12 @@ class Menu {
   Context& context_;
   Op op_;
   std::optional<AxisRule> rule_;
+  /// For an op with a rule.
+  std::optional<Arranger> arranger_;
+  int maxRank_ = 0;
   Strings held_;
   Ints channelAxes_;
-  std::deque<Option> options_;
+  std::forward_list<Option> options_;
   Options initial_;
   /// The cheapest option for each set of layouts of the ports that are not constant.
   std::map<std::vector<LayoutId>, const Option*> cheapest_;
@@ -116,16 +123,16 @@ class Menu {
   std::map<std::pair<const Option*, std::string>, const Option*> reshaped_;
 };
 
+/// Whether the op has attributes, and all are floats. No layout changes those.
+bool hasOnlyCoefficients(const OpDef& def);
+
 /// Owns menus, and finds the one of an op that has been seen before.
 class Menus {
  public:
   explicit Menus(Context& context) : context_(context) {}
 
-  /// Null for an op that can only stay as it is. `variant` tells apart ops that look alike but get
-  /// different menus.
-  Menu* find(const Op& op, const std::string& variant, const std::function<Menu*()>& create) {
-    return known_.find(op, variant, create);
-  }
+  /// Null for an op that can only stay as it is. `def` is that of the signature.
+  Menu* find(const OpDef& def, Signature signature, const std::function<Menu*()>& create);
 
   template <class... Choices>
   Menu* add(Op op, Choices... choices) {
@@ -135,7 +142,9 @@ class Menus {
  private:
   Context& context_;
   std::deque<Menu> menus_;
-  OpMemo<Menu*> known_;
+  OpMemo<Menu*> known_{SIZE_MAX};
+  /// The menus of ops that differ only in their coefficients.
+  OpMemo<std::vector<Menu*>> kin_{SIZE_MAX};
 };
 
 }  // namespace reaxis::layout

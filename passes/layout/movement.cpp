@@ -37,7 +37,8 @@ std::vector<NodeId> findMovingTransposes(const Graph& graph, const NominalSizes&
     Dims shape;
     for (const Dim& extent : graph[node.operands[0]].type.shape)
       shape.emplace_back(sizes.of(extent) == 1 ? 1 : 2);
-    if (reorders(shape, graph.op(node).ints("perm"))) transposes.push_back(id);
+    if (reorders(shape, toInts(node.attributes.find("perm")->get<Dims>())))
+      transposes.push_back(id);
   });
   return transposes;
 }

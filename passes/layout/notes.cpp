@@ -25,13 +25,19 @@ void noteUnblockedOps(const Graph& graph, const Context& context, Strings& notes
   const std::string more =
       nodes.size() > kShown ? fmt::format(" and {} more", nodes.size() - kShown) : "";
   nodes.resize(std::min(nodes.size(), kShown));
-  notes.push_back(fmt::format("Left unblocked, since the block does not divide the channels: {}{}.",
-                              fmt::join(nodes, ", "), more));
+  const char* cause = padsChannels(context)
+                          ? "the channels fill less than half a block, or cannot be padded"
+                          : "the block does not divide the channels";
+  notes.push_back(
+      fmt::format("Left unblocked, since {}: {}{}.", cause, fmt::join(nodes, ", "), more));
   if (!padsChannels(context) && !planPadding(graph, context).empty())
     notes.emplace_back("--pad-channels would pad channels to whole blocks.");
 }
 
 void noteMovedInitializers(const Graph& graph, Strings& notes) {
+  if (std::ranges::none_of(graph.inputs,
+                           [](const Port& port) { return port.fallback.has_value(); }))
+    return;
   std::vector<bool> overridable(graph.valueCount());
   for (size_t i = 0; i < graph.inputs.size(); ++i)
     overridable[indexOf(graph.body().arguments[i])] = graph.inputs[i].fallback.has_value();

@@ -59,7 +59,7 @@ void checkOptions(const LayoutOptions& options) {
   };
   spelledOut(options.to);
   Strings spatialOps;
-  for (const OpDef* def : registeredOps()) {
+  for (const OpDef* def : options.perOp.empty() ? std::vector<const OpDef*>() : registeredOps()) {
     if (isSpatial(*def)) spatialOps.push_back(def->name);
   }
   for (const auto& [op, layouts] : options.perOp) {
@@ -83,6 +83,8 @@ std::vector<OpLayouts> allowedLayouts(const Context& context, const Graph& graph
     const auto byName = options.perOp.find(node.def->name);
     wanted = byName != options.perOp.end() ? byName->second : OpLayouts{options.to};
   }
+  if (wanted->data == options.to && options.to != kAnyLayout)
+    return {context.target.layoutsFor(op, {context.dataLayout, wanted->kernel})};
   Strings names =
       wanted->data == kAnyLayout ? context.target.layoutsOffered(op) : Strings{wanted->data};
   if (names.empty()) names = {dataLayoutOf(op).value_or(NamedLayout("NCHW", "NC")).name()};
@@ -103,8 +105,9 @@ Arrangement pinnedArrangement(const Op& op, const OpLayouts& wanted) {
 }
 
 bool missesBlocks(const Op& op, const OpLayouts& wanted) {
+  if (!NamedLayout(wanted.data, "NC").isBlocked()) return false;
   const std::optional<NamedLayout> layout = dataLayoutOf(op);
-  return layout && !layout->isBlocked() && NamedLayout(wanted.data, "NC").isBlocked();
+  return layout && !layout->isBlocked();
 }
 
 }  // namespace reaxis::layout

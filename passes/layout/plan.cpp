@@ -1,5 +1,6 @@
 #include "passes/layout/plan.h"
 
+#include <boost/container/small_vector.hpp>
 #include <cmath>
 
 #include "core/ir/op_hooks.h"
@@ -33,9 +34,12 @@ class Pricer {
     solver::Problem problem;
     std::vector<int> bufferOf(graph_.valueCount(), -1);
     ValueIds roots;
+    problem.candidates.reserve(sites.all.size());
+    problem.buffers.reserve(sites.all.size());
     for (const Site& site : sites.all) {
       const int variable = problem.variableCount();
       std::vector<Cost>& costs = problem.candidates.emplace_back();
+      costs.reserve(site.candidates.size());
       const double least = leastPenalty(site);
       for (const Candidate& candidate : site.candidates)
         costs.push_back(costOf(site, candidate, least));
@@ -51,6 +55,7 @@ class Pricer {
         solver::Buffer& buffer = problem.buffers[number];
         solver::Access& access = i < site.reads ? buffer.readers.emplace_back() : buffer.writer;
         access.variable = variable;
+        access.layouts.reserve(site.candidates.size());
         for (const Candidate& candidate : site.candidates)
           access.layouts.push_back(candidate.layouts[i]);
       }
@@ -125,10 +130,10 @@ class Pricer {
 
   /// Renumbers the buffer's layouts from 0.
   void priceConversions(solver::Buffer& buffer, ValueId root) {
-    std::vector<LayoutId> layouts;
+    boost::container::small_vector<LayoutId, 16> layouts;
     const auto renumber = [&](solver::Access& access) {
       for (int& layout : access.layouts) {
-        const auto number = std::ranges::find(layouts, layout) - layouts.begin();
+        const auto number = std::find(layouts.begin(), layouts.end(), layout) - layouts.begin();
         if (number == std::ssize(layouts)) layouts.push_back(layout);
         layout = static_cast<int>(number);
       }
@@ -162,7 +167,7 @@ std::vector<Plan::Form> formsChosen(const Sites& sites, const solver::Problem& p
   }
   std::vector<Plan::Form> forms;
   for (size_t site = 0; site < sites.all.size(); ++site) {
-    const std::vector<Candidate>& candidates = sites.all[site].candidates;
+    const auto& candidates = sites.all[site].candidates;
     const int chosen = choices[site];
     if (!candidates[chosen].isForm()) continue;
     const auto costWith = [&](int choice) {

@@ -24,6 +24,7 @@ class SiteFinder {
 
   Sites run(const std::vector<PortChange>& portChanges) {
     sites_.ofNode.resize(graph_.nodeCount());
+    sites_.all.reserve(graph_.inputs.size() + buffers_.nodes().size() + graph_.outputs.size());
     addPorts(true, portChanges);
     for (const auto& entry : buffers_.nodes()) {
       const Node& node = graph_[entry.first];
@@ -112,7 +113,8 @@ class SiteFinder {
     return axes;
   }
 
-  Menu* nodeMenu(const Node& node) {
+  /// A view of a constant has data too.
+  Op opOf(const Node& node) const {
     Op op = graph_.op(node);
     for (int i = 0; i < op.operandCount(); ++i) {
       if (!op.has(i) || op.operands[i].data || !buffers_.isConstant(node.operands[i])) continue;
@@ -120,16 +122,40 @@ class SiteFinder {
       op.operands[i].data =
           reordered(*graph_.constant(view.root), context_.table[view.layout], op.shape(i));
     }
-    if (!isSpatial(*node.def)) {
-      const Strings held = flagsOfIntegerKernel(node);
-      const Ints channels = channelAxesOf(node);
-      return menus_.find(op, fmt::format("{} {}", fmt::join(held, ","), channels),
-                         [&] { return menus_.add(op, axisRuleOf(op).value(), held, channels); });
-    }
+    return op;
+  }
+
+  Signature signatureOf(const Node& node) const {
+    const auto isViewOfConstant = [&](ValueId id) {
+      return id != ValueId::None && buffers_.isConstant(id) && buffers_[id].root != id;
+    };
+    if (std::ranges::any_of(node.operands, isViewOfConstant))
+      return {opOf(node), Signature::kNoElements};
+    return {graph_, node, Signature::kNoElements};
+  }
+
+  Menu* nodeMenu(const Node& node) {
+    Signature signature = signatureOf(node);
+    if (isSpatial(*node.def)) return spatialMenu(node, std::move(signature));
+    const Strings held = flagsOfIntegerKernel(node);
+    const Ints channels = channelAxesOf(node);
+    for (const std::string& flag : held) signature.add(flag);
+    for (int64_t axis : channels) signature.add(axis);
+    return menus_.find(*node.def, std::move(signature), [&] {
+      Op op = opOf(node);
+      AxisRule rule = axisRuleOf(op).value();
+      return menus_.add(std::move(op), std::move(rule), held, channels);
+    });
+  }
+
+  Menu* spatialMenu(const Node& node, Signature signature) {
+    const Op op = opOf(node);
     const std::vector<OpLayouts> allowed = allowedLayouts(context_, graph_, node, op);
-    std::string variant;
-    for (const OpLayouts& layouts : allowed) variant += layouts.data + "," + layouts.kernel + " ";
-    return menus_.find(op, variant, [&] {
+    for (const OpLayouts& layouts : allowed) {
+      signature.add(layouts.data);
+      signature.add(layouts.kernel);
+    }
+    return menus_.find(*node.def, std::move(signature), [&] {
       std::vector<Arrangement> choices;
       for (const OpLayouts& layouts : allowed) {
         const int rank = highestRank(choices.emplace_back(pinnedArrangement(op, layouts)).op);
@@ -193,16 +219,14 @@ class SiteFinder {
     return menus_.add(op, std::move(rule));
   }
 
-  void add(Site site) {
-    for (const Option* option : site.menu != nullptr ? site.menu->initial() : Options{nullptr}) {
-      if (std::optional<Candidate> candidate =
-              candidateFor(site, option, buffers_, context_.table)) {
-        site.candidates.push_back(std::move(*candidate));
-      } else if (option == site.menu->initial().front() || site.node == NodeId::None) {
-        noteObstacles(site, *option);
-      }
+  void add(Site added) {
+    static const Options kOnlyAsItIs = {nullptr};
+    Site& site = sites_.all.emplace_back(std::move(added));
+    const Options& options = site.menu != nullptr ? site.menu->initial() : kOnlyAsItIs;
+    for (const Option* option : options) {
+      if (sites_.addCandidate(site, option, buffers_, context_.table)) continue;
+      if (option == options.front() || site.node == NodeId::None) noteObstacles(site, *option);
     }
-    sites_.all.push_back(std::move(site));
   }
 
   void noteObstacles(const Site& site, const Option& option) {
@@ -232,17 +256,25 @@ Sites findSites(const Graph& graph, Context& context, Menus& menus, const Buffer
   return SiteFinder(graph, context, menus, buffers, obstacles).run(portChanges);
 }
 
-std::optional<Candidate> candidateFor(const Site& site, const Option* option,
-                                      const Buffers& buffers, LayoutTable& table) {
-  Candidate candidate{option, std::vector<LayoutId>(site.uses.size())};
+bool Sites::addCandidate(Site& site, const Option* option, const Buffers& buffers,
+                         LayoutTable& table) {
+  const auto isViewed = [&](const Use& use) {
+    return use.value != ValueId::None && buffers[use.value].layout != kRowMajor;
+  };
+  if (option != nullptr && std::ranges::none_of(site.uses, isViewed)) {
+    site.candidates.push_back({option, option->layouts});
+    return true;
+  }
+  std::vector<LayoutId> layouts(site.uses.size());
   for (size_t i = 0; i < site.uses.size(); ++i) {
     if (site.uses[i].value == ValueId::None) continue;
     const std::optional<LayoutId> layout = table.then(
         buffers[site.uses[i].value].layout, option != nullptr ? option->layouts[i] : kRowMajor);
-    if (!layout) return std::nullopt;
-    candidate.layouts[i] = *layout;
+    if (!layout) return false;
+    layouts[i] = *layout;
   }
-  return candidate;
+  site.candidates.push_back({option, ownLayouts.emplace_front(std::move(layouts))});
+  return true;
 }
 
 }  // namespace reaxis::layout

@@ -1,7 +1,10 @@
 // Where layouts are chosen, and the candidates at each such place.
 #pragma once
 
+#include <boost/container/small_vector.hpp>
+#include <forward_list>
 #include <set>
+#include <span>
 #include <vector>
 
 #include "passes/layout/buffers.h"
@@ -22,7 +25,7 @@ struct Candidate {
   /// Null at a site that can only stay as it is.
   const Option* option;
   /// For each use, the layout of its buffer.
-  std::vector<LayoutId> layouts;
+  std::span<const LayoutId> layouts;
 
   bool isForm() const { return option != nullptr && option->form; }
   bool isAsItStands() const { return option == nullptr || option->changes == 0; }
@@ -34,10 +37,10 @@ struct Site {
   NodeId node;
   RegionId region;
   /// The reads, then the writes; in the order of the menu's ports.
-  std::vector<Use> uses;
+  boost::container::small_vector<Use, 3> uses;
   size_t reads;
   Menu* menu = nullptr;
-  std::vector<Candidate> candidates;
+  boost::container::small_vector<Candidate, 2> candidates;
   /// If it is set, the first candidate is the node as it stands.
   FormMenu* forms = nullptr;
 };
@@ -49,6 +52,12 @@ struct Sites {
   /// The first site of each node, by id.
   std::vector<size_t> ofNode;
   size_t firstOutput = 0;
+  /// The layouts of those candidates that do not simply have their option's.
+  std::forward_list<std::vector<LayoutId>> ownLayouts;
+
+  /// Adds the candidate for an option, and returns true, if each of its layouts is one of the
+  /// buffer behind the use.
+  bool addCandidate(Site& site, const Option* option, const Buffers& buffers, LayoutTable& table);
 };
 
 /// Each site starts with its menu's initial options. Where one of them is no layout of a buffer,
@@ -61,9 +70,5 @@ Sites findSites(const Graph& graph, Context& context, Menus& menus, const Buffer
 /// more.
 void spreadCandidates(Sites& sites, const Graph& graph, const Buffers& buffers, LayoutTable& table,
                       solver::Budget& budget);
-
-/// The candidate for an option, if each of its layouts is one of the buffer behind the use.
-std::optional<Candidate> candidateFor(const Site& site, const Option* option,
-                                      const Buffers& buffers, LayoutTable& table);
 
 }  // namespace reaxis::layout

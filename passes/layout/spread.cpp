@@ -1,4 +1,5 @@
 // Breadth first, so that when a site is full it holds the layouts that arose nearest to it.
+#include <boost/container/small_vector.hpp>
 #include <deque>
 #include <set>
 #include <tuple>
@@ -25,7 +26,7 @@ class Meter {
 
   void chargeOffer(const Site& site, int port, LayoutId layout) {
     budget_.spend(kOffer);
-    if (offers_.emplace(site.menu, port, layout).second)
+    if (offers_.insert({site.menu, port, layout}).second)
       budget_.spend(kArrangedPort * std::ssize(site.uses));
   }
 
@@ -57,20 +58,20 @@ class Spreader {
  public:
   Spreader(Sites& sites, const Graph& graph, const Buffers& buffers, LayoutTable& table,
            solver::Budget& budget)
-      : sites_(sites.all),
+      : sites_(sites),
         buffers_(buffers),
         table_(table),
         meter_(table, budget),
         states_(graph.valueCount()) {}
 
   void run() {
-    for (Site& site : sites_) {
+    for (Site& site : sites_.all) {
       const bool hasChoices = site.menu != nullptr || site.forms != nullptr;
       for (int port = 0; hasChoices && port < std::ssize(site.uses); ++port) {
         if (BufferState* state = stateOf(site.uses[port])) state->users.emplace_back(&site, port);
       }
     }
-    for (const Site& site : sites_) {
+    for (const Site& site : sites_.all) {
       for (const Candidate& candidate : site.candidates) announce(site, candidate);
     }
     for (; !news_.empty(); news_.pop_front()) {
@@ -81,10 +82,9 @@ class Spreader {
 
  private:
   struct BufferState {
-    std::vector<std::pair<Site*, int>> users;
+    boost::container::small_vector<std::pair<Site*, int>, 2> users;
     /// All that some candidate has; the first kMaxLayoutsPerBuffer are offered to the users.
-    std::vector<LayoutId> layouts;
-    std::vector<LayoutId> written;
+    boost::container::small_vector<LayoutId, 4> layouts, written;
   };
 
   /// A constant takes any layout for free, so it has none to suggest.
@@ -129,13 +129,12 @@ class Spreader {
   void admit(Site& site, const Options& options) {
     for (const Option* option : options) {
       if (std::ranges::count(site.candidates, option, &Candidate::option) > 0) continue;
-      if (std::optional<Candidate> candidate = candidateFor(site, option, buffers_, table_)) {
-        announce(site, site.candidates.emplace_back(std::move(*candidate)));
-      }
+      if (sites_.addCandidate(site, option, buffers_, table_))
+        announce(site, site.candidates.back());
     }
   }
 
-  std::vector<Site>& sites_;
+  Sites& sites_;
   const Buffers& buffers_;
   LayoutTable& table_;
   Meter meter_;

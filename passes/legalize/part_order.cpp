@@ -16,7 +16,7 @@ bool definesSymbol(const Graph& graph, const Node& node) {
   const auto note = [&](const Dim& extent) {
     extent.forEachSymbol([&](const std::string& symbol) { known.push_back(symbol); });
   };
-  forEachDim(node.attributes, note);
+  forEachSymbolicDim(node.attributes, note);
   for (ValueId operand : node.operands) {
     if (operand == ValueId::None) continue;
     std::ranges::for_each(graph[operand].type.shape, note);

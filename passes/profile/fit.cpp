@@ -1,7 +1,9 @@
 #include "passes/profile/fit.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
+#include <unordered_map>
 
 #include "core/support/permutation.h"
 
@@ -22,6 +24,22 @@ std::optional<Target::Limit> firstLimitOn(const Profile& profile, const Operatio
     if (!limit.reason.empty()) return std::move(limit);
   }
   return std::nullopt;
+}
+
+struct Verdict {
+  std::optional<Target::Limit> limit;
+  /// Nothing if the profile is not timed, or if a shape is dynamic.
+  std::optional<double> nanoseconds;
+};
+
+Verdict verdictOn(const Profile& profile, const Operation& operation, bool assumesQuantization) {
+  std::optional<Operation> quantized;
+  if (assumesQuantization) profile.quantize(quantized.emplace(operation));
+  const Operation& judged = quantized ? *quantized : operation;
+  Verdict verdict = {firstLimitOn(profile, judged)};
+  if (profile.isTimed && hasStaticShapes(operation))
+    verdict.nanoseconds = profile.priceOf({judged}, verdict.limit.has_value());
+  return verdict;
 }
 
 /// The back end and the CPU take turns, and each runs all that is ready. Even turns are the
@@ -54,7 +72,8 @@ class ExtentArithmetic {
     const auto variables =
         std::count_if(operation.ports.begin(), operation.ports.begin() + operation.operands,
                       [](const Operation::Port& port) { return port.present && !port.isConstant; });
-    isOf_.push_back(contains(Strings{"SHAPE", "shape", "dims"}, operation.name) ||
+    constexpr std::array<std::string_view, 3> kGivingExtents = {"SHAPE", "shape", "dims"};
+    isOf_.push_back(contains(kGivingExtents, operation.name) ||
                     (onExtents > 0 && onExtents == variables));
     return isOf_.back() || onExtents > 0;
   }
@@ -71,13 +90,15 @@ TargetFit measureFit(const Profile& profile, const Program& program, const Strin
                    .nanoseconds = profile.isTimed ? std::optional(0.0) : std::nullopt};
   Turns turns;
   ExtentArithmetic arithmetic;
+  std::unordered_map<uint64_t, Verdict> verdicts;
   program.forEach([&](const Operation& operation, const std::string& label, const Ints& sources) {
-    std::optional<Operation> quantized;
-    if (fit.assumesQuantization) profile.quantize(quantized.emplace(operation));
-    const Operation& judged = quantized ? *quantized : operation;
-    const std::optional<Target::Limit> limit = firstLimitOn(profile, judged);
-    if (!hasStaticShapes(operation)) fit.nanoseconds.reset();
-    if (fit.nanoseconds) *fit.nanoseconds += profile.priceOf({judged}, limit.has_value());
+    if (verdicts.size() == kLikenessesKept) verdicts.clear();
+    const auto [entry, isNew] = verdicts.try_emplace(operation.likeness);
+    if (isNew || operation.likeness == 0)
+      entry->second = verdictOn(profile, operation, fit.assumesQuantization);
+    const auto& [limit, nanoseconds] = entry->second;
+    if (!nanoseconds) fit.nanoseconds.reset();
+    if (fit.nanoseconds) *fit.nanoseconds += nanoseconds.value_or(0);
     const bool readsExtents = arithmetic.add(operation, sources);
     if (limit) {
       fit.fallbacks.push_back({operation.name, label, limit->on, limit->reason,

@@ -2,6 +2,7 @@
 #include "passes/profile/formula.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 #include "core/support/check.h"
@@ -15,6 +16,7 @@ namespace reaxis::profile {
 namespace {
 
 using Tokens = std::vector<std::string_view>;
+using Symbols = std::initializer_list<std::string_view>;
 
 bool startsWithDigit(std::string_view text) {
   return !text.empty() && std::isdigit(static_cast<unsigned char>(text[0])) != 0;
@@ -26,7 +28,7 @@ size_t tokenLength(std::string_view text) {
     return std::ranges::find_if_not(text, isWordCharacter) - text.begin();
   if (text[0] == '\'' || text[0] == '"')
     return std::min(text.find(text[0], 1), text.size() - 1) + 1;
-  return contains(Tokens{"==", "!=", "<=", ">=", "//"}, text.substr(0, 2)) ? 2 : 1;
+  return contains(Symbols{"==", "!=", "<=", ">=", "//"}, text.substr(0, 2)) ? 2 : 1;
 }
 
 /// The last one is empty, and marks the end.
@@ -53,8 +55,8 @@ Term operatorTerm(std::string symbol, Term a, Term b) {
 
 /// `or` if a true side decides, and `and` if a false one does.
 Term logicalTerm(bool deciding, Term a, Term b) {
-  return [deciding, sides = std::vector{std::move(a), std::move(b)}](const Subject& subject,
-                                                                     Scope& scope) {
+  return [deciding, sides = std::array{std::move(a), std::move(b)}](const Subject& subject,
+                                                                    Scope& scope) {
     Value result = Value::of(!deciding);
     for (const Term& side : sides) {
       const Value value = side(subject, scope);
@@ -84,6 +86,7 @@ Term chainTerm(Strings symbols, std::vector<Term> sides) {
 
 Values valuesOf(const std::vector<Term>& terms, const Subject& subject, Scope& scope) {
   Values values;
+  values.reserve(terms.size());
   for (const Term& term : terms) values.push_back(term(subject, scope));
   return values;
 }
@@ -118,11 +121,14 @@ class FormulaParser {
   }
 
   void require(bool holds, std::string_view expected) const {
-    check(holds, "expected {}, found {}", expected,
-          peek().empty() ? "the end" : fmt::format("'{}'", peek()));
+    if (holds) return;
+    fail("expected {}, found {}", expected,
+         peek().empty() ? "the end" : fmt::format("'{}'", peek()));
   }
 
-  void expect(std::string_view token) { require(take(token), fmt::format("'{}'", token)); }
+  void expect(std::string_view token) {
+    if (!take(token)) require(false, fmt::format("'{}'", token));
+  }
 
   Term choice() {
     Term first = disjunction();
@@ -157,7 +163,7 @@ class FormulaParser {
   }
 
   /// Empty if none of them comes next.
-  std::string takeOneOf(const Tokens& symbols) {
+  std::string takeOneOf(Symbols symbols) {
     return std::string(contains(symbols, peek()) ? tokens_[next_++] : "");
   }
 
@@ -179,7 +185,7 @@ class FormulaParser {
     return symbols.empty() ? std::move(sides[0]) : chainTerm(std::move(symbols), std::move(sides));
   }
 
-  Term leftToRight(const Tokens& symbols, Term (FormulaParser::*operand)()) {
+  Term leftToRight(Symbols symbols, Term (FormulaParser::*operand)()) {
     Term term = (this->*operand)();
     for (std::string symbol; !(symbol = takeOneOf(symbols)).empty();)
       term = operatorTerm(symbol, std::exchange(term, {}), (this->*operand)());
@@ -244,7 +250,7 @@ class FormulaParser {
     std::vector<Term> terms;
     while (!take(closing)) {
       terms.push_back(choice());
-      if (peek() != closing) require(take(","), fmt::format("',' or '{}'", closing));
+      if (peek() != closing && !take(",")) require(false, fmt::format("',' or '{}'", closing));
     }
     return terms;
   }
@@ -301,11 +307,10 @@ class FormulaParser {
     const Function& function = formulaFunctions().at(name);
     next_ += 2;
     const std::optional<size_t> clause = findForClause();
-    const std::vector<Term> terms =
-        clause ? std::vector{comprehension(*clause, ")")} : listUpTo(")");
+    std::vector<Term> terms = clause ? std::vector{comprehension(*clause, ")")} : listUpTo(")");
     check(terms.size() >= function.fewestArguments && terms.size() <= function.mostArguments,
           "{} does not take {} arguments", name, terms.size());
-    return [&function, terms](const Subject& subject, Scope& scope) {
+    return [&function, terms = std::move(terms)](const Subject& subject, Scope& scope) {
       const Values arguments = valuesOf(terms, subject, scope);
       return std::ranges::any_of(arguments, &Value::isUnknown)
                  ? Value{}

@@ -30,8 +30,9 @@ using Json = nlohmann::ordered_json;
 constexpr int kProfileVersion = 1;
 
 void requireKind(bool holds, std::string_view expected, const Json& found) {
-  check(holds, "expected {}, found {}", expected,
-        found.is_structured() ? fmt::format("an {}", found.type_name()) : found.dump());
+  if (holds) return;
+  fail("expected {}, found {}", expected,
+       found.is_structured() ? fmt::format("an {}", found.type_name()) : found.dump());
 }
 
 /// Calls `read` with each key and value, and gives an error its place.
@@ -80,6 +81,7 @@ int countIn(const Json& json) {
 }
 
 DType typeIn(const Json& json) {
+  if (const auto dtype = parseDType(textIn(json)); dtype && dtype != DType::Unknown) return *dtype;
   Strings names;
   for (int i = int(DType::Bool); i <= int(DType::String); ++i) names.push_back(toString(DType(i)));
   checkKnown("type", textIn(json), names);
@@ -172,7 +174,9 @@ class ProfileReader {
     return text.str();
   }
 
-  static Json parsed(const std::string& text) {
+  static Json parsed(const std::string& text, bool isBuiltIn) {
+    // The tests read each built-in profile as a file too.
+    if (isBuiltIn) return Json::parse(text, nullptr, true, /*ignore_comments=*/true);
     // The parser would keep the last of two equal keys in silence.
     std::vector<std::set<std::string>> keys;
     const auto refuseRepeats = [&](int depth, Json::parse_event_t event, const Json& json) {
@@ -203,7 +207,7 @@ class ProfileReader {
     hasFiles_ |= isProfilePath(target);
     withContext([&] { return target; },
                 [&] {
-                  const Json json = parsed(text);
+                  const Json json = parsed(text, !isProfilePath(target));
                   requireKind(json.is_object(), "an object", json);
                   check(json.contains("version"), "expected the field \"version\": {}",
                         kProfileVersion);
@@ -298,7 +302,7 @@ class ProfileReader {
 
   /// `checksRules` finds a fault while its file and place are known. Built-in rules have none.
   void addOps(const Json& json, bool checksRules) {
-    const Strings names = profile_.vocabulary->names();
+    const Strings names = checksRules ? profile_.vocabulary->names() : Strings{};
     forEachField(json, [&](const std::string& key, const Json& rule) {
       requireKind(rule.is_object() || rule.is_boolean() || rule.is_null(), "a rule, true or false",
                   rule);
@@ -306,7 +310,7 @@ class ProfileReader {
       std::ranges::replace(list, ',', ' ');
       std::istringstream words(list);
       for (std::string op; words >> op;) {
-        checkKnown("op", op, names);
+        if (checksRules) checkKnown("op", op, names);
         std::vector<Json>& patches = patches_[op];
         if (!rule.is_object() && rule != true) patches.clear();
         if (!patches.empty() && patches.back() == false) patches.clear();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/ir/op_hooks.h"
+#include "core/ir/op_memo.h"
 #include "core/ops/operands.h"
 #include "core/ops/window.h"
 #include "core/support/nearest.h"
@@ -11,7 +12,6 @@
 #include "passes/profile/profile_files.h"
 #include "passes/target/kernels.h"
 #include "passes/target/limits.h"
-#include "passes/target/op_memo.h"
 
 namespace reaxis {
 namespace profile {
@@ -30,16 +30,22 @@ Op onPaddedInput(const Op& conv) {
   return plain;
 }
 
+struct Findings {
+  OpMemo<std::vector<Target::Limit>> limits;
+  OpMemo<Target::Price> staticPrices;
+};
+
 class ProfileTarget : public FusingTarget {
  public:
   ProfileTarget(std::shared_ptr<const Target> format, std::shared_ptr<const Profile> profile,
-                int version, bool isQuantized)
+                int version, bool isQuantized, std::shared_ptr<Findings> findings)
       : format_(std::move(format)),
         fusing_(dynamic_cast<const FusingTarget*>(format_.get())),
         profile_(std::move(profile)),
         version_(version),
         isQuantized_(isQuantized),
-        timePerByte_(referenceTimePerByte()) {}
+        timePerByte_(referenceTimePerByte()),
+        findings_(std::move(findings)) {}
 
   int maxRank(const Op& op) const override { return capped(format_->maxRank(op), op); }
 
@@ -72,8 +78,11 @@ class ProfileTarget : public FusingTarget {
     const std::optional<double> inFormat =
         penalty(proposal.op, proposal.current, proposal.dataLayout);
     if (!inFormat && !proposal.op.is("transpose")) return std::nullopt;
-    const std::string variant = fmt::format("{}", fmt::join(proposal.layouts, " "));
-    Price price = prices_.find(proposal.op, variant, [&] { return priceOnBackEnd(proposal); });
+    Signature signature(proposal.op, kLongestList);
+    for (const std::string& layout : proposal.layouts) signature.add(layout);
+    OpMemo<Price>& prices = signature.isStatic() ? findings_->staticPrices : symbolicPrices_;
+    Price price =
+        prices.find(withSettings(std::move(signature)), [&] { return priceOnBackEnd(proposal); });
     if (!profile_->pricesEveryOp && inFormat > 0)
       price.time += *inFormat * timePerByte_ * proposal.bytesOf(proposal.current.results[0]);
     return price;
@@ -88,11 +97,15 @@ class ProfileTarget : public FusingTarget {
   std::vector<Limit> limitsOn(const Graph& graph, const Node& node) const override {
     std::vector<Limit> limits = format_->limitsOn(graph, node);
     if (isOpaque(*node.def) || !node.regions.empty() || node.operands.empty()) return limits;
-    const Op op = withWeights(graph, node);
     const Surroundings around = surroundingsOf(graph, node);
-    const std::vector<Limit>& own =
-        limits_.find(op, around.maker + (around.readsOneValueTwice ? " twice" : ""),
-                     [&] { return limitsOfBackEnd(op, around); });
+    Signature signature = readsDequantizedWeights(graph, node)
+                              ? Signature(withWeights(graph, node), kLongestList)
+                              : Signature(graph, node, kLongestList);
+    signature.add(around.maker);
+    signature.add(around.readsOneValueTwice ? 1U : 0U);
+    const std::vector<Limit>& own = findings_->limits.find(withSettings(std::move(signature)), [&] {
+      return limitsOfBackEnd(withWeights(graph, node), around);
+    });
     limits.insert(limits.end(), own.begin(), own.end());
     return limits;
   }
@@ -128,6 +141,12 @@ class ProfileTarget : public FusingTarget {
     std::string maker;
     bool readsOneValueTwice = false;
   };
+
+  /// The targets that share their findings may differ in these.
+  Signature withSettings(Signature signature) const {
+    signature.add(2 * static_cast<uint64_t>(version_) + (isQuantized_ ? 1 : 0));
+    return signature;
+  }
 
   Price priceOnBackEnd(const Proposal& proposal) const {
     std::optional<Operations> operations = operationsOf(proposal.op);
@@ -253,24 +272,36 @@ class ProfileTarget : public FusingTarget {
   int version_;
   bool isQuantized_;
   double timePerByte_;
+  std::shared_ptr<Findings> findings_;
   /// Each pass has a target of its own, and plans with one set of sizes.
-  mutable OpMemo<Price> prices_{kLongestList};
-  mutable OpMemo<std::vector<Limit>> limits_{kLongestList};
+  mutable OpMemo<Price> symbolicPrices_;
 };
+
+/// Without `shared`, each target keeps its findings to itself.
+NamedTarget withProfileTargets(NamedTarget named, std::shared_ptr<Findings> shared) {
+  named.create = [inFormat = named.createWithoutProfile, versionOf = named.versionOf,
+                  profile = named.profile, shared = std::move(shared)](const Graph& graph) {
+    return std::make_shared<ProfileTarget>(
+        inFormat ? inFormat(graph) : std::make_shared<Target>(), profile, versionOf(graph),
+        !profile->quantizedOps.empty() && programOf(graph, versionOf(graph)).isQuantized,
+        shared ? shared : std::make_shared<Findings>());
+  };
+  return named;
+}
 
 }  // namespace
 }  // namespace profile
 
 NamedTarget withProfile(NamedTarget format, std::shared_ptr<const profile::Profile> profile) {
   format.name = profile->name;
-  format.profile = profile;
-  format.create = [inFormat = std::move(format.create), versionOf = format.versionOf,
-                   profile](const Graph& graph) {
-    return std::make_shared<profile::ProfileTarget>(
-        inFormat ? inFormat(graph) : std::make_shared<Target>(), profile, versionOf(graph),
-        !profile->quantizedOps.empty() && programOf(graph, versionOf(graph)).isQuantized);
-  };
-  return format;
+  format.profile = std::move(profile);
+  format.createWithoutProfile = format.create;
+  return profile::withProfileTargets(std::move(format), nullptr);
+}
+
+NamedTarget forOneModel(NamedTarget target) {
+  if (!target.profile) return target;
+  return profile::withProfileTargets(std::move(target), std::make_shared<profile::Findings>());
 }
 
 NamedTarget targetNamed(const std::string& given) {

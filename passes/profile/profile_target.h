@@ -15,4 +15,7 @@ NamedTarget withProfile(NamedTarget format, std::shared_ptr<const profile::Profi
 /// `given` names a format or a built-in profile, or is the path of a profile. Throws Error.
 NamedTarget targetNamed(const std::string& given);
 
+/// The same, but its passes share what they find out about ops. They must run in one thread.
+NamedTarget forOneModel(NamedTarget target);
+
 }  // namespace reaxis

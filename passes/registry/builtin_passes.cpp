@@ -66,7 +66,8 @@ Pass createConvertLayout(const PassOptions& given) {
 }
 
 Pass createRestructure(const PassOptions& given) {
-  check(!optionValue(given, "target").empty(), "expected a target");
+  check(!optionValue(given, "target").empty(),
+        "restructure needs the option `target`, or --target");
   return withLayoutOptions(given,
                            [](LayoutOptions options) { return restructure(std::move(options)); });
 }

@@ -44,12 +44,13 @@ Tensor overRepeats(const Tensor& kernel, int axis, int64_t repeats) {
     std::ranges::fill(out, std::byte{0});
     auto* sums = reinterpret_cast<float*>(out.data());
     const std::vector<float> weights = kernel.values<float>();
-    for (int64_t i = 0; i < kernel.size(); ++i) {
-      const int64_t line = i / split.inner;
-      const int64_t first =
-          line / split.extent * shape[axis] + split.extent - 1 - line % split.extent;
-      for (int64_t copy = 0; copy < repeats; ++copy)
-        sums[(first + copy) * split.inner + i % split.inner] += weights[i];
+    const float* weight = weights.data();
+    for (int64_t outer = 0; outer < split.outer; ++outer, sums += shape[axis] * split.inner) {
+      for (int64_t first = split.extent; first-- > 0; weight += split.inner) {
+        for (int64_t tap = first; tap < first + repeats; ++tap) {
+          for (int64_t i = 0; i < split.inner; ++i) sums[tap * split.inner + i] += weight[i];
+        }
+      }
     }
   });
 }

@@ -163,12 +163,19 @@ std::optional<Op> withResultShape(const Op& op, const Dims& shape) {
 }
 
 bool cancelUnitAxes(Graph& graph, const FormFilter& allows) {
+  const auto changesOnlyUnitAxes = [&](const Node& node) {
+    return node.is("reshape") && knownReshape(graph, node.results[0]) != nullptr &&
+           withoutUnitAxes(graph[node.results[0]].type.shape) ==
+               withoutUnitAxes(graph[node.operands[0]].type.shape);
+  };
+  bool hasAny = false;
+  graph.forEachNode([&](NodeId id) { hasAny = hasAny || changesOnlyUnitAxes(graph[id]); });
+  if (!hasAny) return false;
   const std::vector<bool> isPrivate = findPrivateValues(graph);
   return rewriteNodes(graph, [&](Builder& builder, const Node& node) -> Replacement {
-    if (!node.is("reshape") || knownReshape(graph, node.results[0]) == nullptr) return std::nullopt;
+    if (!changesOnlyUnitAxes(node)) return std::nullopt;
     const ValueId value = node.operands[0];
     const Dims& shape = graph[node.results[0]].type.shape;
-    if (withoutUnitAxes(shape) != withoutUnitAxes(graph[value].type.shape)) return std::nullopt;
     Chain chain(builder, isPrivate, allows);
     if (!chain.plan(value, shape) || !chain.cancelsAny()) return std::nullopt;
     return ValueIds{chain.build(value, shape)};

@@ -1,9 +1,9 @@
 // Variable elimination: minimise over one variable at a time, then read the choices back in
 // reverse. The order and the scopes of all tables are planned first, which tells the work.
-#include <cmath>
-#include <queue>
-#include <set>
+#include <memory>
+#include <span>
 
+#include "passes/solver/elimination_order.h"
 #include "passes/solver/tables.h"
 
 namespace reaxis::solver {
@@ -18,20 +18,22 @@ class Eliminator {
  public:
   Eliminator(TableSum sum, int64_t tableLimit)
       : domains_(std::move(sum.domains)),
+        given_(std::move(sum.tables)),
         tableLimit_(static_cast<double>(tableLimit)),
-        variables_(domains_.size()),
-        values_(domains_.size()) {
-    for (Table& table : sum.tables) add(std::move(table));
-  }
+        tablesOf_(domains_.size()),
+        values_(domains_.size()) {}
 
   /// Whether run() would take at most `limit` steps. It gives up as soon as it knows.
   bool plan(Steps limit) {
-    for (int v = 0; v < std::ssize(variables_); ++v) queue_.emplace(variables_[v].width, v);
+    EliminationOrder order(domains_);
+    planned_.reserve(given_.size() + domains_.size());
+    for (const Table& table : given_) add(table.scope, table.stepsPerEntry, order);
     const auto fits = [&] { return fillingSteps_ <= static_cast<double>(limit - planningSteps_); };
-    while (!queue_.empty() && fits()) {
-      const auto [width, v] = queue_.top();
-      queue_.pop();
-      if (!variables_[v].eliminated && width == variables_[v].width) eliminate(v);
+    while (fits()) {
+      const std::optional<int> variable = order.narrowest();
+      if (!variable) break;
+      eliminate(*variable, order);
+      order.remove(*variable);
     }
     return fits();
   }
@@ -41,125 +43,200 @@ class Eliminator {
 
   /// The value of every variable; `lowerBound` receives the least sum.
   Choices run(Cost& lowerBound) {
+    bestValues_.reserve(static_cast<size_t>(entriesOfMinima_));
+    for (size_t i = 0; i < minima_.size(); ++i)
+      fill(static_cast<int>(given_.size() + i), minima_[i]);
     lowerBound = 0;
-    for (Table& table : tables_) {
-      table.costs.reserve(static_cast<size_t>(assignmentCount(table.scope, domains_)));
-      do {
-        table.costs.push_back(table.formula(values_));
-      } while (nextAssignment(table.scope, domains_, values_));
-      if (table.scope.empty()) lowerBound = plus(lowerBound, table.costs[0]);
+    for (int table = 0; table < std::ssize(planned_); ++table) {
+      if (planned_[table].scopeSize == 0) lowerBound = plus(lowerBound, costsOf(table)[0]);
     }
-    for (auto v = order_.rbegin(); v != order_.rend(); ++v) {
-      const std::vector<Cost>& costs = costsAlong(*v, variables_[*v].tables);
-      values_[*v] = static_cast<int>(std::ranges::min_element(costs) - costs.begin());
+    for (size_t i = minima_.size(); i-- > 0;) {
+      const Minimum& minimum = minima_[i];
+      values_[minimum.variable] =
+          notesBestValues(minimum) ? bestValues_[minimum.firstBestValue +
+                                                 offsetIn(static_cast<int>(given_.size() + i), -1)]
+                                   : bestValueOf(minimum.variable);
     }
     return values_;
   }
 
  private:
-  struct Variable {
-    /// Those that it is in; after its elimination, those that went into that.
-    std::vector<size_t> tables;
-    std::set<int> neighbours;
-    /// The logarithm of the size of the table that eliminating it would make, in fixed point.
-    int64_t width = 0;
-    bool eliminated = false;
+  /// A given table, or else the least sum of some over a variable. The last variable of its scope
+  /// changes fastest.
+  struct Planned {
+    size_t firstInScope;
+    int scopeSize;
+    bool isUsed = false;
+    /// Only for as long as they are needed.
+    std::unique_ptr<Cost[]> costs;
   };
 
-  int64_t widthOf(int variable) const { return std::lround(64 * std::log2(domains_[variable])); }
-
-  void add(Table table) {
-    planningSteps_ += kStepsPerPlannedTable +
-                      kStepsPerNeighbour * std::ssize(table.scope) * std::ssize(table.scope);
-    fillingSteps_ += assignmentCount(table.scope, domains_) *
-                     (kStepsPerEntry + static_cast<double>(table.stepsPerEntry));
-    for (int v : table.scope) {
-      variables_[v].tables.push_back(tables_.size());
-      for (int other : table.scope) {
-        if (other != v && variables_[v].neighbours.insert(other).second)
-          variables_[v].width += widthOf(other);
-      }
-    }
-    tables_.push_back(std::move(table));
-    used_.push_back(false);
-  }
-
-  /// The sum of the tables for each value of `variable`, with the others as `values_` has them.
-  const std::vector<Cost>& costsAlong(int variable, const std::vector<size_t>& tables) {
-    sums_.assign(domains_[variable], 0);
-    for (size_t id : tables) {
-      const Table& table = tables_[id];
-      size_t offset = 0;
-      size_t stride = 0;
-      for (int v : table.scope) {
-        offset = offset * domains_[v] + (v == variable ? 0 : values_[v]);
-        stride = v == variable ? 1 : stride * domains_[v];
-      }
-      for (size_t value = 0; value < sums_.size(); ++value)
-        sums_[value] = plus(sums_[value], table.costs[offset + value * stride]);
-    }
-    return sums_;
-  }
-
-  struct Bucket {
-    std::vector<int> scope;
-    std::vector<size_t> tables;
+  /// It takes some of the tables that its variable had at the end.
+  struct Minimum {
+    int variable;
+    int firstTable, tableCount;
+    size_t firstBestValue = 0;
   };
 
-  /// One bucket, unless that would be too large: minimising each on its own only lowers the sum.
-  std::vector<Bucket> bucketsOf(int variable) const {
-    std::vector<Bucket> buckets(1);
-    for (size_t id : variables_[variable].tables) {
-      std::vector<int> wider;
-      std::ranges::set_union(buckets.back().scope, tables_[id].scope, std::back_inserter(wider));
-      const bool grows =
-          wider.size() > std::max(buckets.back().scope.size(), tables_[id].scope.size());
+  /// The entries of a table along one variable.
+  struct Line {
+    const Cost* first;
+    int64_t stride;
+  };
+
+  std::span<const int> scopeOf(int table) const {
+    return std::span(scopes_).subspan(planned_[table].firstInScope, planned_[table].scopeSize);
+  }
+
+  void add(const Scope& scope, Steps stepsPerEntry, EliminationOrder& order) {
+    planningSteps_ +=
+        kStepsPerPlannedTable + kStepsPerNeighbour * std::ssize(scope) * std::ssize(scope);
+    fillingSteps_ +=
+        assignmentCount(scope, domains_) * (kStepsPerEntry + static_cast<double>(stepsPerEntry));
+    for (int v : scope) tablesOf_[v].push_back(static_cast<int>(planned_.size()));
+    order.connect(scope);
+    planned_.push_back(
+        {.firstInScope = scopes_.size(), .scopeSize = static_cast<int>(scope.size())});
+    scopes_.insert(scopes_.end(), scope.begin(), scope.end());
+  }
+
+  /// It makes one table, unless that would be too large: minimising parts of the sum on their own
+  /// only lowers it.
+  void eliminate(int variable, EliminationOrder& order) {
+    Scope& tables = tablesOf_[variable];
+    const auto isUsed = [&](int table) { return std::exchange(planned_[table].isUsed, true); };
+    tables.erase(std::remove_if(tables.begin(), tables.end(), isUsed), tables.end());
+    Scope scope;
+    int first = 0;
+    const auto addMinimum = [&](int end) {
+      scope.erase(std::remove(scope.begin(), scope.end(), variable), scope.end());
+      minima_.push_back({variable, first, end - first});
+      entriesOfMinima_ += assignmentCount(scope, domains_);
+      add(scope, (end - first) * (domains_[variable] + std::ssize(scope)), order);
+      first = end;
+    };
+    Scope wider;
+    for (int i = 0; i < std::ssize(tables); ++i) {
+      const std::span<const int> own = scopeOf(tables[i]);
+      wider.clear();
+      std::set_union(scope.begin(), scope.end(), own.begin(), own.end(), std::back_inserter(wider));
+      const bool grows = wider.size() > std::max(scope.size(), own.size());
       if (grows && assignmentCount(wider, domains_) > tableLimit_) {
-        buckets.push_back({tables_[id].scope});
-      } else {
-        buckets.back().scope = std::move(wider);
+        wider.assign(own.begin(), own.end());
+        addMinimum(i);
       }
-      buckets.back().tables.push_back(id);
+      scope = wider;
     }
-    return buckets;
+    addMinimum(static_cast<int>(tables.size()));
   }
 
-  void eliminate(int id) {
-    Variable& variable = variables_[id];
-    variable.eliminated = true;
-    order_.push_back(id);
-    std::erase_if(variable.tables, [&](size_t table) { return used_[table]; });
-    for (size_t table : variable.tables) used_[table] = true;
-    for (Bucket& bucket : bucketsOf(id)) {
-      Table least{std::move(bucket.scope)};
-      std::erase(least.scope, id);
-      least.stepsPerEntry = std::ssize(bucket.tables) * (domains_[id] + std::ssize(least.scope));
-      least.formula = [this, id, tables = std::move(bucket.tables)](const Choices& /*values*/) {
-        return std::ranges::min(costsAlong(id, tables));
-      };
-      add(std::move(least));
+  /// How far apart the entries of a table lie along a variable; 0 if it lacks that.
+  int64_t strideOf(int table, int variable) const {
+    int64_t stride = 0;
+    for (int v : scopeOf(table)) stride = v == variable ? 1 : stride * domains_[v];
+    return stride;
+  }
+
+  /// The sum of `lines_` for each of `count` values.
+  void sumLines(int count) {
+    sums_.assign(count, 0);
+    for (auto [cost, stride] : lines_) {
+      for (int64_t at = 0; Cost & sum : sums_)
+        sum = plus(sum, cost[std::exchange(at, at + stride)]);
     }
-    for (int other : variable.neighbours) {
-      variables_[other].neighbours.erase(id);
-      variables_[other].width -= widthOf(id);
-      queue_.emplace(variables_[other].width, other);
+  }
+
+  /// If a variable has one minimum, a byte for each entry of that tells its value, and the tables
+  /// that went into it can go.
+  bool notesBestValues(const Minimum& minimum) const {
+    return minimum.tableCount == std::ssize(tablesOf_[minimum.variable]) &&
+           domains_[minimum.variable] <= UINT8_MAX;
+  }
+
+  Cost* allocate(int table) {
+    size_t entries = 1;
+    for (int v : scopeOf(table)) entries *= domains_[v];
+    planned_[table].costs = std::make_unique_for_overwrite<Cost[]>(entries);
+    return planned_[table].costs.get();
+  }
+
+  /// A given table is filled when it is first needed.
+  const Cost* costsOf(int table) {
+    if (planned_[table].costs) return planned_[table].costs.get();
+    const Table& given = given_[table];
+    Cost* next = allocate(table);
+    do {
+      *next++ = given.formula(values_);
+    } while (nextAssignment(given.scope, domains_, values_));
+    return planned_[table].costs.get();
+  }
+
+  void fill(int table, Minimum& minimum) {
+    const std::span<const int> scope = scopeOf(table);
+    const std::span<const int> sources(&tablesOf_[minimum.variable][minimum.firstTable],
+                                       minimum.tableCount);
+    lines_.clear();
+    strides_.clear();
+    for (int source : sources) {
+      lines_.push_back({costsOf(source), strideOf(source, minimum.variable)});
+      for (int v : scope) strides_.push_back(strideOf(source, v));
     }
-    variable.neighbours.clear();
+    const auto moveLines = [&](size_t position, int steps) {
+      values_[scope[position]] += steps;
+      for (size_t i = 0; i < lines_.size(); ++i)
+        lines_[i].first += steps * strides_[i * scope.size() + position];
+    };
+    const bool notesValues = notesBestValues(minimum);
+    minimum.firstBestValue = bestValues_.size();
+    Cost* next = allocate(table);
+    for (bool isDone = false; !isDone;) {
+      sumLines(domains_[minimum.variable]);
+      const auto least = std::ranges::min_element(sums_);
+      *next++ = *least;
+      if (notesValues) bestValues_.push_back(static_cast<uint8_t>(least - sums_.begin()));
+      isDone = true;
+      for (size_t position = scope.size(); isDone && position-- > 0;) {
+        isDone = values_[scope[position]] + 1 == domains_[scope[position]];
+        moveLines(position, isDone ? -values_[scope[position]] : 1);
+      }
+    }
+    if (!notesValues) return;
+    for (int source : sources) planned_[source].costs.reset();
+  }
+
+  /// Of the entry for `values_`, where `variable` counts as 0.
+  size_t offsetIn(int table, int variable) const {
+    size_t offset = 0;
+    for (int v : scopeOf(table)) offset = offset * domains_[v] + (v == variable ? 0 : values_[v]);
+    return offset;
+  }
+
+  /// With the others as `values_` has them.
+  int bestValueOf(int variable) {
+    lines_.clear();
+    for (int table : tablesOf_[variable])
+      lines_.push_back({costsOf(table) + offsetIn(table, variable), strideOf(table, variable)});
+    sumLines(domains_[variable]);
+    return static_cast<int>(std::ranges::min_element(sums_) - sums_.begin());
   }
 
   std::vector<int> domains_;
+  std::vector<Table> given_;
   double tableLimit_;
-  std::vector<Variable> variables_;
-  std::vector<Table> tables_;
-  std::vector<bool> used_;
-  std::vector<int> order_;
+  /// The given tables, and then one for each minimum.
+  std::vector<Planned> planned_;
+  std::vector<Minimum> minima_;
+  /// These two run through all tables, one after another.
+  std::vector<int> scopes_;
+  std::vector<uint8_t> bestValues_;
+  /// The tables that each variable is in; after its elimination, those that went into that.
+  std::vector<Scope> tablesOf_;
   Steps planningSteps_ = 0;
-  /// A double, because it can be huge.
-  double fillingSteps_ = 0;
-  /// The narrowest variable first; entries whose width is out of date are skipped.
-  std::priority_queue<std::pair<int64_t, int>, std::vector<std::pair<int64_t, int>>, std::greater<>>
-      queue_;
+  /// Doubles, because they can be huge.
+  double fillingSteps_ = 0, entriesOfMinima_ = 0;
   Choices values_;
+  std::vector<Line> lines_;
+  std::vector<int64_t> strides_;
   std::vector<Cost> sums_;
 };
 

@@ -32,7 +32,8 @@ class DisjointSets {
   std::vector<int> parents_;
 };
 
-/// Buffers that no choice affects are left out, and their cost is added to `fixedCost`.
+/// Variables without a choice, and buffers that no choice affects, are left out. Their cost is
+/// added to `fixedCost`.
 std::vector<Region> splitIntoRegions(Problem problem, Cost& fixedCost) {
   DisjointSets sets(problem.variableCount());
   std::vector<int> someVariable;
@@ -47,15 +48,20 @@ std::vector<Region> splitIntoRegions(Problem problem, Cost& fixedCost) {
 
   std::vector<Region> regions;
   std::vector<int> regionOf(problem.variableCount(), -1);
-  std::vector<int> localNumber;
+  std::vector<int> localNumber(problem.variableCount());
   for (int variable = 0; variable < problem.variableCount(); ++variable) {
+    if (problem.candidates[variable].size() == 1) {
+      fixedCost = plus(fixedCost, problem.candidates[variable][0]);
+      continue;
+    }
     int& number = regionOf[sets.find(variable)];
     if (number < 0) number = static_cast<int>(regions.size());
     Region& region = number == std::ssize(regions) ? regions.emplace_back() : regions[number];
-    localNumber.push_back(region.problem.variableCount());
+    localNumber[variable] = region.problem.variableCount();
     region.variables.push_back(variable);
     region.problem.candidates.push_back(std::move(problem.candidates[variable]));
   }
+  for (Region& region : regions) region.problem.buffers.reserve(region.variables.size() + 1);
   const Choices anyChoices(problem.variableCount());
   for (size_t i = 0; i < problem.buffers.size(); ++i) {
     if (someVariable[i] == Access::kFixed) {
@@ -65,8 +71,8 @@ std::vector<Region> splitIntoRegions(Problem problem, Cost& fixedCost) {
     Buffer& buffer = regions[regionOf[sets.find(someVariable[i])]].problem.buffers.emplace_back(
         std::move(problem.buffers[i]));
     forEachAccess(buffer, [&](Access& access) {
-      access = access.varies() ? Access{localNumber[access.variable], std::move(access.layouts)}
-                               : Access{Access::kFixed, {access.layouts[0]}};
+      access.variable = access.varies() ? localNumber[access.variable] : Access::kFixed;
+      if (access.variable == Access::kFixed) access.layouts.resize(1);
     });
   }
   return regions;

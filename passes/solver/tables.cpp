@@ -44,6 +44,10 @@ class TableMaker {
  public:
   TableMaker(const Problem& problem, int64_t tableLimit)
       : directLimit_(std::min<double>(static_cast<double>(tableLimit), 1 << 14)) {
+    size_t mostTables = problem.candidates.size();
+    for (const Buffer& buffer : problem.buffers)
+      mostTables += buffer.readers.size() > 2 ? 1 + buffer.readers.size() : 1;
+    sum_.tables.reserve(mostTables);
     for (int v = 0; v < problem.variableCount(); ++v) {
       addVariable(problem.candidates[v].size());
       sum_.tables.push_back(
@@ -60,20 +64,21 @@ class TableMaker {
     return static_cast<int>(sum_.domains.size()) - 1;
   }
 
-  static std::vector<int> scopeOf(std::vector<int> variables) {
-    std::erase(variables, Access::kFixed);
-    std::ranges::sort(variables);
+  static Scope scopeOf(Scope variables) {
+    variables.erase(std::remove(variables.begin(), variables.end(), Access::kFixed),
+                    variables.end());
+    std::sort(variables.begin(), variables.end());
     variables.erase(std::unique(variables.begin(), variables.end()), variables.end());
     return variables;
   }
 
   void addBuffer(const Buffer& buffer) {
-    std::vector<int> variables = {buffer.writer.variable};
+    Scope variables = {buffer.writer.variable};
     for (const Access& reader : buffer.readers) variables.push_back(reader.variable);
-    const std::vector<int> scope = scopeOf(variables);
+    Scope scope = scopeOf(std::move(variables));
     if (scope.size() <= 2 || assignmentCount(scope, sum_.domains) <= directLimit_) {
       constexpr Steps kStepsPerReader = 4;
-      sum_.tables.push_back({scope,
+      sum_.tables.push_back({std::move(scope),
                              [&buffer](const Choices& values) { return buffer.costUnder(values); },
                              kStepsPerReader * std::ssize(buffer.readers)});
     } else {
@@ -140,8 +145,7 @@ TableSum toTables(const Problem& problem, int64_t tableLimit) {
   return TableMaker(problem, tableLimit).take();
 }
 
-bool nextAssignment(const std::vector<int>& scope, const std::vector<int>& domains,
-                    Choices& values) {
+bool nextAssignment(const Scope& scope, const std::vector<int>& domains, Choices& values) {
   for (auto variable = scope.rbegin(); variable != scope.rend(); ++variable) {
     if (++values[*variable] < domains[*variable]) return true;
     values[*variable] = 0;
@@ -149,7 +153,7 @@ bool nextAssignment(const std::vector<int>& scope, const std::vector<int>& domai
   return false;
 }
 
-double assignmentCount(const std::vector<int>& scope, const std::vector<int>& domains) {
+double assignmentCount(const Scope& scope, const std::vector<int>& domains) {
   double count = 1;
   for (int variable : scope) count *= domains[variable];
   return count;

@@ -1,6 +1,7 @@
 // A problem as a sum of cost tables, which is what variable elimination works on.
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include <functional>
 #include <vector>
 
@@ -8,14 +9,15 @@
 
 namespace reaxis::solver {
 
-/// A cost for each assignment of some variables, with the last variable changing fastest.
+/// Variables, in rising order.
+using Scope = boost::container::small_vector<int, 4>;
+
+/// A cost for each assignment of some variables.
 struct Table {
-  std::vector<int> scope;
+  Scope scope;
   /// Gives one entry. It refers to the problem.
   std::function<Cost(const Choices&)> formula;
   Steps stepsPerEntry = 0;
-  /// Empty until it is known that all tables fit the budget.
-  std::vector<Cost> costs;
 };
 
 struct TableSum {
@@ -28,11 +30,11 @@ struct TableSum {
 /// may it be lower.
 TableSum toTables(const Problem& problem, int64_t tableLimit);
 
-/// Steps `values` through all assignments of `scope`; false once it is back at all zeros.
-bool nextAssignment(const std::vector<int>& scope, const std::vector<int>& domains,
-                    Choices& values);
+/// Steps `values` through all assignments of `scope`, the last variable changing fastest;
+/// false once it is back at all zeros.
+bool nextAssignment(const Scope& scope, const std::vector<int>& domains, Choices& values);
 
 /// The number of assignments; as a double, because it can be huge.
-double assignmentCount(const std::vector<int>& scope, const std::vector<int>& domains);
+double assignmentCount(const Scope& scope, const std::vector<int>& domains);
 
 }  // namespace reaxis::solver

@@ -34,7 +34,10 @@ Refusals findBrokenLimits(const Graph& graph, const Target& target, bool withFal
 
 Pass checkLimits(NamedTarget target, bool withFallbacks) {
   return {"check", [target = std::move(target), withFallbacks](Graph& graph) {
-            findBrokenLimits(graph, *target.create(graph), withFallbacks).throwIfAny(target.title);
+            // All of a profile's limits fall back.
+            const bool asksFormatAlone = !withFallbacks && target.createWithoutProfile;
+            const auto& create = asksFormatAlone ? target.createWithoutProfile : target.create;
+            findBrokenLimits(graph, *create(graph), withFallbacks).throwIfAny(target.title);
             return false;
           }};
 }

@@ -6,6 +6,14 @@
 #include "core/support/permutation.h"
 
 namespace reaxis {
+namespace {
+
+const Node* dequantizeOfConstant(const Graph& graph, ValueId value) {
+  const Node* node = graph.producer(value, "dequantize");
+  return node != nullptr && graph.constant(node->operands[0]) != nullptr ? node : nullptr;
+}
+
+}  // namespace
 
 std::vector<Target::Limit> Target::limitsOn(const Graph& graph, const Node& node) const {
   if (isOpaque(*node.def) || !node.regions.empty() || node.operands.empty()) return {};
@@ -30,11 +38,17 @@ Strings namesOf(const std::vector<Target::Limit>& limits, bool fallsBack) {
   return names;
 }
 
+bool readsDequantizedWeights(const Graph& graph, const Node& node) {
+  return std::ranges::any_of(node.operands, [&](ValueId operand) {
+    return dequantizeOfConstant(graph, operand) != nullptr;
+  });
+}
+
 Op withWeights(const Graph& graph, const Node& node) {
   Op op = graph.op(node);
   for (int i = 0; i < op.operandCount(); ++i) {
-    const Node* dequantize = graph.producer(node.operands[i], "dequantize");
-    if (dequantize == nullptr || graph.constant(dequantize->operands[0]) == nullptr) continue;
+    const Node* dequantize = dequantizeOfConstant(graph, node.operands[i]);
+    if (dequantize == nullptr) continue;
     const Op weights = graph.op(*dequantize);
     if (std::ranges::any_of(weights.operands,
                             [](const Operand& o) { return o.present && !o.data; }))

@@ -29,6 +29,7 @@ class Limits {
 /// What those limits are on that are the back end's alone, or else that are not.
 Strings namesOf(const std::vector<Target::Limit>& limits, bool fallsBack);
 
+bool readsDequantizedWeights(const Graph& graph, const Node& node);
 /// The node as a kernel sees it: a dequantized constant has data, as any other weight has.
 Op withWeights(const Graph& graph, const Node& node);
 

@@ -26,6 +26,8 @@ struct NamedTarget {
   int (*versionOf)(const Graph&) = [](const Graph& /*graph*/) { return 0; };
   /// Null for a format alone.
   std::shared_ptr<const profile::Profile> profile;
+  /// With a profile, the target of the format alone. Null if there is none.
+  std::function<std::shared_ptr<const Target>(const Graph&)> createWithoutProfile;
 };
 
 /// The frontends do this when the program starts.

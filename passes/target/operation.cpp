@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/ir/op_hooks.h"
+#include "core/ir/op_memo.h"
 #include "core/ir/op_traits.h"
 #include "core/ir/source_names.h"
 #include "core/support/permutation.h"
@@ -76,25 +77,41 @@ class OperationWalk {
       if (!node.def->groupsNodes) visitNode(node);
       const int64_t own = count_ - 1;
       // A back end takes an op that Reaxis does not know with all that is in it, or not at all.
-      for (RegionId inner : isOpaque(*node.def) ? std::vector<RegionId>{} : node.regions)
-        visitRegion(inner);
+      for (RegionId inner : node.regions) {
+        if (!isOpaque(*node.def)) visitRegion(inner);
+      }
       for (ValueId result : node.results)
         writers_[indexOf(result)] = node.def->groupsNodes ? count_ - 1 : own;
     }
   }
 
  private:
+  const Operation& operationFor(const Node& node) {
+    constexpr int64_t kLongestList = 16;
+    Signature signature(graph_, node, kLongestList);
+    signature.add(node.origin.domain);
+    signature.add(node.origin.kind);
+    for (ValueId operand : node.operands) {
+      const Tensor* data = graph_.constant(operand);
+      if (data != nullptr && data->size() > kLongestList) signature.add(indexOf(operand));
+    }
+    return operations_.find(std::move(signature), [&] {
+      Operation operation = operationOf(graph_.op(node));
+      operation.version = version_;
+      operation.sourceDomain = node.origin.domain;
+      operation.sourceKind = node.origin.kind;
+      operation.likeness = count_ + 1;
+      return operation;
+    });
+  }
+
   void visitNode(const Node& node) {
-    Operation operation = operationOf(graph_.op(node));
-    operation.version = version_;
-    operation.sourceDomain = node.origin.domain;
-    operation.sourceKind = node.origin.kind;
-    Ints sources;
+    sources_.clear();
     for (ValueId operand : node.operands) {
       if (operand != ValueId::None && writers_[indexOf(operand)] >= 0)
-        sources.push_back(writers_[indexOf(operand)]);
+        sources_.push_back(writers_[indexOf(operand)]);
     }
-    visit_(operation, sourceNameOf(graph_, node), sources);
+    visit_(operationFor(node), sourceNameOf(graph_, node), sources_);
     ++count_;
   }
 
@@ -104,6 +121,8 @@ class OperationWalk {
   /// For each value, the number of the operation that gives it.
   Ints writers_;
   int64_t count_ = 0;
+  Ints sources_;
+  OpMemo<Operation> operations_{kLikenessesKept};
 };
 
 }  // namespace

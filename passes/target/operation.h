@@ -40,7 +40,12 @@ struct Operation {
   bool isReshape = false;
   /// Their product is the number of multiply-adds; empty if there are none.
   Dims workFactors;
+  /// Within a Program, operations with the same number are alike in all else. Or 0.
+  uint64_t likeness = 0;
 };
+
+/// How many kinds of operation are worth remembering while a Program is gone through.
+constexpr size_t kLikenessesKept = 256;
 
 using Operations = std::vector<Operation>;
 

@@ -6,11 +6,12 @@ import re
 def test_deb_names_its_libraries_and_converts(root, run, unet, assert_nhwc, tmp_path):
     (deb,) = root.glob("build/packages/*.deb")
     depends = run("dpkg-deb", "--field", deb, "Depends")
-    assert all(library in depends for library in ("libonnx", "libprotobuf", "libspdlog"))
+    assert all(library in depends for library in ("libfmt", "libspdlog"))
     run("dpkg-deb", "--extract", deb, "deb")
     run(tmp_path / "deb/usr/bin/reaxis", "convert", unet, "--to", "NHWC", "-o", "out.onnx")
     assert_nhwc(tmp_path / "out.onnx")
-    assert "libeigen3" in (tmp_path / "deb/usr/share/doc/reaxis/NOTICES.txt").read_text()
+    notices = (tmp_path / "deb/usr/share/doc/reaxis/NOTICES.txt").read_text()
+    assert all(f"/lib{name}" in notices for name in ("eigen3", "jemalloc", "onnx", "protobuf"))
 
 
 def test_public_headers_need_only_each_other_and_the_standard_library(root, prefix, run):

@@ -2,7 +2,7 @@
 # project(), and find_package then gets these, which are headers or are compiled with the port.
 set(fetched ${PROJECT_SOURCE_DIR}/build/ports)
 
-foreach(package benchmark flatbuffers fmt gtest onnx protobuf spdlog)
+foreach(package benchmark flatbuffers fmt gtest protobuf spdlog)
   file(TOUCH ${CMAKE_FIND_PACKAGE_REDIRECTS_DIR}/${package}-config.cmake)
 endforeach()
 
@@ -42,15 +42,3 @@ add_dependency(protobuf::libprotobuf ${fetched}/protobuf/src ${sources} ${protob
 # Most of the time of its many small files goes into these.
 target_precompile_headers(port_protobuf__libprotobuf PRIVATE <algorithm> <atomic> <functional>
                           <iostream> <map> <mutex> <set> <sstream> <unordered_map> <vector>)
-
-# Reaxis needs the full runtime, as Debian's build of the schema has it.
-set(schema ${PROJECT_BINARY_DIR}/onnx-schema)
-file(READ /usr/include/onnx/onnx.proto proto)
-string(REPLACE "option optimize_for = LITE_RUNTIME;" "" proto "${proto}")
-file(CONFIGURE OUTPUT ${schema}/onnx/onnx.proto CONTENT "@proto@" @ONLY)
-find_program(PROTOC protoc REQUIRED)
-add_custom_command(OUTPUT ${schema}/onnx/onnx.pb.cc ${schema}/onnx/onnx.pb.h
-                   COMMAND ${PROTOC} --proto_path=${schema} --cpp_out=${schema} onnx/onnx.proto
-                   DEPENDS ${schema}/onnx/onnx.proto)
-add_dependency(onnx_proto ${schema} ${schema}/onnx/onnx.pb.cc)
-target_link_libraries(port_onnx_proto PUBLIC protobuf::libprotobuf)

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <concepts>
 #include <initializer_list>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -65,27 +67,50 @@ class Attribute {
   Variant value_;
 };
 
-/// Named attributes, in the order in which they were set.
+/// Named attributes, in the order in which they were set. Copies share them until one changes.
 class Attributes {
  public:
   using Entry = std::pair<std::string, Attribute>;
 
   Attributes() = default;
-  Attributes(std::initializer_list<Entry> entries) : entries_(entries) {}
+  Attributes(std::initializer_list<Entry> entries);
 
-  const Attribute* find(std::string_view name) const;
+  const Attribute* find(std::string_view name) const {
+    for (const Entry& entry : *this) {
+      if (entry.first == name) return &entry.second;
+    }
+    return nullptr;
+  }
   bool has(std::string_view name) const { return find(name) != nullptr; }
   void set(std::string_view name, Attribute value);
   void erase(std::string_view name);
 
-  bool empty() const { return entries_.empty(); }
-  auto begin() const { return entries_.begin(); }
-  auto end() const { return entries_.end(); }
+  bool empty() const { return begin() == end(); }
+  std::vector<Entry>::const_iterator begin() const {
+    return shared_ ? shared_->entries.cbegin() : std::vector<Entry>::const_iterator();
+  }
+  std::vector<Entry>::const_iterator end() const {
+    return shared_ ? shared_->entries.cend() : std::vector<Entry>::const_iterator();
+  }
 
-  friend bool operator==(const Attributes&, const Attributes&) = default;
+  friend bool operator==(const Attributes& a, const Attributes& b) {
+    return a.shared_ == b.shared_ || a.hasEntriesOf(b);
+  }
 
  private:
-  std::vector<Entry> entries_;
+  /// See core/ir/hash.h.
+  friend uint64_t hashOf(const Attributes& attributes);
+
+  struct Shared {
+    std::vector<Entry> entries;
+    /// 0 until it is asked for.
+    std::atomic<uint64_t> hash = 0;
+  };
+
+  bool hasEntriesOf(const Attributes& other) const;
+  std::vector<Entry>& ownEntries();
+
+  std::shared_ptr<Shared> shared_;
 };
 
 }  // namespace reaxis

@@ -28,11 +28,14 @@ class Dim {
   static Dim unknown();
 
   bool isStatic() const { return polynomial_ == nullptr; }
-  bool isUnknown() const;
+  bool isUnknown() const { return !isStatic() && lacksTerms(); }
   /// The value of a static Dim; throws Error for any other.
-  int64_t value() const;
+  int64_t value() const {
+    if (!isStatic()) throwNotStatic();
+    return value_;
+  }
   /// The name if this is a lone symbol, or else null.
-  const std::string* symbolName() const;
+  const std::string* symbolName() const { return isStatic() ? nullptr : nameOfLoneSymbol(); }
 
   std::optional<int64_t> lowerBound() const;
   std::optional<int64_t> upperBound() const;
@@ -49,6 +52,9 @@ class Dim {
 
  private:
   bool hasTermsOf(const Dim& other) const;
+  bool lacksTerms() const;
+  const std::string* nameOfLoneSymbol() const;
+  [[noreturn]] void throwNotStatic() const;
 
   int64_t value_ = 0;
   std::shared_ptr<const Polynomial> polynomial_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <deque>  // The first release included it, so programs may rely on that.
 #include <functional>
 #include <memory>
 #include <optional>
@@ -92,13 +92,19 @@ class Graph {
   Region& body() { return (*this)[RegionId::Body]; }
   const Region& body() const { return (*this)[RegionId::Body]; }
 
-  Value& operator[](ValueId id) { return values_[checked(id, valueCount(), "value")]; }
-  const Value& operator[](ValueId id) const { return values_[checked(id, valueCount(), "value")]; }
-  Node& operator[](NodeId id) { return nodes_[checked(id, nodeCount(), "node")]; }
-  const Node& operator[](NodeId id) const { return nodes_[checked(id, nodeCount(), "node")]; }
-  Region& operator[](RegionId id) { return regions_[checked(id, regionCount(), "region")]; }
-  const Region& operator[](RegionId id) const {
-    return regions_[checked(id, regionCount(), "region")];
+  [[gnu::always_inline]] Value& operator[](ValueId id) { return values_.at(indexOf(id), "value"); }
+  [[gnu::always_inline]] const Value& operator[](ValueId id) const {
+    return values_.at(indexOf(id), "value");
+  }
+  [[gnu::always_inline]] Node& operator[](NodeId id) { return nodes_.at(indexOf(id), "node"); }
+  [[gnu::always_inline]] const Node& operator[](NodeId id) const {
+    return nodes_.at(indexOf(id), "node");
+  }
+  [[gnu::always_inline]] Region& operator[](RegionId id) {
+    return regions_.at(indexOf(id), "region");
+  }
+  [[gnu::always_inline]] const Region& operator[](RegionId id) const {
+    return regions_.at(indexOf(id), "region");
   }
 
   /// Sizes for side tables.
@@ -127,6 +133,7 @@ class Graph {
                    RegionId region = RegionId::Body) const;
 
  private:
+  friend class Arenas;
   friend class Builder;
   friend class Journal;
 
@@ -135,8 +142,9 @@ class Graph {
   class Arena {
    public:
     Arena() = default;
+    explicit Arena(T first) { add(std::move(first)); }
     Arena(const Arena& other) {
-      for (size_t i = 0; i < other.size(); ++i) add(other[i]);
+      for (size_t i = 0; i < other.size(); ++i) add(other.at(i, "entry"));
     }
     Arena(Arena&& other) noexcept { *this = std::move(other); }
     Arena& operator=(const Arena& other) {
@@ -150,12 +158,24 @@ class Graph {
     }
 
     size_t size() const { return size_; }
-    T& operator[](size_t i) { return chunks_[i / kChunk][i % kChunk]; }
-    const T& operator[](size_t i) const { return chunks_[i / kChunk][i % kChunk]; }
-    void add(T entry) {
+    /// `kind` is for the message.
+    [[gnu::always_inline]] T& at(size_t i, const char* kind) {
+      if (i >= size_) throwUnknownId(i, size_, kind);
+      return chunks_[i / kChunk][i % kChunk];
+    }
+    [[gnu::always_inline]] const T& at(size_t i, const char* kind) const {
+      if (i >= size_) throwUnknownId(i, size_, kind);
+      return chunks_[i / kChunk][i % kChunk];
+    }
+    template <class Entry>
+    void add(Entry&& entry) {
       if (size_ == chunks_.size() * kChunk) chunks_.emplace_back().reserve(kChunk);
-      chunks_.back().push_back(std::move(entry));
+      chunks_.back().push_back(std::forward<Entry>(entry));
       ++size_;
+    }
+    void removeLast() {
+      chunks_.back().pop_back();
+      if (--size_ % kChunk == 0) chunks_.pop_back();
     }
 
    private:
@@ -171,18 +191,15 @@ class Graph {
     std::shared_ptr<const Order> order;
   };
 
-  template <class Id>
-  static size_t checked(Id id, size_t count, const char* kind) {
-    if (indexOf(id) >= count) throwUnknownId(indexOf(id), count, kind);
-    return indexOf(id);
-  }
   [[noreturn]] static void throwUnknownId(size_t index, size_t count, const char* kind);
 
   Arena<Value> values_;
   Arena<Node> nodes_;
-  std::deque<Region> regions_{1};
+  Arena<Region> regions_{Region()};
   int64_t freshSymbols_ = 0;
   std::vector<Move> moves_;
+  /// See core/ir/arenas.h.
+  bool keepsPast_ = true;
   /// Lists of nodes that their regions have outgrown. A caller's loop may still be reading one.
   std::vector<std::vector<NodeId>> outgrown_;
 };

@@ -360,3 +360,14 @@ def test_every_corpus_conversion_verifies(name, layout, corpus_model):
     run = reaxis(["convert", corpus_model(name), "--to", layout, "-o", "out.onnx", "--verify"])
     assert "verified:" in run.stdout
     os.remove("out.onnx")
+
+
+@pytest.mark.parametrize("extension", ["onnx", "tflite"])
+def test_watching_a_conversion_does_not_change_it(extension, corpus_model):
+    """Only a graph that nobody watches is renumbered to save memory."""
+    command = ["convert", corpus_model("yolo_style"), "--to=NHWC", "-o", f"out.{extension}"]
+    written = []
+    for flags in ([], ["--timing"], ["--json"]):
+        reaxis(command + flags)
+        written.append(Path(f"out.{extension}").read_bytes())
+    assert len(set(written)) == 1

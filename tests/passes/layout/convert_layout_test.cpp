@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include "reaxis/builder.h"
 #include "reaxis/error.h"
 #include "reaxis/text.h"
 #include "tests/support/same_values.h"
@@ -33,6 +34,26 @@ TEST(ConvertLayout, KeepsTheInterfaceUnlessAsked) {
   Graph graph = parseText(kTwoPools);
   EXPECT_THAT(convert(graph, {}), ElementsAre());
   EXPECT_EQ(measureMovement(graph), (Movement{2, int64_t{4} * (3 * 5 * 7 + 3 * 3 * 6)}));
+}
+
+TEST(ConvertLayout, OpsThatShareAMenuKeepTheirCoefficients) {
+  Graph source;
+  Builder builder(source);
+  const Attributes window = {{"window", Ints{2, 2}}};
+  ValueId x = builder.add("max_pool", {builder.input("x", {DType::F32, {1, 3, 5, 7}})}, window);
+  Floats alphas;
+  for (int i = 0; i < 100; ++i)
+    x = builder.add("leaky_relu", {x}, {{"alpha", alphas.emplace_back(2 + i)}});
+  builder.output("y", builder.add("max_pool", {x}, window));
+
+  Graph graph = source;
+  convert(graph, {});
+  EXPECT_EQ(measureMovement(graph).transposes, 2);
+  Floats found;
+  graph.forEachNode([&](NodeId id) {
+    if (graph[id].is("leaky_relu")) found.push_back(graph.op(graph[id]).real("alpha"));
+  });
+  EXPECT_EQ(found, alphas);
 }
 
 TEST(ConvertLayout, ChangesEveryImageLikePort) {
