@@ -38,6 +38,8 @@ TEST(SmallRun, PassesOverWhatItCannotJudge) {
   EXPECT_TRUE(runIfSmall(onIntegers("sin(%i)")));
   EXPECT_TRUE(runIfSmall(onIntegers("neg(%i)")));
   EXPECT_FALSE(runIfSmall(squareGraph("%s = constant f32[] inf %y = quantize(%x, %s)")));
+  EXPECT_FALSE(runIfSmall(squareGraph("%w = constant f32[2] [1, 1e30] %y = div(%x, %w)")));
+  EXPECT_TRUE(runIfSmall(squareGraph("%w = constant f32[] 1e30 %y = min(%x, %w)")));
   const auto scatter = [](const std::string& rows) {
     return squareGraph("%i = constant i64[2, 1] " + rows + " %y = scatter_nd(%x, %i, %x)");
   };

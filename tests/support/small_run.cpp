@@ -49,13 +49,14 @@ bool isTame(const Tensor& data) {
                              [](double x) { return std::abs(x) <= kLargeNumber; });
 }
 
-/// Integers hide the NaN that an infinite scale makes on the way to them.
-bool roundsWildNumbers(const Graph& graph, const Node& node) {
-  return isInteger(graph[node.results[0]].type.dtype) &&
-         std::ranges::any_of(node.operands, [&](ValueId id) {
-           const Tensor* data = id == ValueId::None ? nullptr : graph.constant(id);
-           return data != nullptr && !isTame(*data);
-         });
+/// A single constant may be a bound. Vast weights or scales overflow within an op, which its result
+/// need not show.
+bool readsWildNumbers(const Graph& graph, const Node& node) {
+  const bool rounds = isInteger(graph[node.results[0]].type.dtype);
+  return std::ranges::any_of(node.operands, [&](ValueId id) {
+    const Tensor* data = id == ValueId::None ? nullptr : graph.constant(id);
+    return data != nullptr && (rounds || data->size() > 1) && !isTame(*data);
+  });
 }
 
 /// Whether an op on integers, such as a resize, rounds a number so near to a step that its
@@ -116,7 +117,7 @@ std::optional<SmallRun> runIfSmall(const Graph& graph) {
     });
     graph.forEachNode([&](NodeId id) {
       const Node& node = graph[id];
-      isSettled = isSettled && !roundsWildNumbers(graph, node) &&
+      isSettled = isSettled && !readsWildNumbers(graph, node) &&
                   !roundsNearAStep(graph, node, values) && !writesAPlaceTwice(graph, node, values);
     });
     return isSettled ? std::optional(run) : std::nullopt;

@@ -4,6 +4,7 @@
 #include "core/ir/op_hooks.h"
 #include "core/ops/conv.h"
 #include "core/ops/pool.h"
+#include "core/shape/bounds.h"
 #include "frontends/tflite/export/mapping.h"
 #include "frontends/tflite/padding.h"
 
@@ -51,7 +52,11 @@ Attributes windowFields(const Window& window, const std::optional<std::string>& 
 
 TensorId biasOrZeros(Emitter& out, const Op& op, const TensorIds& in) {
   if (op.has(2)) return in[2];
-  return out.constant(Tensor::zeros(DType::F32, {op.results[0].shape.back().value()}));
+  const int64_t channels = op.results[0].shape.back().value();
+  check(channels <= kMaxListedExtent,
+        "expected a bias, or at most {} channels to give zeros for, found {}", kMaxListedExtent,
+        channels);
+  return out.constant(Tensor::zeros(DType::F32, {channels}));
 }
 
 bool isDepthwise(const Op& conv) {

@@ -262,6 +262,14 @@ def test_preferences_that_lead_in_a_circle_come_to_an_end():
     assert kinds("out.onnx").count("Exp") == 1
 
 
+def test_pricing_a_convolution_makes_no_bias_of_gigabytes():
+    source = model("""graph(%x: f32[1, 2, 5, 6], %k: f32[2147483647, 2, 3, 3]) {
+      %y = conv(%x, %k)
+      return %y }""")
+    error = reaxis("convert", source, "-o", "out.tflite", "--target", "ethos-u55", code=1)
+    assert "at most 4194304 channels" in error
+
+
 def test_the_summary_lists_what_falls_back_and_counts_partitions():
     target = profile(ops={"sin": False})
     summary = reaxis("convert", "chain.rx", "-o", "out.onnx", "--target", target)
