@@ -14,7 +14,7 @@ ORDER = {
     "core": "include support shape layout tensor ir rules ops rewrite eval",
     "passes": "include manager target profile cleanup simplify narrow recognise "
     "legalize restructure fuse quantize solver layout interface registry",
-    "frontends": "include syntax common text|onnx|tflite report driver testing cli python",
+    "frontends": "include syntax common text|onnx|tflite report driver testing cli python package",
 }
 # These installed headers count as part of the folder that implements them.
 HOMES = {

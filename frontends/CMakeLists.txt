@@ -10,7 +10,7 @@ target_link_libraries(reaxis_text PUBLIC reaxis_core PRIVATE $<BUILD_INTERFACE:B
 target_link_libraries(reaxis_passes INTERFACE reaxis_text)
 
 file(GLOB folders RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *)
-list(REMOVE_ITEM folders CMakeLists.txt ${text_folders})
+list(REMOVE_ITEM folders CMakeLists.txt package ${text_folders})
 reaxis_add_layer(reaxis_frontends ${folders})
 target_link_libraries(reaxis_frontends PUBLIC reaxis_passes
                       PRIVATE $<BUILD_INTERFACE:Boost::headers> $<BUILD_INTERFACE:CLI11::CLI11>
@@ -38,20 +38,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS onnx/built_in.rul
 add_executable(reaxis cli/main.cpp)
 reaxis_configure(reaxis)
 target_link_libraries(reaxis PRIVATE reaxis_frontends)
-# It halves the time that a large graph takes. The library leaves the allocator to its caller.
-option(REAXIS_USE_JEMALLOC "Link the program with jemalloc" OFF)
-option(REAXIS_QUICK_START "Link the program with static libraries where there are some" OFF)
-if(REAXIS_USE_JEMALLOC)
-  target_compile_definitions(reaxis PRIVATE REAXIS_USE_JEMALLOC)
-  target_link_libraries(reaxis PRIVATE -l$<IF:$<BOOL:${REAXIS_QUICK_START}>,:libjemalloc.a,jemalloc>)
-endif()
-# Loading a shared library takes as long as converting fifty nodes. These come first, and so the
-# shared ones that the libraries name go unused.
-if(REAXIS_QUICK_START)
-  target_compile_definitions(reaxis PRIVATE REAXIS_QUICK_START)
-  target_link_libraries(reaxis PRIVATE -l:libprotobuf-lite.a -l:libflatbuffers.a)
-  target_link_options(reaxis PRIVATE LINKER:--as-needed)
-endif()
+include(package/program.cmake)
 set_target_properties(reaxis PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 find_package(FlatBuffers REQUIRED)

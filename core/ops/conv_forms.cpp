@@ -22,7 +22,9 @@ std::optional<ConvView> viewFor(const FormRequest& request) {
 }
 
 FormResults withChannelsReordered(const FormRequest& request) {
-  std::optional<ConvView> conv = request.isAsItStands() ? std::nullopt : viewFor(request);
+  const bool splitsAnAxis =
+      std::ranges::any_of(request.order, [](const AxisPart& part) { return part.stride != 1; });
+  std::optional<ConvView> conv = splitsAnAxis ? viewFor(request) : std::nullopt;
   if (!conv || conv->groups != 1) return std::nullopt;
   AxisParts channels;
   for (const AxisPart& part : request.order) {
@@ -46,7 +48,8 @@ FormResults withChannelsReordered(const FormRequest& request) {
 }
 
 FormResults asDenseLayer(const FormRequest& request) {
-  const std::optional<ConvView> conv = request.isAsItStands() ? std::nullopt : viewFor(request);
+  if (request.isAsItStands() || request.op.integer("groups") != 1) return std::nullopt;
+  const std::optional<ConvView> conv = viewFor(request);
   if (!conv || !conv->isPointwise()) return std::nullopt;
   const std::vector<AxisParts> runs = runsAround(request.order, conv->channelAxis);
   if (runs.size() != 2 || runs[1].size() != 1) return std::nullopt;

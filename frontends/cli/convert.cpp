@@ -122,10 +122,12 @@ void convertCommand(const ConvertFlags& flags) {
   if (flags.report.json && isStandardStream(flags.output))
     throw UsageError({"--json: standard output is taken by the model"});
   ConvertOptions options = parseConversion(flags.conversion);
-  PassPrinter printer(flags.dumps, conversionFormat(flags.input, flags.output, options.save));
+  const bool dumps = flags.dumps != DumpFlags{};
+  PassPrinter printer(flags.dumps,
+                      dumps ? conversionFormat(flags.input, flags.output, options.save) : Format{});
   options.verify = flags.verify;
   options.inputs = readInputs(flags.inputs);
-  if (flags.dumps != DumpFlags{}) options.observers.push_back(printer.observer());
+  if (dumps) options.observers.push_back(printer.observer());
   // The result would land in the middle of the line of progress.
   if (isStandardStream(flags.output)) options.progress = nullptr;
   const Explanation done =

@@ -43,34 +43,47 @@ void inheritPermissions(int file, const fs::path& replaced) {
 
 }  // namespace
 
-NamelessFile::NamelessFile(const fs::path& folder)
-    : stream_(openNameless(folder)),
-      buffers_(std::make_unique_for_overwrite<std::byte[]>(2 * kBufferBytes)) {}
+NamelessFile::NamelessFile(const fs::path& folder) : stream_(openNameless(folder)) {}
+
+NamelessFile::~NamelessFile() {
+  for (const Buffer& buffer : buffers_) {
+    if (buffer.written.valid()) buffer.written.wait();
+  }
+}
 
 int NamelessFile::descriptor() const { return fileno(stream_.get()); }
 
 void NamelessFile::write(std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
-    if (filled_ == kBufferBytes) writing_ = std::async(&NamelessFile::writeNow, this, takeFilled());
+    if (filled_ == kBufferBytes) handOver(std::launch::async | std::launch::deferred);
+    std::unique_ptr<std::byte[]>& buffer = buffers_[handedOver_ % buffers_.size()].bytes;
+    if (!buffer) buffer = std::make_unique_for_overwrite<std::byte[]>(kBufferBytes);
     const size_t count = std::min(bytes.size(), kBufferBytes - filled_);
-    std::memcpy(&buffers_[half_ * kBufferBytes + filled_], bytes.data(), count);
+    std::memcpy(&buffer[filled_], bytes.data(), count);
     filled_ += count;
     bytes = bytes.subspan(count);
   }
 }
 
 void NamelessFile::flush() {
-  writeNow(takeFilled());
+  if (filled_ > 0) handOver(std::launch::deferred).get();
   checkCall(std::fflush(stream_.get()) == 0);
 }
 
-std::span<const std::byte> NamelessFile::takeFilled() {
-  if (writing_.valid()) writing_.get();
-  return {&buffers_[std::exchange(half_, 1 - half_) * kBufferBytes], std::exchange(filled_, 0)};
-}
-
-void NamelessFile::writeNow(std::span<const std::byte> bytes) const {
-  checkCall(std::fwrite(bytes.data(), 1, bytes.size(), stream_.get()) == bytes.size());
+std::shared_future<void> NamelessFile::handOver(std::launch policy) {
+  const auto bufferAt = [&](size_t number) -> Buffer& {
+    return buffers_[number % buffers_.size()];
+  };
+  Buffer& buffer = bufferAt(handedOver_);
+  buffer.written = std::async(
+      policy, [stream = stream_.get(), bytes = buffer.bytes.get(), size = std::exchange(filled_, 0),
+               earlier = bufferAt(handedOver_ + buffers_.size() - 1).written]() mutable {
+        // It lets go of the earlier write, or else each would keep all before it.
+        if (earlier.valid()) std::exchange(earlier, {}).get();
+        checkCall(std::fwrite(bytes, 1, size, stream) == size);
+      });
+  if (const Buffer& next = bufferAt(++handedOver_); next.written.valid()) next.written.get();
+  return buffer.written;
 }
 
 void NamelessFile::replace(const fs::path& path) const {

@@ -1,6 +1,7 @@
 // Writing a file that vanishes with the process until it is given a name.
 #pragma once
 
+#include <array>
 #include <csignal>
 #include <cstddef>
 #include <filesystem>
@@ -16,6 +17,9 @@ class NamelessFile {
  public:
   /// It takes its space from the file system of `folder`.
   explicit NamelessFile(const std::filesystem::path& folder);
+  NamelessFile(const NamelessFile&) = delete;
+  NamelessFile& operator=(const NamelessFile&) = delete;
+  ~NamelessFile();
 
   int descriptor() const;
   void write(std::span<const std::byte> bytes);
@@ -28,16 +32,18 @@ class NamelessFile {
   void copyInto(const std::filesystem::path& path) const;
 
  private:
-  /// Waits for the last write, and returns the bytes for the next.
-  std::span<const std::byte> takeFilled();
-  void writeNow(std::span<const std::byte> bytes) const;
+  /// Has the current buffer written after those before it, and waits for the next one to be free.
+  std::shared_future<void> handOver(std::launch policy);
   void copyTo(Stream target) const;
 
   Stream stream_;
-  /// One half is filled while another thread writes the other.
-  std::unique_ptr<std::byte[]> buffers_;
-  size_t half_ = 0, filled_ = 0;
-  std::future<void> writing_;
+  /// One is filled while another thread writes the others.
+  struct Buffer {
+    std::unique_ptr<std::byte[]> bytes;
+    std::shared_future<void> written;
+  };
+  std::array<Buffer, 3> buffers_;
+  size_t handedOver_ = 0, filled_ = 0;
 };
 
 /// While it lives, the signals that ask a program to end wait in this thread. No handler changes.
