@@ -47,7 +47,7 @@ std::optional<NewAxes> axesFor(const LabelledOp& op, int unitLabel, const Dims& 
   for (int label = 0; label < unitLabel; ++label) {
     if (op.axisOf(result, label) >= 0) {
       if (op.label(label).role == Role::Carried && op.isUnit(label)) continue;
-      const Dim extent = op.extent(result, label);
+      const Dim& extent = op.extent(result, label);
       for (; next != shape.end() && *next == 1 && extent != 1; ++next) axes.push_back(added);
       if (next == shape.end() || *next++ != extent) return std::nullopt;
     }
