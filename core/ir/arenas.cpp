@@ -30,7 +30,7 @@ void Arenas::compact(Graph& graph) {
     for (ValueId result : graph[id].results) isLiveValue[indexOf(result)] = true;
     regions.insert(regions.end(), graph[id].regions.begin(), graph[id].regions.end());
   });
-  if (4 * liveNodes > 3 * graph.nodeCount()) return;
+  if (8 * liveNodes > 7 * graph.nodeCount()) return;
   std::vector<bool> isLiveRegion(graph.regionCount());
   for (RegionId region : regions) {
     isLiveRegion[indexOf(region)] = true;

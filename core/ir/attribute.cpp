@@ -41,12 +41,11 @@ Attributes::Attributes(std::initializer_list<Entry> entries) {
 void Attributes::set(std::string_view name, Attribute value) {
   std::vector<Entry>& entries = ownEntries();
   const auto entry = std::ranges::find(entries, name, &Entry::first);
-  if (entry != entries.end()) {
+  if (entry == entries.end()) {
+    entries.emplace_back(name, std::move(value));
+  } else {
     entry->second = std::move(value);
-    return;
   }
-  if (entries.empty()) entries.reserve(2);
-  entries.emplace_back(name, std::move(value));
 }
 
 void Attributes::erase(std::string_view name) {

@@ -15,6 +15,8 @@ class Signature {
  public:
   /// For `mostCompared`: only the types of operands count, and whether they are constant.
   static constexpr int64_t kNoElements = -1;
+  /// Each operand takes at least one.
+  static constexpr size_t kMostUsualWords = 1 << 14;
 
   /// Constants of more than `mostCompared` elements look alike if their types do.
   Signature(const Op& op, int64_t mostCompared);
@@ -28,7 +30,7 @@ class Signature {
   /// Whether no extent or known element is symbolic.
   bool isStatic() const { return symbolic_.empty(); }
   /// Whether the op has thousands of operands.
-  bool isVast() const { return words_.size() > 1 << 14; }
+  bool isVast() const { return words_.size() > kMostUsualWords; }
 
   uint64_t hash() const;
   friend bool operator==(const Signature&, const Signature&) = default;

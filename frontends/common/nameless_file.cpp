@@ -75,13 +75,14 @@ std::shared_future<void> NamelessFile::handOver(std::launch policy) {
     return buffers_[number % buffers_.size()];
   };
   Buffer& buffer = bufferAt(handedOver_);
-  buffer.written = std::async(
-      policy, [stream = stream_.get(), bytes = buffer.bytes.get(), size = std::exchange(filled_, 0),
+  auto task = [stream = stream_.get(), bytes = buffer.bytes.get(), size = std::exchange(filled_, 0),
                earlier = bufferAt(handedOver_ + buffers_.size() - 1).written]() mutable {
-        // It lets go of the earlier write, or else each would keep all before it.
-        if (earlier.valid()) std::exchange(earlier, {}).get();
-        checkCall(std::fwrite(bytes, 1, size, stream) == size);
-      });
+    // It lets go of the earlier write, or else each would keep all before it.
+    if (earlier.valid()) std::exchange(earlier, {}).get();
+    checkCall(std::fwrite(bytes, 1, size, stream) == size);
+  };
+  // Never moved: if no thread can start, libstdc++ makes the deferred task from it a second time.
+  buffer.written = std::async(policy, task);
   if (const Buffer& next = bufferAt(++handedOver_); next.written.valid()) next.written.get();
   return buffer.written;
 }

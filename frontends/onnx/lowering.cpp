@@ -43,9 +43,12 @@ Lowering::Lowering(Graph& graph, Opset opset, const OnnxWriteOptions& options,
 
 std::vector<Function> Lowering::run() {
   rewriteNodes(graph_, [this](Builder& builder, const Node& node) {
+    const size_t nodesBefore = graph_.nodeCount();
     const Replacement results =
         withContext([&] { return describe(graph_, node); }, [&] { return lower(builder, node); });
-    return results && takeOverNewest(node, *results, builder.region()) ? std::nullopt : results;
+    const bool isInPlace = results && graph_.nodeCount() > nodesBefore &&
+                           takeOverNewest(node, *results, builder.region());
+    return isInPlace ? std::nullopt : results;
   });
   return defineFunctions();
 }

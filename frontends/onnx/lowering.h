@@ -49,7 +49,7 @@ class Lowering {
   };
 
   /// Most ops become one node. The old node can then be that one, and the graph does not double.
-  /// Returns whether it now is.
+  /// The newest node must have been made for `old`. Returns whether it now is.
   bool takeOverNewest(const Node& old, const ValueIds& results, RegionId region);
   /// Names the functions, and points their calls at them.
   std::vector<Function> defineFunctions();

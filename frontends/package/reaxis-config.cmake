@@ -21,6 +21,8 @@ elseif("formats" IN_LIST reaxis_FIND_COMPONENTS)
   find_package(FlatBuffers QUIET)
 endif()
 if(Protobuf_FOUND AND FlatBuffers_FOUND)
+  # Reaxis does not need it, but projects may count on the targets that the first release brought.
+  find_package(ONNX QUIET)
   include(${CMAKE_CURRENT_LIST_DIR}/reaxis-targets.cmake)
   set(reaxis_formats_FOUND TRUE)
 else()

@@ -63,6 +63,7 @@ bool convertInRounds(Graph& graph, Context& context, std::vector<PortChange> por
     const Round round = planAndApply(
         graph, context, menus, formRoundsLeft > 0 ? &formMenus : nullptr, portChanges, report);
     if (round == Round::Nothing) break;
+    menus.dropVastMenus();
     changed = removeDeadNodes(graph) || changed || round != Round::NoFormAfterAll;
     if (round != Round::Layouts) {
       const bool mayGoOn = round == Round::Forms && !isExhausted(graph, context);

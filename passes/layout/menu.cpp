@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <typeinfo>
 
 #include "core/ir/op_hooks.h"
 #include "core/support/check.h"
@@ -9,6 +10,7 @@
 #include "passes/layout/pins.h"
 #include "passes/layout/ports.h"
 #include "passes/legalize/outlook.h"
+#include "passes/target/kernels.h"
 
 namespace reaxis::layout {
 namespace {
@@ -33,6 +35,11 @@ double shortRunBytes(const Op& op, const NominalSizes& sizes) {
   double bytes = 0;
   for (const Type& result : op.results) bytes += sizes.bytes(result);
   return bytes >= kLongRun * runs ? 0 : std::min(kBytesPerRun * runs, kWorstFactor * bytes);
+}
+
+/// A caller's own target is asked about every op. Those with profiles only set prices.
+bool mayForbidByCoefficients(const Target& target) {
+  return typeid(target) != typeid(Target) && dynamic_cast<const FusingTarget*>(&target) == nullptr;
 }
 
 bool isCheaper(const Option& a, const Option& b) {
@@ -261,10 +268,16 @@ bool hasOnlyCoefficients(const OpDef& def) {
   return floats > 0 && floats == std::ssize(def.attributes) && isBuiltIn(def);
 }
 
+void Menus::dropVastMenus() {
+  menus_.remove_if(
+      [](const Menu& menu) { return menu.op().operands.size() > Signature::kMostUsualWords; });
+}
+
 Menu* Menus::find(const OpDef& def, Signature signature, const std::function<Menu*()>& create) {
   if (Menu** menu = known_.known(signature)) return *menu;
-  if (!hasOnlyCoefficients(def)) return known_.remember(std::move(signature), create());
-  // A target may tell them apart, but a menu for each of very many would take too much memory.
+  if (!hasOnlyCoefficients(def) || mayForbidByCoefficients(context_.target))
+    return known_.remember(std::move(signature), create());
+  // A price may tell them apart, but a menu for each of very many would take too much memory.
   constexpr size_t kMostKin = 64;
   Signature family = signature;
   family.forgetAttributes();

@@ -1,7 +1,6 @@
 // The arrangements that an op may take, worked out once for all nodes that look alike.
 #pragma once
 
-#include <deque>
 #include <forward_list>
 #include <map>
 #include <unordered_map>
@@ -134,14 +133,17 @@ class Menus {
   /// Null for an op that can only stay as it is. `def` is that of the signature.
   Menu* find(const OpDef& def, Signature signature, const std::function<Menu*()>& create);
 
+  /// Those of ops that are too vast to be found again. No plan may still use them.
+  void dropVastMenus();
+
   template <class... Choices>
   Menu* add(Op op, Choices... choices) {
-    return &menus_.emplace_back(context_, std::move(op), std::move(choices)...);
+    return &menus_.emplace_front(context_, std::move(op), std::move(choices)...);
   }
 
  private:
   Context& context_;
-  std::deque<Menu> menus_;
+  std::forward_list<Menu> menus_;
   OpMemo<Menu*> known_{SIZE_MAX};
   /// The menus of ops that differ only in their coefficients.
   OpMemo<std::vector<Menu*>> kin_{SIZE_MAX};

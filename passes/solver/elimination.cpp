@@ -16,9 +16,9 @@ constexpr Steps kStepsPerNeighbour = 30;
 
 class Eliminator {
  public:
-  Eliminator(TableSum sum, int64_t tableLimit)
-      : domains_(std::move(sum.domains)),
-        given_(std::move(sum.tables)),
+  Eliminator(const Problem& problem, int64_t tableLimit)
+      : given_(problem, tableLimit),
+        domains_(given_.domains()),
         tableLimit_(static_cast<double>(tableLimit)),
         tablesOf_(domains_.size()),
         values_(domains_.size()) {}
@@ -26,8 +26,9 @@ class Eliminator {
   /// Whether run() would take at most `limit` steps. It gives up as soon as it knows.
   bool plan(Steps limit) {
     EliminationOrder order(domains_);
-    planned_.reserve(given_.size() + domains_.size());
-    for (const Table& table : given_) add(table.scope, table.stepsPerEntry, order);
+    planned_.reserve(given_.tableCount() + domains_.size());
+    for (int table = 0; table < given_.tableCount(); ++table)
+      add(given_.scopeOf(table), given_.stepsPerEntry(table), order);
     const auto fits = [&] { return fillingSteps_ <= static_cast<double>(limit - planningSteps_); };
     while (fits()) {
       const std::optional<int> variable = order.narrowest();
@@ -45,7 +46,7 @@ class Eliminator {
   Choices run(Cost& lowerBound) {
     bestValues_.reserve(static_cast<size_t>(entriesOfMinima_));
     for (size_t i = 0; i < minima_.size(); ++i)
-      fill(static_cast<int>(given_.size() + i), minima_[i]);
+      fill(static_cast<int>(given_.tableCount() + i), minima_[i]);
     lowerBound = 0;
     for (int table = 0; table < std::ssize(planned_); ++table) {
       if (planned_[table].scopeSize == 0) lowerBound = plus(lowerBound, costsOf(table)[0]);
@@ -53,9 +54,10 @@ class Eliminator {
     for (size_t i = minima_.size(); i-- > 0;) {
       const Minimum& minimum = minima_[i];
       values_[minimum.variable] =
-          notesBestValues(minimum) ? bestValues_[minimum.firstBestValue +
-                                                 offsetIn(static_cast<int>(given_.size() + i), -1)]
-                                   : bestValueOf(minimum.variable);
+          notesBestValues(minimum)
+              ? bestValues_[minimum.firstBestValue +
+                            offsetIn(static_cast<int>(given_.tableCount() + i), -1)]
+              : bestValueOf(minimum.variable);
     }
     return values_;
   }
@@ -163,11 +165,10 @@ class Eliminator {
   /// A given table is filled when it is first needed.
   const Cost* costsOf(int table) {
     if (planned_[table].costs) return planned_[table].costs.get();
-    const Table& given = given_[table];
     Cost* next = allocate(table);
     do {
-      *next++ = given.formula(values_);
-    } while (nextAssignment(given.scope, domains_, values_));
+      *next++ = given_.entryOf(table, values_);
+    } while (nextAssignment(scopeOf(table), domains_, values_));
     return planned_[table].costs.get();
   }
 
@@ -220,8 +221,8 @@ class Eliminator {
     return static_cast<int>(std::ranges::min_element(sums_) - sums_.begin());
   }
 
-  std::vector<int> domains_;
-  std::vector<Table> given_;
+  TableSum given_;
+  const std::vector<int>& domains_;
   double tableLimit_;
   /// The given tables, and then one for each minimum.
   std::vector<Planned> planned_;
@@ -244,7 +245,7 @@ class Eliminator {
 
 std::optional<Solution> solveByElimination(const Problem& problem, int64_t tableLimit,
                                            Steps stepLimit, Budget& budget) {
-  Eliminator eliminator(toTables(problem, tableLimit), tableLimit);
+  Eliminator eliminator(problem, tableLimit);
   const bool fits = eliminator.plan(stepLimit);
   budget.spend(eliminator.planningSteps());
   if (!fits) return std::nullopt;

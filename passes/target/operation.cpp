@@ -146,9 +146,13 @@ Operation operationOf(const Op& op) {
 }
 
 const Vocabulary& irVocabulary() {
-  static constexpr Vocabulary kVocabulary = {
-      irNames, irAttributesOf, [](const Op& op) { return op.def->name; },
-      [](const Op& op) { return std::optional(Operations{operationOf(op)}); }};
+  static constexpr Vocabulary kVocabulary = {irNames, irAttributesOf,
+                                             [](const Op& op) { return op.def->name; },
+                                             [](const Op& op) {
+                                               std::optional<Operations> operations(std::in_place);
+                                               operations->push_back(operationOf(op));
+                                               return operations;
+                                             }};
   return kVocabulary;
 }
 

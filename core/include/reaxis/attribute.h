@@ -67,7 +67,8 @@ class Attribute {
   Variant value_;
 };
 
-/// Named attributes, in the order in which they were set. Copies share them until one changes.
+/// Named attributes, in the order in which they were set. Copies share them until one changes, so
+/// look an attribute up again after `set` or `erase`.
 class Attributes {
  public:
   using Entry = std::pair<std::string, Attribute>;

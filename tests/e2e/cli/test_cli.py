@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 from onnx_support import LAYOUTS, REAXIS, TESTS
 
@@ -371,3 +372,32 @@ def test_watching_a_conversion_does_not_change_it(extension, corpus_model):
         reaxis(command + flags)
         written.append(Path(f"out.{extension}").read_bytes())
     assert len(set(written)) == 1
+
+
+def test_an_output_is_whole_when_only_some_threads_can_start():
+    def leave_room_for_two_stacks():
+        resource.setrlimit(resource.RLIMIT_STACK, (1 << 30, 1 << 30))
+        resource.setrlimit(resource.RLIMIT_AS, (5 << 29, 5 << 29))
+
+    Path("m.rx").write_text("graph() {\n%k = constant f32[6000000] seeded(1)\nreturn %k\n}")
+    reaxis("opt m.rx -o source.onnx")
+    reaxis("convert source.onnx -o free.onnx")
+    for _ in range(30):
+        reaxis("convert source.onnx -o limited.onnx", preexec_fn=leave_room_for_two_stacks)
+        is_same = Path("limited.onnx").read_bytes() == Path("free.onnx").read_bytes()
+        assert is_same
+
+
+def test_an_op_that_is_written_as_nothing_leaves_its_operand_to_other_readers():
+    Path("m.rx").write_text("""graph(%x: f32[n, 3], %y: i64[2]) {
+      %0 = dims() {values = [n, 3]}
+      %1 = add(%0, %0)
+      %2 = slice(%1)
+      %3 = flip(%y) {axes = [0]}
+      %4 = add(%1, %3)
+      return %2 as a, %4 as b
+    }""")
+    reaxis("opt m.rx -o m.onnx")
+    inputs = {"x": np.zeros((5, 3), np.float32), "y": np.array([100, 200])}
+    a, b = onnxruntime.InferenceSession("m.onnx").run(None, inputs)
+    assert (a.tolist(), b.tolist()) == ([10, 6], [210, 106])
