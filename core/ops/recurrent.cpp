@@ -16,10 +16,16 @@ namespace {
 
 using Function = double (*)(double x, double alpha, double beta);
 
+/// As in the op `clip`, which stands for it when a layer is spelled out, a NaN spreads.
+double clipped(double x, double low, double high) {
+  if (std::isnan(low) || std::isnan(high)) return NAN;
+  return std::min(std::max(x, low), high);
+}
+
 const std::map<std::string, Function>& activationFunctions() {
   static const std::map<std::string, Function> kFunctions = {
       {"affine", [](double x, double a, double b) { return a * x + b; }},
-      {"clip", [](double x, double a, double b) { return std::min(std::max(x, a), b); }},
+      {"clip", clipped},
       {"elu", [](double x, double a, double) { return x < 0 ? a * std::expm1(x) : x; }},
       {"hard_sigmoid", [](double x, double a, double b) { return std::clamp(a * x + b, 0., 1.); }},
       {"leaky_relu", [](double x, double a, double) { return x < 0 ? a * x : x; }},
@@ -147,7 +153,7 @@ class LayerEvaluation {
   void clip(Floats& values, const char* attribute) const {
     if (!op_.attributes.has(attribute)) return;
     const double limit = op_.real(attribute);
-    for (double& value : values) value = std::min(std::max(value, -limit), limit);
+    for (double& value : values) value = clipped(value, -limit, limit);
   }
 
   Floats activated(Floats values, int activation) const {

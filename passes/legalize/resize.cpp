@@ -34,7 +34,8 @@ Replacement spellOutAxis(const Original& op, int axis) {
 
 Replacement interpolateAsFloats(const Original& op) {
   const DType dtype = op.type(0).dtype;
-  if (isFloat(dtype) || op.text("mode") == "nearest" || bitWidth(dtype) > 32) return std::nullopt;
+  if (!isInteger(dtype) || op.text("mode") == "nearest" || bitWidth(dtype) > 32)
+    return std::nullopt;
   return op.again(op.x().cast(DType::F32), op.attributes).apply("round").saturated(dtype);
 }
 

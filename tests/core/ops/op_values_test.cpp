@@ -159,6 +159,18 @@ TEST(Pad, SaysWhatItExpectedAndFound) {
   }
 }
 
+TEST(Recurrent, ClipsAsTheOpClipDoes) {
+  for (const auto& [bound, result] : {std::pair("2", "2"), {"4", "3"}, {"nan", "nan"}}) {
+    const Graph layer = parseText(fmt::format(
+        R"(graph() {{ %x = constant f32[1, 1, 1] 3  %w = constant f32[1, 1, 1] 1
+           %y, %last = rnn(%x, %w, %w) {{activations = "clip", betas = [{}]}} return %last }})",
+        bound));
+    const Graph expected =
+        parseText(fmt::format("graph() {{ %y = constant f32[1, 1, 1] {} return %y }}", result));
+    EXPECT_EQ(valueDifference(evaluate(expected, {}), evaluate(layer, {})), "") << bound;
+  }
+}
+
 TEST(AxisRules, GiveTouchedAxesTheirGrain) {
   const auto ruleOf = [](const char* op) {
     const Graph graph = graphOfCall({op, {"f32[2, 8] 0"}});
