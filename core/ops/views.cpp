@@ -77,7 +77,7 @@ bool cutsIntoBlocks(const Dims& from, const Dims& to) {
 /// mean another extent, is unknown. That it is 0 for an empty operand is not enough for that,
 /// since most dynamic reshapes would then hide their extents.
 Dims entriesOf(const Op& op) {
-  const Dims given = op.operands[1].contents.value();
+  const Dims given = op.known(1).value();
   const Type& from = op.type(0);
   Dims entries = given;
   for (int axis = 0; axis < std::ssize(given); ++axis) {

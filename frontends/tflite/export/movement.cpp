@@ -1,6 +1,7 @@
 // Operators that copy elements to places that do not depend on any data.
 #include "core/ops/pad.h"
 #include "core/ops/slice.h"
+#include "core/support/check.h"
 #include "frontends/tflite/export/mapping.h"
 
 namespace reaxis::tflite {
@@ -72,6 +73,10 @@ TensorIds writeSlice(Emitter& out, const Op& op, const TensorIds& in) {
   if (isBlock) return {sliceOf(out, in[0], start, op.results[0].shape)};
   // The kernel adds extents and steps to these, in 32 bits.
   constexpr int64_t kFar = INT32_MAX / 2;
+  for (const Dim& extent : op.shape(0)) {
+    check(!provedAtMost(kFar + 1, extent),
+          "expected extents of at most {} for a slice with steps, found {}", kFar, extent);
+  }
   for (Dims* bounds : {&start, &stop, &steps}) {
     for (Dim& bound : *bounds)
       bound = bound.isStatic() ? std::clamp(bound.value(), -kFar, kFar) : bound;

@@ -211,6 +211,17 @@ def test_refuses_to_list_the_rows_of_a_vast_resize(height, new_height, tmp_path)
     assert f"at most 4194304, found {height} and {new_height}" in done.stderr
 
 
+def test_refuses_steps_along_an_axis_that_overflows_the_kernel(tmp_path):
+    model = build(
+        f"int8[{2**30 + 2}] x",
+        f"start = Constant <value_ints=[0]> (); stop = Constant <value_ints=[{2**31}]> ();"
+        "step = Constant <value_ints=[2]> (); y = Slice (x, start, stop, start, step)",
+    )
+    path, done = litert.try_convert(model, tmp_path)
+    assert f"at most {2**30 - 1} for a slice with steps, found {2**30 + 2}" in done.stderr
+    assert not path.exists()
+
+
 @pytest.mark.slow
 def test_weights_beyond_2_gb_are_appended(tmp_path):
     rows, columns = 300_000, 1000
