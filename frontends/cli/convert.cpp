@@ -119,6 +119,7 @@ ConvertOptions parseConversion(const ConversionFlags& flags) {
 }
 
 void convertCommand(const ConvertFlags& flags) {
+  if (flags.output.empty()) throw UsageError({Setting::Output, ": expected a file name"});
   if (flags.report.json && isStandardStream(flags.output))
     throw UsageError({"--json: standard output is taken by the model"});
   ConvertOptions options = parseConversion(flags.conversion);

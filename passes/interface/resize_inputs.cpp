@@ -8,6 +8,7 @@
 #include "core/ops/resize.h"
 #include "core/ops/slice.h"
 #include "core/rewrite/walk.h"
+#include "core/shape/bounds.h"
 #include "core/support/permutation.h"
 #include "passes/cleanup/cleanup.h"
 #include "passes/interface/interface.h"
@@ -344,6 +345,7 @@ bool run(Graph& graph, const InputShapes& shapes, const SharedNotes& notes) {
     changes.push_back(fmt::format("input `{}` cannot go from {} to {}", name, old.shape, shape));
     check(!contains(shape, 0) && !contains(old.shape, 0), "{}: one is empty", changes.back());
     check(!graph.inputs[position].fallback, "{}: it has a default value", changes.back());
+    withContext([&] { return changes.back(); }, [&] { checkType(type); });
   }
   if (changes.empty() && oldSizes.empty()) return false;
   withContext([&] { return fmt::to_string(fmt::join(changes, ", and ")); },

@@ -23,7 +23,9 @@ solver::Steps candidateAllowance(size_t sites) {
 }
 
 // The cap keeps sums over any graph below solver::kInfinite.
-Cost costOfBytes(double bytes) { return std::llround(std::min(bytes * kCostPerByte, 0x1p46)); }
+constexpr double kMostBytes = 0x1p46 / kCostPerByte;
+
+Cost costOfBytes(double bytes) { return std::llround(std::min(bytes, kMostBytes) * kCostPerByte); }
 
 class Pricer {
  public:
@@ -109,8 +111,8 @@ class Pricer {
   /// What all conversions of one buffer in one region have in common.
   struct Rate {
     DType dtype;
+    /// Over all runs, and capped, so that a discount on them never exceeds `perTranspose`.
     double bytes;
-    double runs;
     Cost perTranspose;
   };
 
@@ -119,13 +121,13 @@ class Pricer {
     const bool followsSpatialOp = writer != NodeId::None && isSpatial(*graph_[writer].def);
     const double bytes = context_.sizes.bytes(graph_[root].type);
     const double runs = buffers_[region].runs;
-    return {graph_[root].type.dtype, bytes, runs,
+    return {graph_[root].type.dtype, std::min(bytes * runs, kMostBytes),
             costOfBytes((bytes + kBytesPerOp) * runs) + (followsSpatialOp ? kBreaksFusion : 0)};
   }
 
   Cost conversionCost(const Rate& rate, LayoutId from, LayoutId to) {
     const StepsPrice steps = priceSteps(context_, from, to, rate.dtype);
-    return steps.count * rate.perTranspose + costOfBytes(steps.penalty * rate.bytes * rate.runs);
+    return steps.count * rate.perTranspose + costOfBytes(steps.penalty * rate.bytes);
   }
 
   /// Renumbers the buffer's layouts from 0.
