@@ -77,7 +77,8 @@ bool cutsIntoBlocks(const Dims& from, const Dims& to) {
 /// mean another extent, is unknown. That it is 0 for an empty operand is not enough for that,
 /// since most dynamic reshapes would then hide their extents.
 Dims entriesOf(const Op& op) {
-  const Dims given = op.known(1).value();
+  const std::optional<Dims>& tracked = op.operands[1].contents;
+  const Dims given = tracked ? *tracked : op.known(1).value();
   const Type& from = op.type(0);
   Dims entries = given;
   for (int axis = 0; axis < std::ssize(given); ++axis) {
