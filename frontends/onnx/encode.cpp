@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "frontends/common/single_precision.h"
 #include "frontends/onnx/proto.h"
 
 namespace reaxis::onnx {
@@ -63,13 +64,14 @@ void setPlainValue(const Attribute& value, pb::AttributeProto& proto) {
   if (const auto* flag = value.getIf<bool>()) proto.set_i(*flag ? 1 : 0);
   if (const auto* integer = value.getIf<int64_t>()) proto.set_i(*integer);
   if (const auto* dtype = value.getIf<DType>()) proto.set_i(codeOf(*dtype));
-  if (const auto* real = value.getIf<double>()) proto.set_f(static_cast<float>(*real));
+  if (const auto* real = value.getIf<double>()) proto.set_f(inSinglePrecision(*real));
   if (const auto* text = value.getIf<std::string>()) proto.set_s(*text);
   if (const auto* dims = value.getIf<Dims>()) {
     for (const Dim& dim : *dims) proto.add_ints(dim.value());
   }
-  if (const auto* reals = value.getIf<Floats>())
-    proto.mutable_floats()->Add(reals->begin(), reals->end());
+  if (const auto* reals = value.getIf<Floats>()) {
+    for (const double real : *reals) proto.add_floats(inSinglePrecision(real));
+  }
   if (const auto* texts = value.getIf<Strings>())
     proto.mutable_strings()->Add(texts->begin(), texts->end());
 }

@@ -3,6 +3,7 @@
 #include <map>
 #include <tuple>
 
+#include "frontends/common/single_precision.h"
 #include "frontends/tflite/archive.h"
 #include "frontends/tflite/flatbuffer.h"
 #include "frontends/tflite/memory_plan.h"
@@ -68,7 +69,7 @@ void addScalarField(FlatBufferBuilder& builder, const reflection::Field& field,
                     const Attribute& value) {
   const reflection::BaseType type = field.type()->base_type();
   if (type == reflection::Float) {
-    builder.AddElement(field.offset(), static_cast<float>(value.get<double>()));
+    builder.AddElement(field.offset(), inSinglePrecision(value.get<double>()));
   } else if (flatbuffers::GetTypeSize(type) == 1) {
     builder.AddElement(field.offset(), static_cast<int8_t>(integerOf(field, value)));
   } else if (flatbuffers::IsLong(type)) {

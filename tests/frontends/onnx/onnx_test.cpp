@@ -2,7 +2,7 @@
 // read and written again stays the same. The end-to-end tests ask ONNX Runtime.
 #include "frontends/onnx/onnx.h"
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <array>
 #include <cstdlib>
@@ -47,6 +47,15 @@ TEST_F(Onnx, RandomGraphs) {
     EXPECT_EQ(valueDifference(source, read, {{"n", 2}, {"h", 5}}, seed), "");
     throughFile(read, options);
     EXPECT_TRUE(lastFile() == written) << toText(read);
+  }
+}
+
+TEST_F(Onnx, RefusesAnAttributeThatNoFloatHolds) {
+  for (const std::string alpha : {"1e+300", "1e-300"}) {
+    const Graph graph =
+        parseText("graph(%x: f32[2]) { %y = celu(%x) {alpha = " + alpha + "} return %y }");
+    EXPECT_THAT([&] { throughFile(graph); }, testing::ThrowsMessage<Error>(testing::HasSubstr(
+                                                 "range of 32-bit floats, found " + alpha)));
   }
 }
 
