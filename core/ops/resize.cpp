@@ -82,16 +82,18 @@ void canonicalizeResize(Op& op) {
 }
 
 // Runtimes multiply in single precision, so 10 * 0.7f is 7.
-Dim scaledExtent(const Dim& extent, double scale, float rounding = 0) {
-  check(scale > 0 && scale < 0x1p31, "expected scales above 0, found {}", scale);
+Dim scaledExtent(const Dim& extent, double givenScale, float rounding = 0) {
+  const auto scale = static_cast<float>(givenScale);
+  check(scale > 0 && scale < 0x1p31F,
+        "expected scales above 0 and below 2^31 as 32-bit floats, found {}", givenScale);
   if (scale == std::floor(scale)) return extent * static_cast<int64_t>(scale);
   if (extent.isStatic()) {
-    const float scaled = static_cast<float>(extent.value()) * static_cast<float>(scale) + rounding;
-    check(scaled < 0x1p62F, "an extent of {} times {} overflows 64 bits", extent, scale);
+    const float scaled = static_cast<float>(extent.value()) * scale + rounding;
+    check(scaled < 0x1p62F, "an extent of {} times {} overflows 64 bits", extent, givenScale);
     return static_cast<int64_t>(scaled);
   }
   constexpr int64_t kExactFractions = 64;
-  const double numerator = scale * kExactFractions;
+  const float numerator = scale * kExactFractions;
   if (numerator != std::floor(numerator) || rounding != 0) return Dim::unknown();
   return floorDiv(extent * static_cast<int64_t>(numerator), kExactFractions);
 }

@@ -29,6 +29,8 @@ TEST(IndexingOps, InferSymbolicExtents) {
       {"resize(%x) {scales = [1, 1, 2, 0.7]}", "f32[n, 8, 2*h, 7]"},
       {"resize(%x) {scales = [1, 1, 0.5, 1.25]}", "f32[n, 8, floordiv(h, 2), 12]"},
       {"resize(%x) {scales = [1, 1, 0.3, 1]}", "f32[n, 8, ?0, 10]"},
+      // The nearest 32-bit float is 2^24.
+      {"resize(%x) {scales = [1, 1, 1, 16777217]}", "f32[n, 8, h, 167772160]"},
       {"resize(%x) {sizes = [n, -1, h + 1, 3]}", "f32[n, 8, h + 1, 3]"},
       {"resize(%x) {sizes = [-1, 4, -1, 20], aspect = \"not_larger\"}", "f32[n, 4, h, 5]"},
       {"resize(%x, _, %one) {axes = [3]}", "f32[n, 8, h, ?0]"},
@@ -48,7 +50,8 @@ TEST(IndexingOps, InferSymbolicExtents) {
 TEST(IndexingOps, RefuseWithExpectedAndFound) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"resize(%x) {scales = [1, 2]}", "expected an entry for each of 4 axes, found 2"},
-      {"resize(%x) {scales = [1, 1, 0, 1]}", "expected scales above 0, found 0"},
+      {"resize(%x) {scales = [1, 1, 0, 1]}", "expected scales above 0 and below 2^31"},
+      {"resize(%x) {scales = [1, 1, 1, 2147483647]}", "as 32-bit floats, found 2147483647"},
       {"resize(%x, %v) {sizes = [1, 1, 1, 1]}", "expected either scales or sizes"},
       {"resize(%x, _, %one)", "expected the length of 'sizes' to be 4, found 1"},
       {"gather(%x, %v)", "expected integer indices, found f32[4]"},
