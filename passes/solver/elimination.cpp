@@ -139,13 +139,22 @@ class Eliminator {
     return stride;
   }
 
-  /// The sum of `lines_` for each of `count` values.
-  void sumLines(int count) {
-    sums_.assign(count, 0);
-    for (auto [cost, stride] : lines_) {
-      for (int64_t at = 0; Cost & sum : sums_)
-        sum = plus(sum, cost[std::exchange(at, at + stride)]);
+  /// Of the table's scope without `variable`; -1 if nothing is left.
+  int lastVariableOf(int table, int variable) const {
+    int last = -1;
+    for (int v : scopeOf(table)) last = v == variable ? last : v;
+    return last;
+  }
+
+  /// The sum of `lines_` for each of `count` values. Row i of `sums_` keeps the sum of the first i
+  /// lines, so the `unmoved` first ones are not added again.
+  std::span<const Cost> sumLines(size_t count, size_t unmoved) {
+    if (unmoved == 0) sums_.assign((lines_.size() + 1) * count, 0);
+    Cost* sum = &sums_[unmoved * count];
+    for (const auto [cost, stride] : std::span(lines_).subspan(unmoved)) {
+      for (size_t i = 0; i < count; ++i, ++sum) sum[count] = plus(*sum, cost[i * stride]);
     }
+    return {sum, count};
   }
 
   /// If a variable has one minimum, a byte for each entry of that tells its value, and the tables
@@ -174,27 +183,35 @@ class Eliminator {
 
   void fill(int table, Minimum& minimum) {
     const std::span<const int> scope = scopeOf(table);
-    const std::span<const int> sources(&tablesOf_[minimum.variable][minimum.firstTable],
-                                       minimum.tableCount);
+    const auto first = tablesOf_[minimum.variable].begin() + minimum.firstTable;
+    // Those that move least often come first.
+    Scope sources(first, first + minimum.tableCount);
+    std::ranges::sort(sources, {},
+                      [&](int source) { return lastVariableOf(source, minimum.variable); });
     lines_.clear();
     strides_.clear();
     for (int source : sources) {
       lines_.push_back({costsOf(source), strideOf(source, minimum.variable)});
       for (int v : scope) strides_.push_back(strideOf(source, v));
     }
+    size_t unmoved = 0;
     const auto moveLines = [&](size_t position, int steps) {
       values_[scope[position]] += steps;
-      for (size_t i = 0; i < lines_.size(); ++i)
-        lines_[i].first += steps * strides_[i * scope.size() + position];
+      for (size_t i = 0; i < lines_.size(); ++i) {
+        const int64_t stride = strides_[i * scope.size() + position];
+        lines_[i].first += steps * stride;
+        if (stride != 0) unmoved = std::min(unmoved, i);
+      }
     };
     const bool notesValues = notesBestValues(minimum);
     minimum.firstBestValue = bestValues_.size();
     Cost* next = allocate(table);
     for (bool isDone = false; !isDone;) {
-      sumLines(domains_[minimum.variable]);
-      const auto least = std::ranges::min_element(sums_);
+      const std::span<const Cost> sums =
+          sumLines(domains_[minimum.variable], std::exchange(unmoved, lines_.size()));
+      const auto least = std::ranges::min_element(sums);
       *next++ = *least;
-      if (notesValues) bestValues_.push_back(static_cast<uint8_t>(least - sums_.begin()));
+      if (notesValues) bestValues_.push_back(static_cast<uint8_t>(least - sums.begin()));
       isDone = true;
       for (size_t position = scope.size(); isDone && position-- > 0;) {
         isDone = values_[scope[position]] + 1 == domains_[scope[position]];
@@ -217,8 +234,8 @@ class Eliminator {
     lines_.clear();
     for (int table : tablesOf_[variable])
       lines_.push_back({costsOf(table) + offsetIn(table, variable), strideOf(table, variable)});
-    sumLines(domains_[variable]);
-    return static_cast<int>(std::ranges::min_element(sums_) - sums_.begin());
+    const std::span<const Cost> sums = sumLines(domains_[variable], 0);
+    return static_cast<int>(std::ranges::min_element(sums) - sums.begin());
   }
 
   TableSum given_;
