@@ -52,16 +52,16 @@ const Decomposition* Planner::cheapestCompetitor(Builder& builder, const Node& n
   const Strings broken = namesOf(limits, false);
   const Decomposition* best = nullptr;
   double bestTime = 0;
-  for (const Decomposition& decomposition : allDecompositions()) {
-    if (!decomposition.competes || !lifts(decomposition, broken, stage_, stage_, graph, node))
-      continue;
+  for (const Decomposition* decomposition :
+       decompositionsLifting(broken, stage_, stage_, graph, node)) {
+    if (!decomposition->competes) continue;
     std::vector<NodeId>& nodes = graph[builder.region()].nodes;
     const size_t first = nodes.size();
-    if (decompose(decomposition, builder, node)) {
+    if (decompose(*decomposition, builder, node)) {
       double time = timeWithLoops(builder, first);
       time += timeBeyondTheCache(graph, std::span(nodes).subspan(first));
       if (best == nullptr || time < bestTime) {
-        best = &decomposition;
+        best = decomposition;
         bestTime = time;
       }
     }

@@ -1,6 +1,7 @@
 #include "passes/legalize/decomposition.h"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "core/ir/op_hooks.h"
 #include "core/support/permutation.h"
@@ -68,11 +69,28 @@ bool replaces(const Decomposition& decomposition, const Graph& graph, const Node
          !computesTooCoarsely(decomposition, graph, node);
 }
 
-bool lifts(const Decomposition& decomposition, const Strings& broken, Stage earliest, Stage latest,
-           const Graph& graph, const Node& node) {
-  return decomposition.stage <= latest && earliest <= decomposition.lastStage &&
-         std::ranges::find_first_of(decomposition.lifts, broken) != decomposition.lifts.end() &&
-         replaces(decomposition, graph, node);
+std::vector<const Decomposition*> decompositionsLifting(const Strings& broken, Stage earliest,
+                                                        Stage latest, const Graph& graph,
+                                                        const Node& node) {
+  static const auto kByLimit = [] {
+    std::unordered_multimap<std::string_view, const Decomposition*> byLimit;
+    for (const Decomposition& decomposition : allDecompositions()) {
+      for (const std::string& limit : decomposition.lifts) byLimit.emplace(limit, &decomposition);
+    }
+    return byLimit;
+  }();
+  std::vector<const Decomposition*> found;
+  for (const std::string& limit : broken) {
+    for (auto [entry, end] = kByLimit.equal_range(limit); entry != end; ++entry) {
+      const Decomposition* candidate = entry->second;
+      if (candidate->stage <= latest && earliest <= candidate->lastStage &&
+          !contains(found, candidate) && replaces(*candidate, graph, node))
+        found.push_back(candidate);
+    }
+  }
+  // They all lie in one vector.
+  std::ranges::sort(found);
+  return found;
 }
 
 Replacement decompose(const Decomposition& decomposition, Builder& builder, const Node& node) {

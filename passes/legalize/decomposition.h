@@ -55,9 +55,11 @@ using Decompositions = std::vector<Decomposition>;
 const Decompositions& allDecompositions();
 /// Whether it is made for such a node.
 bool replaces(const Decomposition& decomposition, const Graph& graph, const Node& node);
-/// Whether it also lifts one of the `broken` limits, at some stage from `earliest` to `latest`.
-bool lifts(const Decomposition& decomposition, const Strings& broken, Stage earliest, Stage latest,
-           const Graph& graph, const Node& node);
+/// Those that replace the node and lift one of the `broken` limits, at some stage from `earliest`
+/// to `latest`, in the order in which they are tried.
+std::vector<const Decomposition*> decompositionsLifting(const Strings& broken, Stage earliest,
+                                                        Stage latest, const Graph& graph,
+                                                        const Node& node);
 /// Builds the replacement of `node`, whatever a target says of it.
 Replacement decompose(const Decomposition& decomposition, Builder& builder, const Node& node);
 

@@ -63,10 +63,10 @@ class Legalizer {
     Replacement replacement;
     const Decomposition* winner =
         planner_.cheapestCompetitor(match.builder(), match.node(), limits);
-    for (const Decomposition& decomposition : allDecompositions()) {
-      if (!lifts(decomposition, broken, stage_, stage_, graph_, match.node())) continue;
-      if (decomposition.competes && &decomposition != winner) continue;
-      replacement = decompose(decomposition, match.builder(), match.node());
+    for (const Decomposition* decomposition :
+         decompositionsLifting(broken, stage_, stage_, graph_, match.node())) {
+      if (decomposition->competes && decomposition != winner) continue;
+      replacement = decompose(*decomposition, match.builder(), match.node());
       if (replacement) break;
       nodes.resize(firstNew);
     }

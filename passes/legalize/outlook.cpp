@@ -92,9 +92,9 @@ Outlook Planner::ofNode(Builder& builder, const Node& node, int depth) {
   if (stage_ != Stage::AfterLayout)
     std::erase_if(limits, [](const Target::Limit& limit) { return limit.on == "layout"; });
   const Strings ofFormat = namesOf(limits, false);
-  for (const Decomposition& decomposition : allDecompositions()) {
-    if (!lifts(decomposition, ofFormat, stage_, Stage::AfterLayout, graph, node)) continue;
-    if (const auto parts = ofParts(decomposition, builder, node, depth)) return *parts;
+  for (const Decomposition* decomposition :
+       decompositionsLifting(ofFormat, stage_, Stage::AfterLayout, graph, node)) {
+    if (const auto parts = ofParts(*decomposition, builder, node, depth)) return *parts;
   }
   Outlook outlook = choose(builder, node, limits, depth, Stage::AfterLayout).outlook;
   const bool isRefused = std::ranges::any_of(
@@ -135,17 +135,17 @@ Planner::Choice Planner::choose(Builder& builder, const Node& node,
   // A value between two computations would have no scale, and both would run in floats.
   const bool staysOneComputation =
       !ofBackEnd.empty() && runsOnCodes(target_, builder.graph(), node);
-  for (const Decomposition& decomposition : allDecompositions()) {
-    if (decomposition.competes) continue;
-    if (!lifts(decomposition, ofBackEnd, stage_, latest, builder.graph(), node)) continue;
-    const std::optional<Outlook> parts = ofParts(decomposition, builder, node, depth);
+  for (const Decomposition* decomposition :
+       decompositionsLifting(ofBackEnd, stage_, latest, builder.graph(), node)) {
+    if (decomposition->competes) continue;
+    const std::optional<Outlook> parts = ofParts(*decomposition, builder, node, depth);
     if (!parts || (staysOneComputation && parts->computations > 1)) continue;
     // A cast of i64 indices falls back in any case, which should not hold back the rest of the op.
     const bool leavesLess = contains(ofBackEnd, "type") && parts->fitsButForTypes &&
                             parts->time < priceOf(builder.graph(), node).time;
     if (!parts->fits && !leavesLess) continue;
     if (best.decomposition == nullptr || parts->time < best.outlook.time)
-      best = {&decomposition, *parts};
+      best = {decomposition, *parts};
   }
   // A preference holds whatever the price.
   const auto isLiftedPreference = [&](const Target::Limit& limit) {

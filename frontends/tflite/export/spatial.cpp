@@ -14,7 +14,7 @@ namespace {
 using Window = std::vector<WindowAxis>;
 
 void limitLayouts(const Op& op, Limits& limits, int minRank = 4, int maxRank = 4) {
-  const int rank = asChannelsFirst(op).rank(0);
+  const int rank = layoutOf(op, *op.def->findAttribute("layout")).spatialRank() + 2;
   limits.require(rank >= minRank && rank <= maxRank, "rank", "TFLite has none of rank {}", rank);
   for (const AttributeDef& attribute : op.def->attributes) {
     if (attribute.kind != Kind::Layout) continue;
