@@ -41,8 +41,9 @@ Replacement gatherBySlicing(const Original& op) {
     if (index < 0) index += extent.value();
     if (runs.empty() || runs.back().second != index) runs.emplace_back(index, index);
     ++runs.back().second;
+    if (std::ssize(runs) > kMostPieces) return std::nullopt;
   }
-  if (runs.empty() || std::ssize(runs) > kMostPieces) return std::nullopt;
+  if (runs.empty()) return std::nullopt;
   ValueIds pieces;
   for (const auto& [first, end] : runs)
     pieces.push_back(op.x().sliced(op.axis(), first, end - first));

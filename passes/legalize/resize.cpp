@@ -11,6 +11,7 @@ namespace reaxis::legalization {
 namespace {
 
 Expression withOutsideFilled(const Original& op, int axis, Expression resized) {
+  if (op.text("coordinates") != "crop") return resized;
   Ints inside;
   for (const std::vector<Tap>& taps : resizeTaps(op, axis)) inside.push_back(taps.empty() ? 0 : 1);
   if (!contains(inside, 0)) return resized;
