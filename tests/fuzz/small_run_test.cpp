@@ -40,6 +40,20 @@ TEST(SmallRun, PassesOverWhatItCannotJudge) {
   EXPECT_FALSE(runIfSmall(squareGraph("%s = constant f32[] inf %y = quantize(%x, %s)")));
   EXPECT_FALSE(runIfSmall(squareGraph("%w = constant f32[2] [1, 1e30] %y = div(%x, %w)")));
   EXPECT_TRUE(runIfSmall(squareGraph("%w = constant f32[] 1e30 %y = min(%x, %w)")));
+  const auto onCodes = [](const std::string& alpha) {
+    return squareGraph(
+        "%c = constant i8[] -3 %s = constant f32[] 1 %z = constant i8[] 0 "
+        "%y = qlinear_leaky_relu(%c, %s, %z, %s, %z) {alpha = " +
+        alpha + "}");
+  };
+  EXPECT_FALSE(runIfSmall(onCodes("nan")));
+  EXPECT_TRUE(runIfSmall(onCodes("0.25")));
+  const auto quantized = [](const std::string& number) {
+    return squareGraph("%c = constant f32[] " + number +
+                       " %s = constant f32[] 0.1 %y = quantize(%c, %s)");
+  };
+  EXPECT_FALSE(runIfSmall(quantized("0.15")));
+  EXPECT_TRUE(runIfSmall(quantized("0.1501")));
   const auto scatter = [](const std::string& rows) {
     return squareGraph("%i = constant i64[2, 1] " + rows + " %y = scatter_nd(%x, %i, %x)");
   };

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "core/ir/op_hooks.h"
+#include "core/shape/bounds.h"
 #include "core/support/check.h"
 #include "frontends/common/files.h"
 #include "frontends/common/npy.h"
@@ -59,15 +60,24 @@ bool anyNode(const Graph& graph, Predicate&& predicate) {
 // that the time and memory for it would say nothing, so it is passed over.
 constexpr double kLargeConstant = 1 << 17;
 
+/// A decomposition lists the taps of each position along a resized axis, in every trial.
+bool resizesToALongAxis(const Graph& graph, const Node& node) {
+  const auto isLong = [](const Dim& extent) {
+    return extent.isStatic() && extent.value() > 1 << 14 && extent.value() <= kMaxListedExtent;
+  };
+  return node.is("resize") && std::ranges::any_of(graph[node.results[0]].type.shape, isLong);
+}
+
 bool hasLargeConstant(const Graph& graph) {
   const auto isLarge = [](const Tensor* data) { return data && data->size() > kLargeConstant; };
   return std::ranges::any_of(
              graph.inputs,
              [&](const Port& port) { return port.fallback && isLarge(&*port.fallback); }) ||
          anyNode(graph, [&](const Node& node) {
-           return std::ranges::any_of(node.attributes, [&](const Attributes::Entry& entry) {
-             return isLarge(entry.second.getIf<Tensor>());
-           });
+           return resizesToALongAxis(graph, node) ||
+                  std::ranges::any_of(node.attributes, [&](const Attributes::Entry& entry) {
+                    return isLarge(entry.second.getIf<Tensor>());
+                  });
          });
 }
 

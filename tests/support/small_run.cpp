@@ -50,9 +50,14 @@ bool isTame(const Tensor& data) {
 }
 
 /// A single constant may be a bound. Vast weights or scales overflow within an op, which its result
-/// need not show.
+/// need not show. Nor can an integer show a NaN.
 bool readsWildNumbers(const Graph& graph, const Node& node) {
   const bool rounds = isInteger(graph[node.results[0]].type.dtype);
+  const auto isNan = [](const Attributes::Entry& entry) {
+    const auto* number = entry.second.getIf<double>();
+    return number != nullptr && std::isnan(*number);
+  };
+  if (rounds && std::ranges::any_of(node.attributes, isNan)) return true;
   return std::ranges::any_of(node.operands, [&](ValueId id) {
     const Tensor* data = id == ValueId::None ? nullptr : graph.constant(id);
     return data != nullptr && (rounds || data->size() > 1) && !isTame(*data);
@@ -78,6 +83,25 @@ bool roundsNearAStep(const Graph& graph, const Node& node, const std::map<ValueI
   } catch (const Error&) {
     return false;
   }
+}
+
+/// Whether a code would change with the last bits of its input.
+bool quantizesNearAStep(const Graph& graph, const Node& node,
+                        const std::map<ValueId, Tensor>& data) {
+  if (!node.is("quantize") || !data.contains(node.results[0])) return false;
+  Op op = graph.op(node);
+  for (int i = 0; i < op.operandCount(); ++i) {
+    if (op.has(i)) op.operands[i] = operandOf(data.at(node.operands[i]));
+  }
+  const Tensor x = op.data(0);
+  const auto codesAt = [&](double factor) {
+    Floats values = x.values<double>();
+    for (double& value : values) value *= factor;
+    op.operands[0] = operandOf(Tensor::of(x.dtype(), x.shape(), values));
+    return evaluateOp(op)[0].values<double>();
+  };
+  constexpr double kLastBits = 0x1p-22;
+  return isFloat(x.dtype()) && codesAt(1 - kLastBits) != codesAt(1 + kLastBits);
 }
 
 /// Which update then stays is undefined, and formats differ in it.
@@ -117,8 +141,9 @@ std::optional<SmallRun> runIfSmall(const Graph& graph) {
     });
     graph.forEachNode([&](NodeId id) {
       const Node& node = graph[id];
-      isSettled = isSettled && !readsWildNumbers(graph, node) &&
-                  !roundsNearAStep(graph, node, values) && !writesAPlaceTwice(graph, node, values);
+      isSettled =
+          isSettled && !readsWildNumbers(graph, node) && !roundsNearAStep(graph, node, values) &&
+          !quantizesNearAStep(graph, node, values) && !writesAPlaceTwice(graph, node, values);
     });
     return isSettled ? std::optional(run) : std::nullopt;
   } catch (const Error&) {
