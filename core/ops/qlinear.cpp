@@ -35,6 +35,9 @@ Types productType(const Op& op, const Factors& at, const Dims& shape) {
       check(isFloat(dtype) || dtype == DType::Unknown, "expected scales of floats, found {}",
             dtype);
     }
+  } else {
+    for (const DType dtype : {op.type(0).dtype, op.type(at.b).dtype})
+      check(!isFloat(dtype), "expected factors of integers, found {}", dtype);
   }
   checkSingle(op, kResultScale);
   checkSingle(op, kResultZeroPoint);
