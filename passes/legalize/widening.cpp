@@ -37,8 +37,15 @@ bool needsIntegers(const Op& op) {
                   op.def->name);
 }
 
+/// Whether it can make a fraction of booleans, which is true, but which an integer would hold as 0.
+bool makesFractions(const Op& op) {
+  if (op.is("reduce")) return op.text("kind") == "log_sum";
+  return (op.is("resize") || op.is("grid_sample")) && op.text("mode") != "nearest";
+}
+
 /// The types in which the op gives what it gives in `narrow`, the best first.
 std::vector<DType> standInsFor(const Op& op, DType narrow) {
+  if (narrow == DType::Bool && makesFractions(op)) return {DType::F32};
   std::vector<DType> types = {DType::I32, DType::I64, DType::F32};
   std::erase_if(types, [&](DType wide) { return !holdsEveryValue(wide, narrow); });
   if (!isFloat(narrow) && needsIntegers(op)) std::erase(types, DType::F32);
