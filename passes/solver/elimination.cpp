@@ -2,6 +2,7 @@
 // reverse. The order and the scopes of all tables are planned first, which tells the work.
 #include <memory>
 #include <span>
+#include <utility>
 
 #include "passes/solver/elimination_order.h"
 #include "passes/solver/tables.h"
