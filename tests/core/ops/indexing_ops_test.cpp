@@ -50,7 +50,8 @@ TEST(IndexingOps, InferSymbolicExtents) {
 TEST(IndexingOps, RefuseWithExpectedAndFound) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"resize(%x) {scales = [1, 2]}", "expected an entry for each of 4 axes, found 2"},
-      {"resize(%x) {scales = [1, 1, 0, 1]}", "expected scales above 0 and below 2^31"},
+      {"resize(%x) {scales = [1, 1, 0, 1]}",
+       "expected scales above 0 and below 2^31 as 32-bit floats, found 0"},
       {"resize(%x) {scales = [1, 1, 1, 2147483647]}", "as 32-bit floats, found 2147483647"},
       {"resize(%x, %v) {sizes = [1, 1, 1, 1]}", "expected either scales or sizes"},
       {"resize(%x, _, %one)", "expected the length of 'sizes' to be 4, found 1"},
